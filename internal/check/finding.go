@@ -1,0 +1,111 @@
+package check
+
+import (
+	"weighbridge/internal/ir"
+	"weighbridge/internal/profile"
+)
+
+// Kind says what is the matter with a site.
+type Kind string
+
+// The kinds of finding.
+const (
+	Wrong    Kind = "wrong"
+	Missing  Kind = "missing"
+	Unknown  Kind = "unknown"
+	Behavior Kind = "behavior" // the step changed the program's output or exit status
+)
+
+// Verdict says whether the pass could have known better.
+type Verdict string
+
+// The verdicts. A finding gets the first that holds.
+const (
+	Inherited    Verdict = "inherited"
+	Derivable    Verdict = "derivable"
+	Impossible   Verdict = "impossible"
+	Undetermined Verdict = "undetermined"
+)
+
+// Finding is a site that a step put off.
+type Finding struct {
+	ID          string           `json:"id"`
+	Step        int              `json:"step"`
+	Pass        string           `json:"pass"`
+	Function    string           `json:"function"`
+	Block       string           `json:"block"`
+	Instruction string           `json:"instruction"` // the name of a select
+	Site        profile.SiteKind `json:"site"`
+	Kind        Kind             `json:"kind"`
+	Claimed     []uint64         `json:"claimed"`  // nil unless Kind is Wrong
+	Measured    []uint64         `json:"measured"` // nil if nothing was run
+	Misplaced   float64          `json:"misplaced"`
+	Verdict     Verdict          `json:"verdict"`
+	Derived     []uint64         `json:"derived,omitempty"` // a ratio, if derivable
+	Bounds      []Range          `json:"bounds,omitempty"`  // of each arm's share; of an entry's count
+	Because     string           `json:"because"`
+	Text        string           `json:"text"` // the site's instruction, without metadata
+	Arms        []string         `json:"arms"` // where each arm leads
+	Source      *Source          `json:"source,omitempty"`
+
+	// Evidence is set if Options.KeepEvidence was.
+	Evidence *Evidence `json:"-"`
+}
+
+// Range is a closed interval.
+type Range struct {
+	Low  float64 `json:"low"`
+	High float64 `json:"high"`
+}
+
+// Source is a place in the program's source, from debug information.
+type Source struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column,omitempty"`
+}
+
+// Evidence is the IR around a finding. The findings of one step in one function
+// share it. Its functions may not be loaded, which keeps it small.
+type Evidence struct {
+	Before, After             *ir.Function // Before is nil if the step made the function
+	BeforeCounts, AfterCounts profile.Counts
+}
+
+// StepSummary describes one step.
+type StepSummary struct {
+	Step     int    `json:"step"`
+	Pass     string `json:"pass"`
+	Pipeline string `json:"pipeline"`
+	Function string `json:"function"`
+	Off      int    `json:"off"` // sites off in the whole module after the step
+}
+
+// Tally counts the sites of a module.
+type Tally struct {
+	Sites int `json:"sites"`
+	Off   int `json:"off"`
+}
+
+// Place names a site.
+type Place struct {
+	Function    string `json:"function"`
+	Block       string `json:"block"`
+	Instruction string `json:"instruction"`
+}
+
+// Report is all that a check found.
+type Report struct {
+	Optimizer string        `json:"optimizer,omitempty"`
+	Pipeline  string        `json:"pipeline,omitempty"`
+	Engine    string        `json:"engine,omitempty"` // empty if nothing was run
+	Tolerance float64       `json:"tolerance"`
+	Steps     []StepSummary `json:"steps"`    // from step 1
+	Findings  []*Finding    `json:"findings"` // by step, then worst first
+	Input     Tally         `json:"input"`
+	Result    Tally         `json:"result"`
+	Unsound   int           `json:"unsound"`            // sites whose counts fell outside their bounds
+	Unstable  []Place       `json:"unstable,omitempty"` // sites whose counts differ between runs
+	Notes     []string      `json:"notes,omitempty"`    // what limited the check
+	Partial   bool          `json:"partial,omitempty"`  // it ended before the pipeline did
+}

@@ -1,0 +1,171 @@
+package ir
+
+import (
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Module is a set of globals and functions, in order.
+type Module struct {
+	File       string // where it was read from, for messages
+	Triple     string
+	DataLayout string
+	Scope      *Scope
+
+	funcs      table[*Function]
+	globals    table[*Global]
+	namedNodes table[*NamedNode]
+	directives []*Directive
+	layout     []entity // everything in the order it was read; nil after Compact
+	trailer    string
+}
+
+// Global is a variable, an alias or an ifunc. It is immutable once it is in a
+// module: to change one, change a Clone and call SetGlobal.
+type Global struct {
+	Name    string
+	Prefix  Words  // between = and the keyword: "internal thread_local unnamed_addr"
+	Keyword string // "global", "constant", "alias" or "ifunc"
+	Elem    *Type
+	Init    *Const // the initialiser, aliasee or resolver; nil for a declaration
+	Tail    string // ", section \"s\", comdat, align 4"
+	Meta    Attachments
+	Attrs   Words // attribute groups, which come last
+	Scope   *Scope
+
+	source excerpt
+}
+
+// Linkage returns the global's linkage keyword, "external" if none is written.
+func (g *Global) Linkage() string { return linkageOf(g.Prefix) }
+
+// Clone returns a copy that prints from its fields.
+func (g *Global) Clone() *Global {
+	clone := *g
+	clone.source = excerpt{}
+	return &clone
+}
+
+func linkageOf(prefix Words) string {
+	for word := range prefix.All() {
+		switch word {
+		case "private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr",
+			"common", "appending", "extern_weak":
+			return word
+		}
+	}
+	return "external"
+}
+
+// IsLocal reports whether a linkage hides a symbol from other modules.
+func IsLocal(linkage string) bool { return linkage == "internal" || linkage == "private" }
+
+// NamedNode is named metadata, such as !llvm.module.flags. It is immutable.
+type NamedNode struct {
+	Name  string
+	Nodes []*Node
+
+	source excerpt
+}
+
+// Directive is a top-level line that is only carried along: source_filename,
+// target, module asm, a comdat, a summary entry.
+type Directive struct {
+	source excerpt
+}
+
+// Text returns the directive as written.
+func (d *Directive) Text() string { return d.source.text }
+
+// Directives returns the lines that are only carried along.
+func (m *Module) Directives() []*Directive { return m.directives }
+
+// Fork returns a module that shares m's functions and globals but can gain,
+// lose and replace them on its own. It is cheap, and safe beside other readers of m.
+func (m *Module) Fork() *Module {
+	fork := *m
+	fork.funcs, fork.globals, fork.namedNodes = m.funcs.fork(), m.globals.fork(), m.namedNodes.fork()
+	fork.directives = slices.Clip(m.directives)
+	return &fork
+}
+
+// Compact makes the module print in LLVM's order, without the comments between
+// its parts and without the types, attribute groups, comdats and metadata that nothing uses.
+func (m *Module) Compact() { m.layout, m.trailer = nil, "" }
+
+// Func returns the named function, or nil.
+func (m *Module) Func(name string) *Function { return m.funcs.get(name) }
+
+// Funcs returns the definitions and declarations, in order.
+func (m *Module) Funcs() []*Function { return m.funcs.all() }
+
+// SetFunc adds f, or puts it in the place of the function of its name.
+// f may come from another module.
+func (m *Module) SetFunc(f *Function) { m.funcs.set(f.Name, f) }
+
+// RemoveFunc removes the named function, if there is one.
+func (m *Module) RemoveFunc(name string) { m.funcs.set(name, nil) }
+
+// Global returns the named variable, alias or ifunc, or nil.
+func (m *Module) Global(name string) *Global { return m.globals.get(name) }
+
+// Globals returns the variables, aliases and ifuncs, in order.
+func (m *Module) Globals() []*Global { return m.globals.all() }
+
+// SetGlobal adds g, or puts it in the place of the global of its name.
+func (m *Module) SetGlobal(g *Global) { m.globals.set(g.Name, g) }
+
+// RemoveGlobal removes the named global, if there is one.
+func (m *Module) RemoveGlobal(name string) { m.globals.set(name, nil) }
+
+// Named returns the named metadata, such as "llvm.module.flags", or nil.
+func (m *Module) Named(name string) *NamedNode { return m.namedNodes.get(name) }
+
+// AllNamed returns all named metadata, in order.
+func (m *Module) AllNamed() []*NamedNode { return m.namedNodes.all() }
+
+// SetNamed sets named metadata, or removes it if there are no nodes.
+func (m *Module) SetNamed(name string, nodes []*Node) {
+	if len(nodes) == 0 {
+		m.namedNodes.set(name, nil)
+	} else {
+		m.namedNodes.set(name, &NamedNode{Name: name, Nodes: nodes})
+	}
+}
+
+// LoadAll parses every function body, on all cores, and returns the first error in the text.
+func (m *Module) LoadAll() error {
+	funcs := m.Funcs()
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for batch := range slices.Chunk(funcs, 16) {
+		group.Go(func() error {
+			for _, f := range batch {
+				if err := f.Load(); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if group.Wait() == nil {
+		return nil
+	}
+	for _, f := range funcs {
+		if err := f.Load(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Difference lists the names under which two modules hold different functions or globals.
+type Difference struct{ Funcs, Globals []string }
+
+// Diff compares two modules by identity, not by text. Between forks of one
+// module it skips what they share, so it is cheap.
+func Diff(a, b *Module) Difference {
+	return Difference{Funcs: a.funcs.diff(&b.funcs), Globals: a.globals.diff(&b.globals)}
+}
