@@ -1,0 +1,183 @@
+package cfg
+
+import (
+	"slices"
+
+	"weighbridge/internal/ir"
+)
+
+// Tree is a dominator or post-dominator tree.
+type Tree struct {
+	blocks   []*ir.Block
+	preds    [][]int // of the graph that the tree was built on
+	parent   []int   // -1 for the root and for nodes outside the tree
+	children [][]int
+	walk     traversal
+	size     []int // of each subtree
+}
+
+// Dominators returns the dominator tree. Unreachable blocks are outside it.
+func (g *Graph) Dominators() *Tree { return newTree(g.Blocks, g.succs, g.preds, 0) }
+
+// PostDominators returns the post-dominator tree, which holds every block.
+// Its root is no block but an exit that follows all blocks without successors,
+// and one block of each cycle that cannot be left.
+func (g *Graph) PostDominators() *Tree {
+	var ends []int
+	component := make([]int, len(g.Blocks))
+	for i, members := range SCCs(g.succs) {
+		closed := true
+		for _, v := range members {
+			component[v] = i + 1
+		}
+		for _, v := range members {
+			closed = closed && !slices.ContainsFunc(g.succs[v], func(s int) bool { return component[s] != i+1 })
+		}
+		if closed {
+			ends = append(ends, members[len(members)-1])
+		}
+	}
+	backward := append(slices.Clip(g.preds), ends)
+	return newTree(g.Blocks, backward, Reverse(backward), len(g.Blocks))
+}
+
+func newTree(blocks []*ir.Block, succs, preds [][]int, root int) *Tree {
+	t := &Tree{blocks: blocks, preds: preds}
+	if len(succs) == 0 {
+		return t
+	}
+	t.parent = immediateDominators(succs, preds, root)
+	up := make([][]int, len(succs))
+	for v, p := range t.parent {
+		if p >= 0 {
+			up[v] = t.parent[v : v+1]
+		}
+	}
+	t.children = Reverse(up)
+	t.walk = search(t.children, root)
+	t.size = make([]int, len(succs))
+	for _, v := range t.walk.postorder {
+		t.size[v]++
+		if v != root {
+			t.size[t.parent[v]] += t.size[v]
+		}
+	}
+	return t
+}
+
+// Dominates reports, in constant time, whether a is b or an ancestor of b.
+// It is false if either is outside the tree.
+func (t *Tree) Dominates(a, b *ir.Block) bool {
+	distance := t.walk.number[b.Index] - t.walk.number[a.Index]
+	return distance >= 0 && distance < t.size[a.Index]
+}
+
+// StrictlyDominates reports whether a dominates b and is not b.
+func (t *Tree) StrictlyDominates(a, b *ir.Block) bool { return a != b && t.Dominates(a, b) }
+
+// Parent returns the immediate dominator of b, or nil if no block is.
+func (t *Tree) Parent(b *ir.Block) *ir.Block {
+	if p := t.parent[b.Index]; p >= 0 && p < len(t.blocks) {
+		return t.blocks[p]
+	}
+	return nil
+}
+
+// Children returns the blocks that b immediately dominates.
+func (t *Tree) Children(b *ir.Block) []*ir.Block { return t.blocksOf(t.children[b.Index]) }
+
+// Preorder returns the tree's blocks, each before those that it dominates.
+func (t *Tree) Preorder() []*ir.Block { return t.blocksOf(t.walk.preorder) }
+
+// Common returns the nearest block that dominates both a and b, or nil.
+func (t *Tree) Common(a, b *ir.Block) *ir.Block {
+	for a != nil && !t.Dominates(a, b) {
+		a = t.Parent(a)
+	}
+	return a
+}
+
+func (t *Tree) blocksOf(nodes []int) []*ir.Block {
+	blocks := make([]*ir.Block, 0, len(nodes))
+	for _, v := range nodes {
+		if v < len(t.blocks) {
+			blocks = append(blocks, t.blocks[v])
+		}
+	}
+	return blocks
+}
+
+// Frontiers returns the dominance frontier of every block, by Index. In a
+// post-dominator tree these are the blocks on which it is control dependent.
+func (t *Tree) Frontiers() [][]*ir.Block {
+	frontiers := make([][]*ir.Block, len(t.blocks))
+	for _, join := range t.blocks {
+		for _, v := range t.preds[join.Index] {
+			for ; v >= 0 && t.size[v] > 0 && v != t.parent[join.Index]; v = t.parent[v] {
+				if n := len(frontiers[v]); n > 0 && frontiers[v][n-1] == join {
+					break
+				}
+				frontiers[v] = append(frontiers[v], join)
+			}
+		}
+	}
+	return frontiers
+}
+
+// immediateDominators is Lengauer and Tarjan's algorithm with path compression.
+// It works on preorder numbers.
+func immediateDominators(succs, preds [][]int, root int) []int {
+	walk := search(succs, root)
+	n := len(walk.preorder)
+	f := semiForest{ancestor: slices.Repeat([]int{-1}, n), semi: make([]int, n), best: make([]int, n)}
+	for v := range n {
+		f.semi[v], f.best[v] = v, v
+	}
+	idom := make([]int, n)
+	// Each node heads a list of the nodes whose semidominator it is. The root, 0, is in no list.
+	first, next := make([]int, n), make([]int, n)
+	for w := n - 1; w > 0; w-- {
+		for _, p := range preds[walk.preorder[w]] {
+			if v := walk.number[p]; v >= 0 {
+				f.semi[w] = min(f.semi[w], f.semi[f.lowest(v)])
+			}
+		}
+		next[w], first[f.semi[w]] = first[f.semi[w]], w
+		parent := walk.parent[w]
+		f.ancestor[w] = parent
+		for v := first[parent]; v != 0; v = next[v] {
+			idom[v] = parent
+			if u := f.lowest(v); f.semi[u] < f.semi[v] {
+				idom[v] = u
+			}
+		}
+		first[parent] = 0
+	}
+	result := slices.Repeat([]int{-1}, len(succs))
+	for w := 1; w < n; w++ {
+		if idom[w] != f.semi[w] {
+			idom[w] = idom[idom[w]]
+		}
+		result[walk.preorder[w]] = walk.preorder[idom[w]]
+	}
+	return result
+}
+
+// semiForest is the part of the search tree that has been processed.
+type semiForest struct{ ancestor, semi, best, path []int }
+
+// lowest returns the node of least semidominator on the path from v up to, but without, its root.
+func (f *semiForest) lowest(v int) int {
+	f.path = f.path[:0]
+	for u := v; f.ancestor[u] >= 0 && f.ancestor[f.ancestor[u]] >= 0; u = f.ancestor[u] {
+		f.path = append(f.path, u)
+	}
+	for _, u := range slices.Backward(f.path) {
+		above := f.ancestor[u]
+		if f.semi[f.best[above]] < f.semi[f.best[u]] {
+			f.best[u] = f.best[above]
+		}
+		f.ancestor[u] = f.ancestor[above]
+	}
+	return f.best[v]
+}
