@@ -5,3 +5,5 @@ package proc
 import "syscall"
 
 func groupAttr() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
+
+func fixAddresses() (restore func()) { return func() {} }

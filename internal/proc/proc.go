@@ -30,6 +30,9 @@ type Command struct {
 	Stderr  io.Writer  // nil keeps its beginning and end for the Error
 	Files   []*os.File // become descriptors 3, 4 and so on
 	Timeout time.Duration
+
+	// FixedAddresses turns address randomisation off, where the system allows that.
+	FixedAddresses bool
 }
 
 // Process is a started Command. Wait must be called.
@@ -134,6 +137,9 @@ func (c Command) Start(ctx context.Context) (*Process, error) {
 		defer runtime.UnlockOSThread()
 		defer close(p.done)
 		defer cancel()
+		if c.FixedAddresses {
+			defer fixAddresses()()
+		}
 		err := cmd.Start()
 		started <- explain(err)
 		if err == nil {
