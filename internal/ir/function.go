@@ -49,7 +49,7 @@ const (
 func (f *Function) Load() error {
 	f.load.Do(func() {
 		if f.Defined && f.Blocks == nil {
-			f.loadErr = parseBody(f)
+			f.loadErr = parseBody(f, nil)
 		}
 	})
 	return f.loadErr
@@ -160,18 +160,24 @@ func (f *Function) SetMeta(in *Instr, kind string, node *Node) {
 	}
 }
 
-// Clone returns a deep copy of a loaded function, or of a declaration. Blocks
-// and instructions keep their Index, which maps the copy to the original.
-func (f *Function) Clone() *Function {
+func (f *Function) cloneHeader() *Function {
 	clone := &Function{
 		Name: f.Name, Defined: f.Defined, Prefix: f.Prefix, Result: f.Result, Variadic: f.Variadic,
 		Suffix: f.Suffix, Extras: slices.Clone(f.Extras), Meta: slices.Clone(f.Meta), Scope: f.Scope,
-		source: f.source, header: f.header, body: f.body, state: f.state, numInstr: f.numInstr,
+		source: f.source, header: f.header, body: f.body, state: f.state,
 	}
 	for _, p := range f.Params {
 		param := *p
 		clone.Params = append(clone.Params, &param)
 	}
+	return clone
+}
+
+// Clone returns a deep copy of a loaded function, or of a declaration. Blocks
+// and instructions keep their Index, which maps the copy to the original.
+func (f *Function) Clone() *Function {
+	clone := f.cloneHeader()
+	clone.numInstr = f.numInstr
 	instrs := make([]*Instr, f.numInstr)
 	for _, b := range f.Blocks {
 		block := &Block{Name: b.Name, Unnamed: b.Unnamed, Index: b.Index, Func: clone, Instrs: make([]*Instr, len(b.Instrs))}

@@ -22,6 +22,27 @@ type Module struct {
 	trailer    string
 }
 
+// entity is one top-level part of the text that a module was read from.
+type entity struct {
+	kind   entityKind
+	name   string
+	number int // of a node or an attribute group
+	source excerpt
+}
+
+type entityKind uint8
+
+const (
+	directiveEntity entityKind = iota
+	typeEntity
+	comdatEntity
+	globalEntity
+	functionEntity
+	groupEntity
+	namedNodeEntity
+	nodeEntity
+)
+
 // Global is a variable, an alias or an ifunc. It is immutable once it is in a
 // module: to change one, change a Clone and call SetGlobal.
 type Global struct {
@@ -71,7 +92,7 @@ type NamedNode struct {
 }
 
 // Directive is a top-level line that is only carried along: source_filename,
-// target, module asm, a comdat, a summary entry.
+// target, module asm, a summary entry.
 type Directive struct {
 	source excerpt
 }
@@ -81,6 +102,18 @@ func (d *Directive) Text() string { return d.source.text }
 
 // Directives returns the lines that are only carried along.
 func (m *Module) Directives() []*Directive { return m.directives }
+
+// RemoveDirectives removes the directives for which drop returns true.
+func (m *Module) RemoveDirectives(drop func(*Directive) bool) {
+	m.directives = slices.DeleteFunc(slices.Clone(m.directives), drop)
+}
+
+// NewModule returns an empty module.
+func NewModule() *Module {
+	return &Module{
+		Scope: newScope(), funcs: newTable[*Function](), globals: newTable[*Global](), namedNodes: newTable[*NamedNode](),
+	}
+}
 
 // Fork returns a module that shares m's functions and globals but can gain,
 // lose and replace them on its own. It is cheap, and safe beside other readers of m.

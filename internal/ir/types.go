@@ -94,7 +94,8 @@ func (t *Type) Member(i int) *Type {
 	return nil
 }
 
-// Equal reports whether two types are the same. Named structs compare by name.
+// Equal reports whether two types are the same. Named structs compare by name,
+// and pointers by address space alone, as in LLVM 15 and later.
 func (t *Type) Equal(u *Type) bool {
 	if t == u {
 		return true
@@ -102,10 +103,13 @@ func (t *Type) Equal(u *Type) bool {
 	if t == nil || u == nil || t.Kind != u.Kind {
 		return false
 	}
+	if t.Kind == PointerKind {
+		return t.AddrSpace == u.AddrSpace
+	}
 	if t.Kind == StructKind && (t.Name != "" || u.Name != "") {
 		return t.Name == u.Name
 	}
-	if t.Keyword != u.Keyword || t.Len != u.Len || t.AddrSpace != u.AddrSpace || t.Packed != u.Packed ||
+	if t.Keyword != u.Keyword || t.Len != u.Len || t.Packed != u.Packed ||
 		t.Variadic != u.Variadic || t.Scalable != u.Scalable || len(t.Fields) != len(u.Fields) {
 		return false
 	}

@@ -166,9 +166,9 @@ func SameValue(a, b Value) bool {
 	}
 }
 
-// Template is text with local values in it: a metadata operand, or a debug
-// record such as #dbg_value(i32 %x, !7, !DIExpression(), !9). Its values are
-// not uses: one that has been removed from its block prints as poison.
+// Template is text with values and numbered nodes (*Node) in it: a metadata
+// operand, or a debug record such as #dbg_value(i32 %x, !7, !DIExpression(), !9).
+// Its values are not uses: one that has been removed from its block prints as poison.
 type Template struct {
 	Parts  []string // the text around the values; one more than Values
 	Values []Value

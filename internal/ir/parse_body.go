@@ -1,0 +1,347 @@
+package ir
+
+import (
+	"strconv"
+	"strings"
+)
+
+// numbering hands out the numbers of a function's unnamed values.
+type numbering struct{ next int }
+
+// take returns the name for a definition written as spelling, which is empty if none was written.
+func (n *numbering) take(p *parser, spelling string) (name string, unnamed bool) {
+	switch {
+	case spelling == "" || spelling == `""`:
+		n.next++
+		return strconv.Itoa(n.next - 1), true
+	case !isNumber(spelling):
+		return Unquote(spelling), false
+	}
+	number, err := strconv.ParseUint(spelling, 10, 32)
+	if err != nil || int(number) < n.next {
+		p.fail("this value must be numbered %%%d or higher", n.next)
+	}
+	n.next = int(number) + 1
+	return spelling, true
+}
+
+// local is what a name stands for in a function: a value or a block.
+type local struct {
+	value Value
+	block *Block
+}
+
+type bodyParser struct {
+	*parser
+	function *Function
+	numbers  numbering
+	locals   map[string]local
+	awaited  map[string]int // the names used but not yet defined, with the offset of the first use
+	numInstr int
+
+	// Instructions and operands are allocated in slabs, and gathered in scratch space.
+	instrSlab []Instr
+	valueSlab []Value
+	args      []Value
+	instrs    []*Instr
+}
+
+// unknownType is the type of a value that no use has given a type yet.
+var unknownType = &Type{Kind: OtherKind, Keyword: "token"}
+
+func parseBody(f *Function, pending *pendingRefs) (err error) {
+	defer catch(&err)
+	lines := min(strings.Count(f.source.text, "\n"), len(f.source.text)/8) + 1
+	p := &bodyParser{
+		parser: newParser(f.Scope, f.source, f.body), function: f,
+		locals: make(map[string]local, lines*3/4), awaited: map[string]int{},
+	}
+	p.pending = pending
+	for _, param := range f.Params {
+		key := localKey(param.Name, param.Unnamed)
+		if _, taken := p.locals[key]; taken {
+			p.fail("two parameters are named %%%s", param.Name)
+		}
+		p.locals[key] = local{value: param}
+		if param.Unnamed {
+			p.numbers.take(p.parser, param.Name)
+		}
+	}
+	p.punctuation('{')
+	var blocks []*Block
+	for len(blocks) == 0 || p.kind != '}' {
+		if len(blocks) > 0 && p.atWord("uselistorder") {
+			p.skipLine()
+			continue
+		}
+		b := p.block()
+		b.Index, b.Func = len(blocks), f
+		blocks = append(blocks, b)
+	}
+	p.checkAwaited()
+	f.Blocks, f.numInstr = blocks, p.numInstr
+	return nil
+}
+
+// localKey keeps the name "7" apart from the number 7.
+func localKey(name string, unnamed bool) string {
+	if !unnamed && isNumber(name) {
+		return `"` + name
+	}
+	return name
+}
+
+// use returns the key of the current token, a local name.
+func (p *bodyParser) use() string {
+	spelling := p.text[p.start+1 : p.end]
+	if spelling[0] != '"' {
+		return spelling
+	}
+	return localKey(Unquote(spelling), false)
+}
+
+func (p *bodyParser) checkAwaited() {
+	first, name := -1, ""
+	for key, offset := range p.awaited {
+		if first < 0 || offset < first {
+			first, name = offset, key
+		}
+	}
+	if first >= 0 {
+		p.failAt(first, "%%%s is not defined in @%s", Quote(name), Quote(p.function.Name))
+	}
+}
+
+// claim marks a name as defined at the current token, and returns what earlier uses made of it.
+func (p *bodyParser) claim(key string, at int) local {
+	earlier, used := p.locals[key]
+	if used {
+		if _, awaited := p.awaited[key]; !awaited {
+			p.failAt(at, "%%%s is defined twice", Quote(key))
+		}
+		delete(p.awaited, key)
+	}
+	return earlier
+}
+
+func (p *bodyParser) block() *Block {
+	spelling := ""
+	if p.kind == labelToken {
+		spelling = p.text[p.start : p.end-1]
+	}
+	name, unnamed := p.numbers.take(p.parser, spelling)
+	key := localKey(name, unnamed)
+	earlier := p.claim(key, p.start)
+	if earlier.value != nil {
+		p.fail("%%%s is a block, but is used as a value", Quote(name))
+	}
+	b := earlier.block
+	if b == nil {
+		b = &Block{}
+		p.locals[key] = local{block: b}
+	}
+	b.Name, b.Unnamed = name, unnamed
+	p.accept(labelToken)
+
+	p.instrs = p.instrs[:0]
+	for {
+		if p.kind == labelToken || p.kind == '}' {
+			p.fail("block %%%s ends without a terminator such as br or ret", Quote(name))
+		}
+		in := p.statement()
+		in.Block, in.Index = b, p.numInstr
+		p.numInstr++
+		p.instrs = append(p.instrs, in)
+		if in.Op.IsTerminator() || in.Op == OpUnknown && (p.kind == labelToken || p.kind == '}') {
+			b.Instrs = append(make([]*Instr, 0, len(p.instrs)), p.instrs...)
+			return b
+		}
+	}
+}
+
+func (p *bodyParser) newInstr() *Instr {
+	if len(p.instrSlab) == 0 {
+		p.instrSlab = make([]Instr, min((len(p.text)-p.start)/64+1, 128))
+	}
+	in := &p.instrSlab[0]
+	p.instrSlab = p.instrSlab[1:]
+	return in
+}
+
+func (p *bodyParser) keepArgs() []Value {
+	n := len(p.args)
+	if len(p.valueSlab) < n {
+		p.valueSlab = make([]Value, max(n, min((len(p.text)-p.start)/32, 256)))
+	}
+	kept := p.valueSlab[:n:n]
+	p.valueSlab = p.valueSlab[n:]
+	copy(kept, p.args)
+	return kept
+}
+
+// statement parses an instruction with the debug records before it, its name and its attachments.
+func (p *bodyParser) statement() *Instr {
+	var records []*Template
+	for p.kind == recordToken {
+		start := p.start
+		p.next()
+		records = append(records, p.bracketedTemplate(start))
+	}
+	parsed := Instr{Typ: Void, span: span{start: int32(p.start)}}
+	named := p.kind == localToken
+	if named {
+		parsed.Name, parsed.Unnamed = p.numbers.take(p.parser, p.text[p.start+1:p.end])
+		p.next()
+		p.punctuation('=')
+	}
+	p.args = p.args[:0]
+	p.instruction(&parsed, named)
+	parsed.Args = p.keepArgs()
+	parsed.Tail = p.tail(p.previousEnd - len(parsed.Tail))
+	parsed.span.meta = int32(p.previousEnd)
+	parsed.Meta = p.attachments()
+	parsed.span.end = int32(p.previousEnd)
+	if records != nil {
+		if parsed.Rare == nil {
+			parsed.Rare = &Rare{}
+		}
+		parsed.Records = records
+	}
+	if parsed.Typ.Kind == VoidKind {
+		if named {
+			p.failAt(int(parsed.span.start), "this instruction has no result to name")
+		}
+		in := p.newInstr()
+		*in = parsed
+		return in
+	}
+	if !named {
+		parsed.Name, parsed.Unnamed = p.numbers.take(p.parser, "")
+	}
+	return p.defineValue(&parsed)
+}
+
+// defineValue stores an instruction under its name, in the place that earlier uses point to.
+func (p *bodyParser) defineValue(parsed *Instr) *Instr {
+	key, at := localKey(parsed.Name, parsed.Unnamed), int(parsed.span.start)
+	earlier := p.claim(key, at)
+	in, _ := earlier.value.(*Instr)
+	switch {
+	case earlier.block != nil:
+		p.failAt(at, "%%%s is a value, but is used as a block", Quote(key))
+	case in == nil:
+		in = p.newInstr()
+		p.locals[key] = local{value: in}
+	case parsed.Typ == unknownType:
+		parsed.Typ = in.Typ
+	case in.Typ != unknownType && !in.Typ.Equal(parsed.Typ):
+		p.failAt(at, "%%%s has type %s, but is used as %s", Quote(key), parsed.Typ, in.Typ)
+	}
+	*in = *parsed
+	return in
+}
+
+// value parses an operand of type t. With unknownType, a local may have any.
+func (p *bodyParser) value(t *Type) Value {
+	if p.kind != localToken {
+		if t == Metadata {
+			return p.metadataOperand()
+		}
+		return p.constant(t)
+	}
+	key := p.use()
+	found, known := p.locals[key]
+	switch {
+	case !known:
+		in := p.newInstr()
+		in.Typ = t
+		found.value = in
+		p.locals[key], p.awaited[key] = found, p.start
+	case found.block != nil:
+		p.fail("%s is a block, not a value", p.token())
+	case t == unknownType || t.Equal(found.value.Type()):
+	case found.value.Type() == unknownType:
+		found.value.(*Instr).Typ = t
+	default:
+		p.fail("%s has type %s, not %s", p.token(), found.value.Type(), t)
+	}
+	p.next()
+	return found.value
+}
+
+func (p *bodyParser) blockRef() *Block {
+	if p.kind != localToken {
+		p.failExpecting("a block such as %exit")
+	}
+	key := p.use()
+	found, known := p.locals[key]
+	if !known {
+		found.block = &Block{}
+		p.locals[key], p.awaited[key] = found, p.start
+	} else if found.block == nil {
+		p.fail("%s is a value, not a block", p.token())
+	}
+	p.next()
+	return found.block
+}
+
+func (p *bodyParser) label() *Block {
+	p.expectWord("label")
+	return p.blockRef()
+}
+
+// templateBuilder cuts the values and nodes out of a stretch of text.
+type templateBuilder struct {
+	Template
+	p      *bodyParser
+	copied int
+}
+
+// take consumes a node or a typed value if one starts here.
+func (t *templateBuilder) take() bool {
+	p := t.p
+	var v Value
+	start := p.start
+	switch {
+	case p.kind == metaIDToken:
+		v = p.numberedNode()
+	case p.atType() && p.text[p.previousEnd-1] != '!':
+		typ := p.valueType()
+		if p.kind != localToken && p.kind != globalToken {
+			p.constant(typ)
+			return true
+		}
+		start = p.start
+		v = p.value(typ)
+	default:
+		return false
+	}
+	t.Parts, t.Values = append(t.Parts, p.text[t.copied:start]), append(t.Values, v)
+	t.copied = p.previousEnd
+	return true
+}
+
+func (t *templateBuilder) finish() *Template {
+	return &Template{Parts: append(t.Parts, t.p.since(t.copied)), Values: t.Values}
+}
+
+// bracketedTemplate returns the text from start to the end of the brackets that open here.
+func (p *bodyParser) bracketedTemplate(start int) *Template {
+	builder := templateBuilder{p: p, copied: start}
+	p.skipBrackets(builder.take)
+	return builder.finish()
+}
+
+func (p *bodyParser) metadataOperand() *Template {
+	p.enter()
+	defer p.leave()
+	builder := templateBuilder{p: p, copied: p.start}
+	switch {
+	case builder.take():
+	case p.accept('!') && p.accept(stringToken):
+	default:
+		p.accept(metaNameToken)
+		return p.bracketedTemplate(builder.copied)
+	}
+	return builder.finish()
+}

@@ -1,0 +1,64 @@
+package ir
+
+// call parses a call, invoke or callbr after its opcode.
+func (p *bodyParser) call(in *Instr, marker string) {
+	in.Call = &Call{Marker: marker}
+	in.Flags = p.wordsBeforeType()
+	written := p.parseType()
+	p.untypedOperand(Ptr)
+	callee := p.args[0]
+	p.args = p.args[:0]
+
+	p.punctuation('(')
+	p.list(')', func() {
+		if marker == "musttail" && p.accept(ellipsisToken) {
+			return
+		}
+		t, attrs := p.valueType(), Words("")
+		if t != Metadata {
+			attrs = p.words(p.atValue)
+		}
+		in.Call.ArgAttrs = append(in.Call.ArgAttrs, attrs)
+		p.argument(t)
+	})
+	if in.Elem = written; written.Kind != FuncKind {
+		in.Elem = &Type{Kind: FuncKind, Elem: written, Fields: make([]*Type, len(p.args))}
+		for i, arg := range p.args {
+			in.Elem.Fields[i] = arg.Type()
+		}
+	}
+	in.Typ = in.Elem.Elem
+	in.Call.Attrs = p.words(p.atNextStatement)
+	if p.accept('[') {
+		p.list(']', func() { p.bundle(in.Call) })
+	}
+	p.args = append(p.args, callee)
+
+	if in.Op == OpCall {
+		return
+	}
+	p.expectWord("to")
+	in.Blocks = []*Block{p.label()}
+	if in.Op == OpInvoke {
+		p.expectWord("unwind")
+		in.Blocks = append(in.Blocks, p.label())
+	} else {
+		p.labels(in)
+	}
+}
+
+// argument parses a call's operand. Metadata may begin with the name of a type, which looks like a local.
+func (p *bodyParser) argument(t *Type) {
+	if t == Metadata {
+		p.args = append(p.args, p.metadataOperand())
+	} else {
+		p.operand(t)
+	}
+}
+
+func (p *bodyParser) bundle(call *Call) {
+	tag, before := Unquote(p.expect(stringToken, "the tag of an operand bundle")), len(p.args)
+	p.punctuation('(')
+	p.list(')', func() { p.argument(p.valueType()) })
+	call.Bundles = append(call.Bundles, Bundle{Tag: tag, Args: len(p.args) - before})
+}

@@ -1,0 +1,421 @@
+package ir
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	intPreds   = []Pred{EQ, NE, UGT, UGE, ULT, ULE, SGT, SGE, SLT, SLE}
+	floatPreds = []Pred{
+		"false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true",
+	}
+)
+
+// operand parses a value of type t into the instruction's arguments.
+func (p *bodyParser) operand(t *Type) { p.args = append(p.args, p.value(t)) }
+
+// typedOperand parses a type and a value, and returns the type.
+func (p *bodyParser) typedOperand() *Type {
+	t := p.valueType()
+	p.operand(t)
+	return t
+}
+
+func (p *bodyParser) nextOperand() *Type {
+	p.punctuation(',')
+	return p.typedOperand()
+}
+
+// moreOperands reports whether a comma follows that neither options nor attachments come after.
+func (p *bodyParser) moreOperands() bool {
+	if p.kind != ',' {
+		return false
+	}
+	comma := p.lexer
+	if p.next(); p.atType() || p.kind == numberToken {
+		return true
+	}
+	p.lexer = comma
+	return false
+}
+
+// atNextStatement reports whether the current word no longer belongs to the instruction.
+func (p *bodyParser) atNextStatement() bool {
+	if p.startsLine {
+		return true
+	}
+	word := p.token()
+	return p.kind == wordToken && (word == "to" || isCallMarker(word) || opByName[word] != OpUnknown)
+}
+
+func isCallMarker(word string) bool { return word == "tail" || word == "musttail" || word == "notail" }
+
+// instruction parses from the opcode to the last operand.
+func (p *bodyParser) instruction(in *Instr, named bool) {
+	if p.kind != wordToken {
+		p.failExpecting("an instruction")
+	}
+	marker := ""
+	if isCallMarker(p.token()) {
+		if marker = p.expect(wordToken, "tail"); !p.atWord("call") {
+			p.failExpecting("'call'")
+		}
+	}
+	in.Op = opByName[p.token()]
+	switch op := in.Op; {
+	case op == OpUnknown, op == OpCatchSwitch, op == OpCatchRet, op == OpCleanupRet, op == OpCatchPad, op == OpCleanupPad:
+		p.carriedAlong(in, named)
+	case op == OpCall || op == OpInvoke || op == OpCallBr:
+		p.next()
+		p.call(in, marker)
+	case op.IsTerminator():
+		p.next()
+		p.terminator(in)
+	case op >= OpAlloca && op <= OpAtomicRMW:
+		p.next()
+		p.memoryAccess(in)
+	default:
+		p.next()
+		in.Flags = p.wordsBeforeType()
+		p.computation(in)
+	}
+}
+
+func (p *bodyParser) terminator(in *Instr) {
+	switch in.Op {
+	case OpRet:
+		if t := p.parseType(); t.Kind != VoidKind {
+			p.operand(t)
+		}
+	case OpResume:
+		p.typedOperand()
+	case OpBr:
+		if p.atWord("label") {
+			in.Blocks = []*Block{p.label()}
+			return
+		}
+		if at := p.start; !p.typedOperand().IsInt(1) {
+			p.failAt(at, "a branch's condition must be an i1")
+		}
+		p.punctuation(',')
+		first := p.label()
+		p.punctuation(',')
+		in.Blocks = []*Block{first, p.label()}
+	case OpSwitch:
+		p.switchCases(in)
+	case OpIndirectBr:
+		p.typedOperand()
+		p.punctuation(',')
+		p.labels(in)
+	}
+}
+
+func (p *bodyParser) labels(in *Instr) {
+	p.punctuation('[')
+	p.list(']', func() { in.Blocks = append(in.Blocks, p.label()) })
+}
+
+func (p *bodyParser) switchCases(in *Instr) {
+	at := p.start
+	t := p.typedOperand()
+	if t.Kind != IntKind {
+		p.failAt(at, "a switch's condition must be an integer")
+	}
+	p.punctuation(',')
+	in.Blocks = []*Block{p.label()}
+	for p.punctuation('['); !p.accept(']'); {
+		at := p.start
+		value := p.typedConst()
+		if value.Kind != IntConst || !value.Typ.Equal(t) {
+			p.failAt(at, "a case of this switch must be an %s constant", t)
+		}
+		p.args = append(p.args, value)
+		p.punctuation(',')
+		in.Blocks = append(in.Blocks, p.label())
+	}
+}
+
+func (p *bodyParser) computation(in *Instr) {
+	switch op := in.Op; {
+	case op == OpPhi:
+		p.phi(in)
+		return
+	case op == OpLandingPad:
+		p.landingPad(in)
+		return
+	case op == OpICmp || op == OpFCmp:
+		p.predicate(in)
+	}
+	at := p.start
+	in.Typ = p.typedOperand()
+	switch op := in.Op; {
+	case op.IsBinary():
+		p.punctuation(',')
+		p.operand(in.Typ)
+	case op == OpICmp || op == OpFCmp:
+		p.punctuation(',')
+		p.operand(in.Typ)
+		in.Typ = shapedLike(in.Typ, I1)
+	case op.IsCast():
+		p.expectWord("to")
+		in.Typ = p.valueType()
+	case op == OpSelect:
+		if !in.Typ.Scalar().IsInt(1) {
+			p.failAt(at, "a select's condition must be an i1 or a vector of them")
+		}
+		in.Typ = p.nextOperand()
+		p.nextOperand()
+	case op == OpVAArg:
+		p.punctuation(',')
+		in.Typ = p.valueType()
+	case op == OpExtractValue || op == OpInsertValue:
+		p.aggregateAccess(in)
+	case op == OpExtractElement || op == OpInsertElement || op == OpShuffleVector:
+		if in.Typ.Kind != VectorKind {
+			p.failAt(at, "%s takes a vector, not %s", op, in.Typ)
+		}
+		p.vectorAccess(in)
+	}
+}
+
+// shapedLike returns scalar, or a vector of it as long as shape if that is one.
+func shapedLike(shape, scalar *Type) *Type {
+	if shape.Kind != VectorKind {
+		return scalar
+	}
+	return &Type{Kind: VectorKind, Len: shape.Len, Scalable: shape.Scalable, Elem: scalar}
+}
+
+// predicate moves the last of a comparison's flags to its Pred.
+func (p *bodyParser) predicate(in *Instr) {
+	flags := string(in.Flags)
+	cut := strings.LastIndexAny(flags, " \t\n") + 1
+	in.Flags, in.Pred = Words(strings.TrimSpace(flags[:cut])), Pred(flags[cut:])
+	known := intPreds
+	if in.Op == OpFCmp {
+		known = floatPreds
+	}
+	if !slices.Contains(known, in.Pred) {
+		p.failAt(p.previousEnd-len(in.Pred), "expected a predicate of %s, such as %s", in.Op, known[1])
+	}
+}
+
+func (p *bodyParser) phi(in *Instr) {
+	in.Typ = p.valueType()
+	for more := p.kind == '['; more; more = p.moreOperands() {
+		p.punctuation('[')
+		p.operand(in.Typ)
+		p.punctuation(',')
+		in.Blocks = append(in.Blocks, p.blockRef())
+		p.punctuation(']')
+	}
+}
+
+func (p *bodyParser) landingPad(in *Instr) {
+	in.Typ = p.valueType()
+	if p.acceptWord("cleanup") {
+		in.Flags = "cleanup"
+	}
+	for p.acceptWord("catch") || p.acceptWord("filter") {
+		p.typedOperand()
+	}
+}
+
+func (p *bodyParser) vectorAccess(in *Instr) {
+	p.nextOperand()
+	switch in.Op {
+	case OpExtractElement:
+		in.Typ = in.Typ.Elem
+	case OpInsertElement:
+		p.nextOperand()
+	default:
+		in.Typ = shapedLike(p.nextOperand(), in.Typ.Elem)
+	}
+}
+
+func (p *bodyParser) aggregateAccess(in *Instr) {
+	if in.Op == OpInsertValue {
+		p.nextOperand()
+	}
+	p.punctuation(',')
+	member := in.Typ
+	for more := true; more; more = p.moreOperands() {
+		at := p.start
+		p.addIndex(in)
+		index := in.Indices[len(in.Indices)-1]
+		if member.Kind == VectorKind || index >= member.Len+len(member.Fields) {
+			p.failAt(at, "%s has no member %d", member, index)
+		}
+		member = member.Member(index)
+	}
+	if in.Op == OpExtractValue {
+		in.Typ = member
+	}
+}
+
+func (p *bodyParser) memoryAccess(in *Instr) {
+	if in.Op != OpFence {
+		in.Flags = p.wordsBeforeType()
+	}
+	switch in.Op {
+	case OpAlloca:
+		if in.Elem = p.valueType(); p.moreOperands() {
+			p.typedOperand()
+		}
+		in.Tail = p.tail(p.previousEnd)
+		text, _ := Words(in.Tail).Value("addrspace")
+		space, _ := strconv.Atoi(text)
+		in.Typ = pointerTo(in.Elem, space, p.typed)
+		return
+	case OpGEP:
+		p.elementPointer(in)
+		return
+	case OpLoad:
+		in.Typ = p.valueType()
+		p.nextOperand()
+	case OpStore:
+		p.typedOperand()
+		p.nextOperand()
+	case OpCmpXchg:
+		p.typedOperand()
+		in.Typ = &Type{Kind: StructKind, Fields: []*Type{p.nextOperand(), I1}}
+		p.nextOperand()
+	case OpAtomicRMW:
+		p.typedOperand()
+		in.Typ = p.nextOperand()
+	}
+	if p.kind == wordToken { // scope and ordering
+		start := p.previousEnd
+		p.words(p.atNextStatement)
+		in.Tail = p.since(start)
+	}
+}
+
+func (p *bodyParser) elementPointer(in *Instr) {
+	in.Elem = p.parseType()
+	at := p.start
+	shape := p.nextOperand()
+	pointer, member := shape.Scalar(), in.Elem
+	if pointer.Kind != PointerKind {
+		p.failAt(at, "getelementptr takes a pointer, not %s", shape)
+	}
+	for p.moreOperands() {
+		at := p.start
+		if t := p.typedOperand(); t.Kind == VectorKind {
+			shape = t
+		}
+		if len(p.args) > 2 {
+			if member = indexedMember(member, p.args[len(p.args)-1]); member == nil {
+				p.failAt(at, "this index does not select a member of %s", in.Elem)
+			}
+		}
+	}
+	if pointer.Elem != nil {
+		pointer = pointerTo(member, pointer.AddrSpace, true)
+	}
+	in.Typ = shapedLike(shape, pointer)
+}
+
+// indexedMember returns the type that an index of getelementptr selects in t, or nil.
+func indexedMember(t *Type, index Value) *Type {
+	if t.Kind != StructKind {
+		return t.Member(0)
+	}
+	c, isConst := index.(*Const)
+	if !isConst {
+		return nil
+	}
+	if len(c.Elems) > 0 {
+		c = c.Elems[0]
+	}
+	if c.Kind != IntConst && c.Kind != ZeroConst {
+		return nil
+	}
+	return t.Member(int(c.Bits))
+}
+
+// carriedAlong keeps an instruction as text, with holes for its local values and blocks.
+func (p *bodyParser) carriedAlong(in *Instr, named bool) {
+	if in.Op == OpUnknown {
+		p.checkNewOpcode()
+	}
+	var form strings.Builder
+	copied := p.start
+	hole := func(mark byte) {
+		form.WriteString(p.text[copied:p.start])
+		form.WriteByte(mark)
+		copied = p.end
+	}
+	visit := func() bool {
+		switch {
+		case p.acceptWord("label"):
+			hole(blockHole)
+			in.Blocks = append(in.Blocks, p.blockRef())
+		case p.kind == globalToken, p.kind == localToken && p.scope.Type(Unquote(p.token()[1:])) == nil:
+			hole(valueHole)
+			p.untypedOperand(Ptr)
+		default:
+			return false
+		}
+		return true
+	}
+	for p.next(); (!p.startsLine || p.atWord("unwind") || p.atWord("to")) && p.kind != '}'; {
+		switch {
+		case p.kind == ',' && p.peek().kind == metaNameToken:
+			p.startsLine = true // ends the loop
+		case p.kind == '(' || p.kind == '[' || p.kind == '{' || p.kind == '<':
+			p.skipBrackets(visit)
+		case p.kind == badToken || p.kind == strayToken:
+			p.failExpecting("an operand")
+		case !visit():
+			p.next()
+		}
+	}
+	in.Rare = &Rare{Form: form.String() + p.since(copied)}
+	if in.Op.IsPad() {
+		in.Typ = Token
+	} else if named {
+		in.Typ = unknownType
+	}
+}
+
+// untypedOperand parses a local of any type, or a constant of type t.
+func (p *bodyParser) untypedOperand(t *Type) {
+	if p.kind == localToken {
+		t = unknownType
+	}
+	p.operand(t)
+}
+
+// checkNewOpcode refuses what is more likely a slip than an opcode of a later LLVM.
+func (p *bodyParser) checkNewOpcode() {
+	word := p.token()
+	if word == "define" || word == "declare" || word == "attributes" {
+		p.fail("expected '}' to end @%s before this", Quote(p.function.Name))
+	}
+	for _, known := range opNames[1:] {
+		if oneSlipApart(word, known) {
+			p.fail("unknown instruction '%s': did you mean '%s'?", word, known)
+		}
+	}
+	opcode := p.lexer
+	p.next()
+	p.words(func() bool { return p.startsLine || p.atType() })
+	hasOperand := !p.startsLine && p.atType() && (p.kind != localToken || p.scope.Type(Unquote(p.token()[1:])) != nil)
+	if p.lexer = opcode; !hasOperand || p.atType() {
+		p.failExpecting("an instruction")
+	}
+}
+
+// oneSlipApart reports whether one wrong, missing, extra or swapped letter turns a into b.
+func oneSlipApart(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+}

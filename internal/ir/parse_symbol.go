@@ -1,0 +1,151 @@
+package ir
+
+import "strings"
+
+// symbolName parses the name that a function or global is defined under.
+func (p *moduleParser) symbolName() string {
+	at := p.start
+	name := p.globalName()
+	if !p.extending && (p.module.Func(name) != nil || p.module.Global(name) != nil) {
+		p.failRedefined(at, "@"+Quote(name))
+	}
+	return name
+}
+
+func (p *moduleParser) global() *Global {
+	g := &Global{Name: p.symbolName(), Scope: p.scope}
+	p.punctuation('=')
+	g.Prefix = p.words(func() bool {
+		return p.atWord("global") || p.atWord("constant") || p.atWord("alias") || p.atWord("ifunc") || p.atType()
+	})
+	if p.kind != wordToken || p.atType() {
+		p.failExpecting("'global', 'constant', 'alias' or 'ifunc'")
+	}
+	g.Keyword = p.expect(wordToken, "a keyword")
+	g.Elem = p.parseType()
+	switch {
+	case g.Keyword == "alias" || g.Keyword == "ifunc":
+		if p.punctuation(','); p.atType() {
+			g.Init = p.typedConst()
+		} else {
+			g.Init = p.constant(pointerTo(g.Elem, 0, p.typed))
+		}
+	case !g.Prefix.Has("external") && !g.Prefix.Has("extern_weak"):
+		g.Init = p.constant(g.Elem)
+	}
+	for p.kind == ',' {
+		if p.peek().kind == wordToken {
+			g.Tail += p.tail(p.start)
+		} else {
+			p.next()
+			g.Meta = append(g.Meta, p.attachment())
+		}
+	}
+	g.Attrs = p.words(func() bool { return p.startsLine || p.kind == wordToken })
+	return g
+}
+
+func (p *moduleParser) function() *Function {
+	start := p.start
+	f := &Function{Defined: p.atWord("define"), Scope: p.scope}
+	if p.next(); !f.Defined {
+		p.headerAttachments(f, start)
+	}
+	f.Prefix = p.wordsBeforeType()
+	f.Result = p.parseType()
+	f.Name = p.symbolName()
+	p.punctuation('(')
+	p.parameters(f)
+	atExtra := func() bool { return p.atWord("personality") || p.atWord("prefix") || p.atWord("prologue") }
+	f.Suffix = p.words(func() bool {
+		return atExtra() || !f.Defined && (p.startsLine || p.atWord("define") || p.atWord("declare"))
+	})
+	for atExtra() {
+		f.Extras = append(f.Extras, Extra{p.expect(wordToken, "a keyword"), p.typedConst()})
+	}
+	if f.Defined {
+		p.headerAttachments(f, start)
+		p.delimitBody(f, start)
+	}
+	return f
+}
+
+func (p *moduleParser) headerAttachments(f *Function, start int) {
+	f.header.meta = int32(p.previousEnd - start)
+	for p.kind == metaNameToken {
+		f.Meta = append(f.Meta, p.attachment())
+	}
+	f.header.end = int32(p.previousEnd - start)
+}
+
+func (p *moduleParser) parameters(f *Function) {
+	var numbers numbering
+	p.list(')', func() {
+		if f.Variadic {
+			p.failExpecting("')'")
+		}
+		if f.Variadic = p.accept(ellipsisToken); f.Variadic {
+			return
+		}
+		param := &Param{Typ: p.valueType(), Index: len(f.Params)}
+		param.Attrs = p.words(func() bool { return false })
+		switch {
+		case p.kind == localToken:
+			param.Name, param.Unnamed = numbers.take(p.parser, p.token()[1:])
+			p.next()
+		case f.Defined:
+			param.Name, param.Unnamed = numbers.take(p.parser, "")
+		}
+		f.Params = append(f.Params, param)
+	})
+}
+
+// bodyBytes marks the characters that matter for finding the end of a body.
+var bodyBytes = [256]bool{'{': true, '}': true, '"': true, ';': true, '/': true, '*': true}
+
+// delimitBody finds the closing brace without parsing what lies before it.
+func (p *moduleParser) delimitBody(f *Function, start int) {
+	if p.kind != '{' {
+		p.failExpecting("'{'")
+	}
+	f.body = p.start - start
+	text, depth := p.text, 0
+	for i := p.start; i >= 0 && i < len(text); {
+		c := text[i]
+		switch {
+		case !bodyBytes[c]:
+		case c == '"':
+			i = stringEnd(text, i)
+			continue
+		case c == ';' || strings.HasPrefix(text[i:], "/*"):
+			i = commentEnd(text, i)
+			continue
+		case c == '*':
+			p.typed = true
+		case c == '{':
+			depth++
+		case c == '}':
+			if depth--; depth == 0 {
+				p.end = i + 1
+				p.next()
+				return
+			}
+		}
+		i++
+	}
+	p.failUnclosed(f, start)
+}
+
+// failUnclosed tells a file that is cut off from a body that lacks a brace or a quote.
+func (p *moduleParser) failUnclosed(f *Function, start int) {
+	if !strings.Contains(p.text[p.start:], "\n}") {
+		end := len(strings.TrimRight(p.text, " \t\r\n"))
+		p.failAt(end, "the file ends inside @%s: it is cut off, or a '}' is missing", Quote(f.Name))
+	}
+	p.notePointerStyle()
+	f.source = excerpt{file: p.source.file, line: p.source.lineAt(start), text: p.text[start:]}
+	if err := parseBody(f, &pendingRefs{types: map[*Type]int{}, nodes: map[*Node]int{}}); err != nil {
+		panic(err)
+	}
+	p.fail("the body of @%s never ends", Quote(f.Name))
+}

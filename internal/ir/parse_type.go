@@ -1,0 +1,185 @@
+package ir
+
+import (
+	"strconv"
+	"strings"
+)
+
+var keywordTypes = map[string]*Type{
+	"void": Void, "ptr": Ptr, "label": Label, "metadata": Metadata, "token": Token, "float": Float, "double": Double,
+	"half":      {Kind: FloatKind, Bits: 16, Keyword: "half"},
+	"bfloat":    {Kind: FloatKind, Bits: 16, Keyword: "bfloat"},
+	"x86_fp80":  {Kind: FloatKind, Bits: 80, Keyword: "x86_fp80"},
+	"fp128":     {Kind: FloatKind, Bits: 128, Keyword: "fp128"},
+	"ppc_fp128": {Kind: FloatKind, Bits: 128, Keyword: "ppc_fp128"},
+	"x86_mmx":   {Kind: OtherKind, Bits: 64, Keyword: "x86_mmx"},
+	"x86_amx":   {Kind: OtherKind, Bits: 8192, Keyword: "x86_amx"},
+}
+
+func isIntegerType(word string) bool { return (word[0] == 'i' || word[0] == 'b') && isNumber(word[1:]) }
+
+// atType reports whether a type starts at the current token.
+func (p *parser) atType() bool {
+	if p.kind != wordToken {
+		return p.kind == localToken || p.kind == '[' || p.kind == '{' || p.kind == '<'
+	}
+	word := p.token()
+	return word == "ptr" || isIntegerType(word) || keywordTypes[word] != nil || word == "target" || p.atNewType()
+}
+
+// atNewType recognises a type from a later LLVM: a word with a digit in it, where a keyword cannot stand.
+func (p *parser) atNewType() bool {
+	if word := p.token(); !strings.ContainsAny(word, "0123456789") || strings.Contains(word, "cc") {
+		return false
+	}
+	switch ahead := p.peek(); ahead.kind {
+	case localToken:
+		return p.scope.Type(Unquote(ahead.token()[1:])) == nil && p.pending == nil
+	case globalToken, numberToken, ',', ')', ']', '>', '}':
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *parser) parseType() *Type {
+	p.enter()
+	t := p.baseType()
+	suffixes := 0
+	for ; p.kind == '*' || p.kind == '(' || p.atWord("addrspace"); suffixes++ {
+		p.enter()
+		if p.kind == '(' {
+			t = p.functionType(t)
+			continue
+		}
+		space := p.addrSpace()
+		p.punctuation('*')
+		t, p.typed = pointerTo(t, space, true), true
+	}
+	p.depth -= 1 + suffixes
+	return t
+}
+
+func (p *parser) addrSpace() int {
+	if !p.acceptWord("addrspace") {
+		return 0
+	}
+	p.punctuation('(')
+	space := 0
+	if !p.accept(stringToken) { // "A", "G" and "P" name the data layout's spaces
+		space = p.count("an address space")
+	}
+	p.punctuation(')')
+	return space
+}
+
+func (p *parser) functionType(result *Type) *Type {
+	t := &Type{Kind: FuncKind, Elem: result}
+	p.next()
+	p.list(')', func() {
+		if p.accept(ellipsisToken) {
+			t.Variadic = true
+		} else {
+			t.Fields = append(t.Fields, p.valueType())
+		}
+	})
+	return t
+}
+
+// valueType parses a type that a value can have.
+func (p *parser) valueType() *Type {
+	start := p.start
+	t := p.parseType()
+	if t.Kind == VoidKind || t.Kind == FuncKind {
+		p.failAt(start, "no value has the type %s", t)
+	}
+	return t
+}
+
+func (p *parser) baseType() *Type {
+	switch p.kind {
+	case wordToken:
+		return p.wordType()
+	case localToken:
+		return p.namedType()
+	case '[':
+		p.next()
+		return p.sequenceType(&Type{Kind: ArrayKind}, ']')
+	case '{':
+		return p.structType()
+	case '<':
+		if p.next(); p.kind == '{' {
+			t := p.structType()
+			t.Packed = true
+			p.punctuation('>')
+			return t
+		}
+		t := &Type{Kind: VectorKind, Scalable: p.acceptWord("vscale")}
+		if t.Scalable {
+			p.expectWord("x")
+		}
+		return p.sequenceType(t, '>')
+	}
+	p.failExpecting("a type")
+	return nil
+}
+
+func (p *parser) wordType() *Type {
+	start, word := p.start, p.token()
+	switch {
+	case word == "ptr":
+		p.next()
+		return pointerTo(nil, p.addrSpace(), false)
+	case isIntegerType(word):
+		bits, err := strconv.Atoi(word[1:])
+		if err != nil || bits < 1 || bits > MaxIntBits {
+			p.fail("an integer has 1 to %d bits", MaxIntBits)
+		}
+		p.next()
+		if word[0] == 'b' {
+			return &Type{Kind: IntKind, Bits: bits, Keyword: word}
+		}
+		return Int(bits)
+	case keywordTypes[word] != nil:
+		p.next()
+		return keywordTypes[word]
+	case word == "target" || p.atNewType():
+		p.skipWord()
+		return &Type{Kind: OtherKind, Keyword: p.since(start)}
+	}
+	p.failExpecting("a type")
+	return nil
+}
+
+func (p *parser) namedType() *Type {
+	name := Unquote(p.token()[1:])
+	t := p.scope.Type(name)
+	switch {
+	case t != nil:
+	case p.pending != nil:
+		t = p.pending.namedType(p.scope, name, p.start)
+	default:
+		p.fail("expected a type, but %s is not one", p.token())
+	}
+	p.next()
+	return t
+}
+
+func (p *parser) sequenceType(t *Type, closing tokenKind) *Type {
+	start := p.start
+	t.Len = p.count("the number of elements")
+	p.expectWord("x")
+	t.Elem = p.valueType()
+	if t.Kind == VectorKind && (t.Len == 0 || t.Len >= 1<<32) {
+		p.failAt(start, "a vector cannot have %d elements", t.Len)
+	}
+	p.punctuation(closing)
+	return t
+}
+
+func (p *parser) structType() *Type {
+	t := &Type{Kind: StructKind}
+	p.next()
+	p.list('}', func() { t.Fields = append(t.Fields, p.valueType()) })
+	return t
+}

@@ -1,0 +1,174 @@
+package ir
+
+import (
+	"strconv"
+	"strings"
+)
+
+// importer gives a printed module the types, comdats, attribute groups and
+// metadata that its text uses and its layout does not already define.
+type importer struct {
+	home *Scope // whose numbers stand; nil in a compacted module
+
+	types, comdats, groups strings.Builder
+	defined                map[entityKey]bool // types and comdats
+	homeNodes, homeGroups  map[int]bool
+	nextNode, nextGroup    int
+	groupNumbers           map[Words]string
+	nodeNumbers            map[*Node]string
+	leafNumbers            map[string]string // equal new nodes share a number
+	symbolNumbers          map[string]string
+	queue                  []*Node // numbered, but not yet defined
+}
+
+func newImporter(m *Module) *importer {
+	x := &importer{
+		defined: map[entityKey]bool{}, homeNodes: map[int]bool{}, homeGroups: map[int]bool{},
+		groupNumbers: map[Words]string{}, nodeNumbers: map[*Node]string{},
+		leafNumbers: map[string]string{}, symbolNumbers: map[string]string{},
+	}
+	if m.layout != nil {
+		x.home = m.Scope
+	}
+	for _, e := range m.layout {
+		switch e.kind {
+		case typeEntity, comdatEntity:
+			x.defined[entityKey{e.kind, e.name}] = true
+		case nodeEntity:
+			x.homeNodes[e.number], x.nextNode = true, max(x.nextNode, e.number+1)
+		case groupEntity:
+			x.homeGroups[e.number], x.nextGroup = true, max(x.nextGroup, e.number+1)
+		}
+	}
+	return x
+}
+
+// verbatim copies text that was read in the given scope.
+func (x *importer) verbatim(out *strings.Builder, text string, scope *Scope) {
+	if x.home != nil && scope == x.home && !scope.extended() {
+		out.WriteString(text)
+		return
+	}
+	x.relocate(out, text, scope, nil)
+}
+
+func (x *importer) rendered(out *strings.Builder, scope *Scope, render func(*writer)) {
+	var marked []*Node
+	w := writer{marked: &marked}
+	render(&w)
+	x.relocate(out, w.String(), scope, marked)
+}
+
+// relocate copies text with its references renumbered. Markers and holes stand for nodes.
+func (x *importer) relocate(out *strings.Builder, text string, scope *Scope, nodes []*Node) {
+	hasTypes := scope != nil && scope.hasTypes()
+	hole := 0
+	rewriteRefs(out, text, func(ref string) string {
+		switch {
+		case ref[0] == '%':
+			if hasTypes {
+				x.needType(scope, Unquote(ref[1:]))
+			}
+			return ref
+		case ref == NodeHole && hole < len(nodes):
+			hole++
+			return x.nodeRef(nodes[hole-1])
+		case !isDigit(ref[1]):
+			return ref
+		}
+		number, err := strconv.Atoi(ref[1:])
+		switch {
+		case err != nil:
+		case ref[0] == '@' && x.symbolNumbers[ref] != "":
+			return x.symbolNumbers[ref]
+		case ref[0] == markerByte && number < len(nodes):
+			return x.nodeRef(nodes[number])
+		case scope == nil:
+		case ref[0] == '#' && (scope != x.home || !x.homeGroups[number]):
+			return x.groupRef(scope, number)
+		case ref[0] == '!':
+			if node := scope.Node(number); node != nil {
+				return x.nodeRef(node)
+			}
+		}
+		return ref
+	})
+}
+
+func (x *importer) needType(scope *Scope, name string) {
+	body, isType := lookUp(scope, scope.typeText, name)
+	if key := (entityKey{typeEntity, name}); isType && !x.defined[key] {
+		x.defined[key] = true
+		var text strings.Builder
+		x.relocate(&text, body, scope, nil)
+		x.types.WriteString("%" + Quote(name) + " = type " + text.String() + "\n")
+	}
+}
+
+func (x *importer) needComdat(scope *Scope, symbol string, options Words) {
+	name, found := options.Value("comdat")
+	if name = Unquote(strings.TrimPrefix(strings.TrimSpace(name), "$")); name == "" {
+		name = symbol
+	}
+	key := entityKey{comdatEntity, name}
+	if !found || x.defined[key] {
+		return
+	}
+	x.defined[key] = true
+	selection := "any"
+	if scope != nil {
+		if written, known := lookUp(scope, scope.comdats, name); known {
+			selection = written
+		}
+	}
+	x.comdats.WriteString("$" + quoteLocal(name, false) + " = comdat " + selection + "\n")
+}
+
+func (x *importer) groupRef(scope *Scope, number int) string {
+	words, _ := lookUp(scope, scope.groups, number)
+	ref, known := x.groupNumbers[words]
+	if !known && words != "" {
+		ref = "#" + strconv.Itoa(x.nextGroup)
+		x.nextGroup++
+		x.groupNumbers[words] = ref
+		x.groups.WriteString("attributes " + ref + " = { " + string(words) + " }\n")
+	}
+	return ref
+}
+
+func (x *importer) nodeRef(n *Node) string {
+	switch {
+	case n.number >= 0 && n.scope == x.home && x.homeNodes[n.number]:
+		return "!" + strconv.Itoa(n.number)
+	case n.number < 0 && (n.scope != nil || n.Kind() == "DIExpression"):
+		var inPlace strings.Builder
+		x.relocate(&inPlace, n.text, n.scope, n.refs)
+		return inPlace.String()
+	}
+	isLeaf := n.scope == nil && len(n.refs) == 0 && !n.Distinct()
+	ref, known := x.nodeNumbers[n]
+	if isLeaf {
+		ref, known = x.leafNumbers[n.text]
+	}
+	if !known {
+		ref = "!" + strconv.Itoa(x.nextNode)
+		x.nextNode++
+		x.nodeNumbers[n], x.queue = ref, append(x.queue, n)
+		if isLeaf {
+			x.leafNumbers[n.text] = ref
+		}
+	}
+	return ref
+}
+
+// nodeDefinitions defines the nodes that were given numbers, and those that they refer to.
+func (x *importer) nodeDefinitions() string {
+	var out strings.Builder
+	for i := 0; i < len(x.queue); i++ {
+		n := x.queue[i]
+		out.WriteString(x.nodeNumbers[n] + " = ")
+		x.relocate(&out, n.text, n.scope, n.refs)
+		out.WriteByte('\n')
+	}
+	return out.String()
+}

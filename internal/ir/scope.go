@@ -1,0 +1,112 @@
+package ir
+
+import (
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Scope holds what a module's text refers to by name or number, other than
+// globals: types, comdats, attribute groups and metadata. It only grows, and
+// is safe for concurrent use.
+type Scope struct {
+	mu       sync.RWMutex
+	types    map[string]*Type
+	typeText map[string]string // the text after "type"
+	comdats  map[string]string // the selection kind
+	groups   map[int]Words
+	nodes    map[int]*Node
+	typed    bool // pointers are written i8*, as up to LLVM 14
+	grown    bool // it holds more than the first text defined
+}
+
+func newScope() *Scope {
+	return &Scope{
+		types: map[string]*Type{}, typeText: map[string]string{}, comdats: map[string]string{},
+		groups: map[int]Words{}, nodes: map[int]*Node{},
+	}
+}
+
+func lookUp[K comparable, V any](s *Scope, table map[K]V, key K) (V, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	value, found := table[key]
+	return value, found
+}
+
+func define[K comparable, V any](s *Scope, table map[K]V, key K, value V) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	table[key] = value
+}
+
+// Type returns the named type, or nil.
+func (s *Scope) Type(name string) *Type {
+	t, _ := lookUp(s, s.types, name)
+	return t
+}
+
+// Node returns the metadata node of the given number, or nil.
+func (s *Scope) Node(number int) *Node {
+	node, _ := lookUp(s, s.nodes, number)
+	return node
+}
+
+// TypedPointers reports whether the text writes pointers as i8*.
+func (s *Scope) TypedPointers() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.typed
+}
+
+func (s *Scope) extended() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.grown
+}
+
+func (s *Scope) hasTypes() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return len(s.typeText) > 0
+}
+
+// PointerTo returns the type of a pointer to elem, as the scope's text writes it.
+func (s *Scope) PointerTo(elem *Type, addrSpace int) *Type {
+	return pointerTo(elem, addrSpace, s.TypedPointers())
+}
+
+func pointerTo(elem *Type, addrSpace int, typed bool) *Type {
+	switch {
+	case typed:
+		return &Type{Kind: PointerKind, Elem: elem, AddrSpace: addrSpace}
+	case addrSpace != 0:
+		return &Type{Kind: PointerKind, AddrSpace: addrSpace}
+	}
+	return Ptr
+}
+
+// Expand replaces each #N by the attributes of that group.
+func (s *Scope) Expand(words Words) Words {
+	if s == nil || !strings.Contains(string(words), "#") {
+		return words
+	}
+	var expanded Words
+	for word := range words.All() {
+		more := Words(word)
+		if number, err := strconv.Atoi(word[1:]); err == nil && word[0] == '#' {
+			more, _ = lookUp(s, s.groups, number)
+		}
+		expanded = expanded.With(more)
+	}
+	return expanded
+}
+
+// ParseType reads a type, such as the operand of byval(...).
+func (s *Scope) ParseType(text string) (t *Type, err error) {
+	defer catch(&err)
+	p := newParser(s, excerpt{file: "type", line: 1, text: text}, 0)
+	t = p.parseType()
+	p.expect(endToken, "the end of the type")
+	return t, nil
+}
