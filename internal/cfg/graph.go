@@ -24,9 +24,12 @@ type Graph struct {
 }
 
 // New returns the graph of f.
-func New(f *ir.Function) *Graph {
-	g := &Graph{Blocks: slices.Clone(f.Blocks), succs: successors(f.Blocks)}
-	g.preds = Reverse(g.succs)
+func New(f *ir.Function) *Graph { return FromEdges(f, successors(f.Blocks)) }
+
+// FromEdges returns the graph of f's blocks with other edges, such as only those that ran.
+// succs lists the successors of each block.
+func FromEdges(f *ir.Function, succs [][]int) *Graph {
+	g := &Graph{Blocks: slices.Clone(f.Blocks), succs: succs, preds: Reverse(succs)}
 	g.predBlocks = make([][]*ir.Block, len(g.Blocks))
 	pool := make([]*ir.Block, 0, countEdges(g.succs))
 	for b, preds := range g.preds {
