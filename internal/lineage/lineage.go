@@ -1,0 +1,90 @@
+// Package lineage guesses which instruction before a step each one after it
+// came from, for optimisers that cannot tell. Like all origins, its guesses are
+// hints: whoever draws a conclusion from one must check it.
+package lineage
+
+import (
+	"weighbridge/internal/ir"
+	"weighbridge/internal/step"
+)
+
+// Origins returns the origin of each instruction of change.After, by Index: the
+// optimiser's own if it gave them, otherwise a guess from names and structure.
+func Origins(s *step.Step, change step.Change) []step.Origin {
+	if change.Origins != nil || change.After == nil || change.After.Load() != nil {
+		return change.Origins
+	}
+	m := newMatcher(change.After)
+	before := change.Before
+	if before == nil {
+		before = renamedFrom(s, change.After)
+	}
+	if before != nil && before.Load() == nil {
+		old := fingerprint(before)
+		m.matchSurvivors(old)
+		m.matchCopies(append([]*prints{old}, m.vanishedCallees(s.Before, before)...))
+		m.matchTerminators()
+	}
+	origins := make([]step.Origin, len(m.from))
+	for i, from := range m.from {
+		if from != nil {
+			owner := from.Block.Func
+			origins[i] = step.Origin{Func: owner.Name, Index: int32(from.Index), Same: m.same[i] && owner == change.Before}
+		}
+	}
+	return origins
+}
+
+// renamedFrom returns the function that a new one is named after, as f.specialized.1 is after f.
+func renamedFrom(s *step.Step, f *ir.Function) *ir.Function {
+	for name := stem(f.Name); name != ""; name = stem(name) {
+		if old := s.Before.Func(name); old != nil && old.Defined {
+			return old
+		}
+	}
+	return nil
+}
+
+// stem removes the last suffix that LLVM gives a copy's name: digits, or a dot and a word.
+func stem(name string) string {
+	end := len(name)
+	for end > 0 && name[end-1] >= '0' && name[end-1] <= '9' {
+		end--
+	}
+	if end < len(name) {
+		return name[:len(name)-1]
+	}
+	for end > 0 && name[end-1] != '.' {
+		end--
+	}
+	return name[:max(end-1, 0)]
+}
+
+// vanishedCallees returns the functions that may have been inlined: those that
+// lost a call, and their callees in turn.
+func (m *matcher) vanishedCallees(module *ir.Module, before *ir.Function) []*prints {
+	const most = 64
+	var found []*prints
+	seen := map[string]bool{before.Name: true}
+	add := func(call *ir.Instr) {
+		name := call.CalleeName()
+		if name == "" || seen[name] || len(found) == most {
+			return
+		}
+		seen[name] = true
+		if f := module.Func(name); f != nil && f.Defined && f.Load() == nil {
+			found = append(found, fingerprint(f))
+		}
+	}
+	for in := range before.Instrs() {
+		if !m.taken[in] {
+			add(in)
+		}
+	}
+	for i := 0; i < len(found); i++ {
+		for _, in := range found[i].instrs {
+			add(in)
+		}
+	}
+	return found
+}
