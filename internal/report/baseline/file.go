@@ -1,0 +1,99 @@
+package baseline
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/google/renameio/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"weighbridge/internal/check"
+)
+
+// Version is the format version that this package writes, and the latest that it reads.
+const Version = 1
+
+// Marshal returns the file's text: JSON with one entry a line, so that its diffs are readable.
+func (b *Baseline) Marshal() []byte {
+	var out, line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	fmt.Fprintf(&out, "{\n  \"version\": %d,\n  \"entries\": [", Version)
+	for i, e := range b.Entries {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		line.Reset()
+		_ = encoder.Encode(e) // strings and integers cannot fail to encode
+		fmt.Fprintf(&out, "\n    %s", bytes.TrimSpace(line.Bytes()))
+	}
+	out.WriteString("\n  ]\n}\n")
+	return out.Bytes()
+}
+
+// Write replaces the file atomically.
+func (b *Baseline) Write(path string) error {
+	if err := renameio.WriteFile(path, b.Marshal(), 0o666); err != nil {
+		return fmt.Errorf("cannot write the baseline %s: %w", path, err)
+	}
+	return nil
+}
+
+// Read reads a baseline file.
+func Read(path string) (*Baseline, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("the baseline %s does not exist: make it with --write-baseline", path)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the baseline: %w", err)
+	}
+	return Parse(path, data)
+}
+
+// Parse reads a baseline in UTF-8, or in UTF-16 with a byte order mark. The name is for messages.
+func Parse(name string, data []byte) (*Baseline, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	// The version comes first, since a later one may have changed all the rest.
+	var header struct {
+		Version *int
+		Entries json.RawMessage
+	}
+	switch err := json.Unmarshal(data, &header); {
+	case err != nil:
+		return nil, syntaxError(name, data, err)
+	case header.Version != nil && *header.Version > Version:
+		return nil, fmt.Errorf("%s: the baseline has format version %d, and this weighbridge reads up to %d: upgrade it, or write the baseline again with --write-baseline",
+			name, *header.Version, Version)
+	case header.Version == nil || *header.Version < 1 || header.Entries == nil:
+		return nil, fmt.Errorf(`%s: not a baseline: it needs a "version" and "entries", as --write-baseline writes them`, name)
+	}
+	var b Baseline
+	if err := json.Unmarshal(data, &b); err != nil {
+		return nil, syntaxError(name, data, err)
+	}
+	for i, e := range b.Entries {
+		if e.Count < 1 || !slices.Contains([]check.Kind{check.Wrong, check.Missing, check.Unknown, check.Behavior}, e.Kind) {
+			return nil, fmt.Errorf(`%s: entry %d needs a "count" of at least 1 and a "kind" of wrong, missing, unknown or behavior`, name, i+1)
+		}
+	}
+	return &b, nil
+}
+
+func syntaxError(name string, data []byte, err error) error {
+	var offset int64
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		offset = syntax.Offset
+	} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		offset, err = mismatch.Offset, fmt.Errorf("unexpected %s", mismatch.Value)
+	}
+	line := 1 + bytes.Count(data[:max(0, min(offset, int64(len(data)))-1)], []byte("\n"))
+	return fmt.Errorf("%s:%d: not a baseline: %w", name, line, err)
+}
