@@ -34,11 +34,26 @@ func (g *Graph) PostDominators() *Tree {
 			closed = closed && !slices.ContainsFunc(g.succs[v], func(s int) bool { return component[s] != i+1 })
 		}
 		if closed {
-			ends = append(ends, members[len(members)-1])
+			ends = append(ends, g.farthest(members))
 		}
 	}
 	backward := append(slices.Clip(g.preds), ends)
 	return newTree(g.Blocks, backward, Reverse(backward), len(g.Blocks))
+}
+
+// farthest returns the last block that a search finds in a component that cannot
+// be left. It starts at the first block and prefers later ones, as LLVM's does.
+func (g *Graph) farthest(members []int) int {
+	slices.Sort(members)
+	succs := make([][]int, len(members))
+	for i, v := range members {
+		for _, s := range g.succs[v] {
+			place, _ := slices.BinarySearch(members, s)
+			succs[i] = append(succs[i], place)
+		}
+		slices.SortFunc(succs[i], func(a, b int) int { return b - a })
+	}
+	return members[search(succs, 0).preorder[len(members)-1]]
 }
 
 func newTree(blocks []*ir.Block, succs, preds [][]int, root int) *Tree {

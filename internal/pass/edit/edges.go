@@ -160,7 +160,7 @@ func (e *Editor) SplitPreds(b *ir.Block, preds []*ir.Block, name string, needsPh
 				part.Args, part.Blocks = append(part.Args, phi.Args[j]), append(part.Blocks, from)
 			}
 		}
-		if values[i] = soleValue(part); values[i] == nil || needsPhi != nil && needsPhi(values[i]) {
+		if values[i] = Simplify(part); values[i] == nil || needsPhi != nil && needsPhi(values[i]) {
 			e.Append(through, part)
 			values[i] = part
 		}
