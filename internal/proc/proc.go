@@ -23,6 +23,7 @@ const pipeGrace = 2 * time.Second
 // Command describes one run of a program.
 type Command struct {
 	Args    []string // the program, then its arguments
+	Name    string   // what the program sees as its own name, if not Args[0]
 	Dir     string
 	Env     []string   // "NAME=value", added to this process's environment
 	Stdin   io.Reader  // nil is an empty input
@@ -110,6 +111,9 @@ func (c Command) Start(ctx context.Context) (*Process, error) {
 	limited, cancel := context.WithTimeout(ctx, c.Timeout)
 	cmd := exec.CommandContext(limited, c.Args[0], c.Args[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = c.Dir, c.Stdin, c.Stdout, c.Stderr, c.Files
+	if c.Name != "" {
+		cmd.Args[0] = c.Name
+	}
 	if len(c.Env) > 0 {
 		cmd.Env = append(cmd.Environ(), c.Env...)
 	}

@@ -1,0 +1,104 @@
+// Package native counts a module's sites by adding counters, building it with
+// clang and running it.
+//
+// It is made for many modules that differ in a few functions. Each version of
+// a function is compiled once, under a symbol of its own. Callers reach it
+// through a stub that bears the function's name and jumps through a table, and
+// a run fills that table at start-up. So one executable serves many modules,
+// and a run costs one exec. docs/native.md has the whole picture.
+package native
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"weighbridge/internal/engine"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/llvm"
+)
+
+// Name is what --engine calls this engine.
+const Name = "native"
+
+// Engine is the native engine. Calls from several goroutines take turns.
+type Engine struct {
+	mu      sync.Mutex
+	options engine.Options
+	planner *planner
+	builder *builder
+}
+
+// New returns an engine that builds with the toolchain's clang. It touches nothing until it runs.
+func New(toolchain *llvm.Toolchain, options engine.Options) *Engine {
+	options.Timeout = cmp.Or(options.Timeout, engine.DefaultTimeout)
+	options.MemoryLimit = cmp.Or(options.MemoryLimit, engine.DefaultMemoryLimit)
+	if options.Jobs <= 0 {
+		options.Jobs = runtime.GOMAXPROCS(0)
+	}
+	host := target{os: runtime.GOOS, arch: runtime.GOARCH, pageSize: os.Getpagesize(), typedPointers: toolchain.Major < 15}
+	planner := newPlanner(host, options)
+	return &Engine{options: options, planner: planner, builder: newBuilder(toolchain, host, planner.symbols, options)}
+}
+
+// Name returns "native".
+func (e *Engine) Name() string { return Name }
+
+// Run builds what the modules hold that is new, and runs each of them.
+func (e *Engine) Run(ctx context.Context, modules []*ir.Module) ([]engine.Result, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	jobs, err := e.planner.plan(ctx, modules)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.builder.compile(ctx, jobs); err != nil {
+		return nil, err
+	}
+	defer e.builder.removeOldPrograms()
+	if err := e.builder.link(ctx, jobs); err != nil {
+		return nil, err
+	}
+	results := make([]engine.Result, len(jobs))
+	err = inParallel(ctx, e.options.Jobs, len(jobs), func(ctx context.Context, i int) (err error) {
+		if jobs[i].err != nil {
+			results[i].Err = jobs[i].err
+			return nil
+		}
+		results[i], err = e.run(ctx, jobs[i])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// Retain forgets the functions that are not in the modules, and deletes the object files that hold only such.
+func (e *Engine) Retain(modules ...*ir.Module) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.builder.retain(e.planner.retain(modules))
+}
+
+// Close removes the engine's temporary directory.
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.builder.close()
+}
+
+// inParallel calls work for 0 to n-1, on at most jobs goroutines, until one call fails or ctx ends.
+func inParallel(ctx context.Context, jobs, n int, work func(ctx context.Context, i int) error) error {
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(jobs)
+	for i := 0; i < n && running.Err() == nil; i++ {
+		group.Go(func() error { return work(running, i) })
+	}
+	err := group.Wait()
+	return cmp.Or(context.Cause(ctx), err)
+}

@@ -1,0 +1,147 @@
+package native
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"weighbridge/internal/engine"
+	"weighbridge/internal/proc"
+	"weighbridge/internal/profile"
+)
+
+// run runs one job. The error is for what is not the program's doing.
+func (e *Engine) run(ctx context.Context, j *job) (engine.Result, error) {
+	shared, err := newSharedFile(e.builder.dir)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	defer shared.Close()
+	if err := j.writeChoices(shared, e.builder.target); err != nil {
+		return engine.Result{}, err
+	}
+
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	stdout, stderr := &output{hash: sha256.New(), stop: stop}, new(proc.Capped)
+	command := proc.Command{
+		Args: append([]string{j.program.path}, e.options.Args...), Stdout: stdout, Stderr: stderr,
+		Files: []*os.File{shared}, Timeout: e.options.Timeout, FixedAddresses: true, Name: programName,
+	}
+	if len(e.options.Stdin) > 0 {
+		command.Stdin = bytes.NewReader(e.options.Stdin)
+	}
+	start := time.Now()
+	process, err := command.Start(running)
+	if err != nil {
+		return engine.Result{}, err
+	}
+	go watchMemory(running, process.Pid(), e.options.MemoryLimit, stop)
+	ending := process.Wait()
+	result := engine.Result{Elapsed: time.Since(start), Output: stdout.kept}
+	if ctx.Err() != nil {
+		return engine.Result{}, context.Cause(ctx)
+	}
+
+	stdout.hash.Sum(result.Behavior.OutputHash[:0])
+	var failure *proc.Error
+	switch errors.As(ending, &failure); {
+	case running.Err() != nil:
+		result.Err = context.Cause(running)
+	case peakMemory(process.State()) > e.options.MemoryLimit:
+		result.Err = engine.ErrMemoryLimit
+	case failure == nil:
+	case failure.TimedOut > 0:
+		result.Err = fmt.Errorf("%w of %v", engine.ErrTimeout, failure.TimedOut)
+	case failure.Signal != 0:
+		result.Err = &engine.Crash{Signal: unix.SignalName(failure.Signal), Stderr: string(bytes.TrimSpace([]byte(stderr.String())))}
+	default:
+		result.Behavior.Status = failure.Status
+	}
+	started := false
+	if result.Counts, started, err = j.readCounts(shared); err == nil && !started && result.Err == nil {
+		result.Err = unsupported("a program that does not start:"+excerpt(stderr.String()), "")
+	}
+	return result, err
+}
+
+// programName is argv[0]. The executable's own name differs from link to link.
+const programName = "program"
+
+// writeChoices tells the program which body each function has in this run.
+func (j *job) writeChoices(shared *os.File, t target) error {
+	choices := make([]byte, 4*j.program.slots())
+	for slot, v := range j.chosen {
+		if v != nil && v.body != nil {
+			binary.NativeEndian.PutUint32(choices[4*slot:], j.program.numbers[v.body])
+		}
+	}
+	if err := shared.Truncate(int64(j.program.sharedSize(t))); err != nil {
+		return err
+	}
+	_, err := shared.WriteAt(choices, 8)
+	return err
+}
+
+// readCounts returns the counts of the functions that ran, and whether the program got as far as counting.
+func (j *job) readCounts(shared *os.File) (profile.ModuleCounts, bool, error) {
+	starts := j.program.counters
+	memory := make([]byte, 8*starts[len(starts)-1])
+	if _, err := shared.ReadAt(memory, 0); err != nil {
+		return nil, false, fmt.Errorf("reading the program's counters: %w", err)
+	}
+	word := func(i int) uint64 { return binary.NativeEndian.Uint64(memory[8*i:]) }
+	all := profile.ModuleCounts{}
+	for slot, v := range j.chosen {
+		if v != nil && v.body != nil && word(starts[slot]) > 0 {
+			counts := make(profile.Counts, v.body.slots)
+			for i := range counts {
+				counts[i] = word(starts[slot] + i)
+			}
+			all[v.f.Name] = counts
+		}
+	}
+	return all, word(0) != 0, nil
+}
+
+// output takes a program's standard output, and stops the program when there is too much.
+type output struct {
+	hash hash.Hash
+	kept []byte
+	size int64
+	stop context.CancelCauseFunc
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	if o.size += int64(len(p)); o.size > engine.MaxOutput {
+		o.stop(engine.ErrOutputLimit)
+		return len(p), nil
+	}
+	o.kept = append(o.kept, p[:min(len(p), engine.KeptOutput-len(o.kept))]...)
+	return o.hash.Write(p)
+}
+
+// watchMemory stops a program whose resident memory passes the limit. A limit on its
+// address space would only make malloc fail, which looks like a crash or goes unseen.
+func watchMemory(ctx context.Context, pid int, limit int64, stop context.CancelCauseFunc) {
+	ticker := time.NewTicker(memoryInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			if residentMemory(ctx, pid) > limit {
+				stop(engine.ErrMemoryLimit)
+			}
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package native
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"weighbridge/internal/ir"
+)
+
+const (
+	tableName = "wb.table"
+	trapName  = "wb.trap"
+
+	// stackSize allows for frames that no optimiser has made small.
+	stackSize = 64 << 20
+)
+
+// startUpCode runs before any of the program's. It lays the shared file, descriptor 3,
+// over the counters, so that they outlive any kind of end, and fills the jump table from it.
+// The numbers are those of both Linux and macOS: PROT_READ|PROT_WRITE, MAP_SHARED|MAP_FIXED,
+// RLIMIT_STACK and RLIMIT_CORE. In angle brackets are pointer types and sizes.
+const startUpCode = `
+declare i64 <mmap>(i64, i64, i32, i32, i32, i64)
+declare i32 <getrlimit>(i32, i64)
+declare i32 <setrlimit>(i32, i64)
+
+define internal void @wb.start() {
+entry:
+  %limit = alloca [2 x i64], align 8
+  %flag = getelementptr [<words> x i32], <shared*> @wb.shared, i64 0, i64 0
+  %started = load volatile i32, <i32*> %flag
+  %again = icmp ne i32 %started, 0
+  br i1 %again, label %done, label %map
+map:
+  %address = ptrtoint <shared*> @wb.shared to i64
+  call i64 <mmap>(i64 %address, i64 <bytes>, i32 3, i32 17, i32 3, i64 0)
+  store volatile i32 1, <i32*> %flag
+
+  %limits = ptrtoint <limit*> %limit to i64
+  %soft = getelementptr [2 x i64], <limit*> %limit, i64 0, i64 0
+  call i32 <getrlimit>(i32 3, i64 %limits)
+  store i64 <stack>, <i64*> %soft
+  call i32 <setrlimit>(i32 3, i64 %limits)
+  store [2 x i64] zeroinitializer, <limit*> %limit
+  call i32 <setrlimit>(i32 4, i64 %limits)
+  br label %fill
+fill:
+  %slot = phi i64 [ 0, %map ], [ %next, %fill ]
+  %at = add i64 %slot, 2
+  %choiceAt = getelementptr [<words> x i32], <shared*> @wb.shared, i64 0, i64 %at
+  %choice = load i32, <i32*> %choiceAt
+  %bodyAt = getelementptr <bodies>, <bodies*> @wb.bodies, i32 0, i32 %choice
+  %body = load <i8*>, <i8**> %bodyAt
+  %slotAt = getelementptr <table>, <table*> @wb.table, i64 0, i64 %slot
+  store <i8*> %body, <i8**> %slotAt
+  %next = add i64 %slot, 1
+  %more = icmp ult i64 %next, <slots>
+  br i1 %more, label %fill, label %resolve
+resolve:
+<ifuncs>  br label %done
+done:
+  ret void
+}
+`
+
+// startUp writes the shared memory, the jump table, and the code that sets them up.
+func (m *image) startUp() {
+	t, p := m.target, m.program
+	bytes, byte8 := p.sharedSize(t), t.pointerTo("i8")
+	shared := fmt.Sprintf("[%d x i32]", bytes/4)
+	table, bodies := fmt.Sprintf("[%d x %s]", p.slots(), byte8), fmt.Sprintf("[%d x %s]", len(p.bodies)+1, byte8)
+
+	m.printf("@wb.shared = hidden global %s zeroinitializer, align %d\n", shared, t.pageSize)
+	for _, s := range m.symbols.code {
+		m.printf("%s = hidden alias i32, getelementptr (%s, %s @wb.shared, i64 0, i64 %d)\n", s.counters(), shared, t.pointerTo(shared), 2*p.counters[s.slot])
+	}
+	m.printf("@%s = hidden global %s zeroinitializer, align 8\n@%s = external hidden global i8\n", tableName, table, trapName)
+	entries := []string{byte8 + " @" + trapName}
+	for _, b := range p.bodies {
+		m.printf("%s = external hidden global i8\n", b.name)
+		entries = append(entries, byte8+" "+b.name)
+	}
+	m.printf("@wb.bodies = internal constant %s [%s]\n", bodies, strings.Join(entries, ", "))
+
+	// The verbatim names keep clear of the program's own declarations of these functions.
+	libc := func(name string) string { return "@" + ir.Quote("\x01"+t.linkerName(name)) }
+	m.ir.WriteString(strings.NewReplacer(
+		"<mmap>", libc("mmap"), "<getrlimit>", libc("getrlimit"), "<setrlimit>", libc("setrlimit"),
+		"<words>", strconv.Itoa(bytes/4), "<bytes>", strconv.Itoa(bytes), "<slots>", strconv.Itoa(p.slots()),
+		"<stack>", strconv.Itoa(stackSize), "<table>", table, "<bodies>", bodies, "<ifuncs>", m.resolveIfuncs(table),
+		"<shared*>", t.pointerTo(shared), "<table*>", t.pointerTo(table), "<bodies*>", t.pointerTo(bodies),
+		"<limit*>", t.pointerTo("[2 x i64]"), "<i32*>", t.pointerTo("i32"), "<i64*>", t.pointerTo("i64"),
+		"<i8*>", byte8, "<i8**>", t.pointerTo(byte8),
+	).Replace(startUpCode))
+
+	// The libraries' own constructors run before ours, and may call the program's malloc.
+	if !t.darwin() {
+		m.printf("@wb.preinit = hidden global %s @wb.start, section \".preinit_array\", align 8\n", t.pointerTo("void ()"))
+	}
+	m.structors(constructorsName, t.structor("0", "@wb.start"))
+	m.structors(destructorsName)
+}
+
+// resolveIfuncs returns code that puts each resolver's answer into the table.
+// The dynamic linker would ask before there is a table.
+func (m *image) resolveIfuncs(table string) string {
+	var code strings.Builder
+	t := m.target
+	for _, s := range m.symbols.code {
+		if v := m.world.variables[s]; v != nil && v.global.Keyword == "ifunc" {
+			resolver := t.pointerTo("i8") + " ()"
+			fmt.Fprintf(&code, "  %%resolver.%d = bitcast %s to %s\n", s.slot, v.text, t.pointerTo(resolver))
+			fmt.Fprintf(&code, "  %%answer.%[1]d = call %[2]s %%resolver.%[1]d()\n", s.slot, t.pointerTo("i8"))
+			fmt.Fprintf(&code, "  store %s %%answer.%d, %s getelementptr (%s, %s @%s, i64 0, i64 %[2]d)\n",
+				t.pointerTo("i8"), s.slot, t.pointerTo(t.pointerTo("i8")), table, t.pointerTo(table), tableName)
+		}
+	}
+	return code.String()
+}
+
+// structors writes a list of constructors or destructors: the given entries, then the program's.
+func (m *image) structors(list string, entries ...string) {
+	for s, v := range m.world.variables {
+		if s.name == list && v.text != "" {
+			entries = append(entries, strings.Split(strings.TrimSuffix(v.text, "\n"), "\n")...)
+		}
+	}
+	if len(entries) > 0 {
+		m.printf("@%s = appending global [%d x %s] [%s]\n", list, len(entries), m.target.structorType(), strings.Join(entries, ", "))
+	}
+}
