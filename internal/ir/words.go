@@ -80,16 +80,16 @@ func (w Words) Value(name string) (value string, found bool) {
 // Without returns the words less those for whose name drop returns true. Commas are lost.
 func (w Words) Without(drop func(name string) bool) Words {
 	var kept []string
-	skipOperand := false
+	skipOperand, keepOperand := false, false
 	for word := range w.All() {
 		name, _ := splitWord(word)
 		switch {
 		case skipOperand:
 			skipOperand = false
-		case drop(name):
+		case !keepOperand && drop(name):
 			skipOperand = takesOperand(word)
 		default:
-			kept = append(kept, word)
+			kept, keepOperand = append(kept, word), takesOperand(word)
 		}
 	}
 	return Words(strings.Join(kept, " "))

@@ -142,9 +142,11 @@ func (x *instrumenter) stripCall(in *ir.Instr) {
 	in.Call = &call
 	// No node is printed, so an operand such as the !0 of llvm.read_register is written in place.
 	for i, arg := range in.Args {
-		if node, ok := arg.(*ir.Node); ok {
-			in.Args = slices.Clone(in.Args)
-			in.Args[i] = &ir.Template{Parts: []string{node.Text()}}
+		if template, ok := arg.(*ir.Template); ok && len(template.Values) == 1 {
+			if node, ok := template.Values[0].(*ir.Node); ok {
+				in.Args = slices.Clone(in.Args)
+				in.Args[i] = &ir.Template{Parts: []string{node.Text()}}
+			}
 		}
 	}
 }

@@ -103,12 +103,12 @@ func (m *image) startUp() {
 }
 
 // resolveIfuncs returns code that puts each resolver's answer into the table.
-// The dynamic linker would ask before there is a table.
+// The dynamic linker would ask before there is a table; like it, we ask only about what is used.
 func (m *image) resolveIfuncs(table string) string {
 	var code strings.Builder
 	t := m.target
 	for _, s := range m.symbols.code {
-		if v := m.world.variables[s]; v != nil && v.global.Keyword == "ifunc" {
+		if v := m.world.variables[s]; v != nil && v.global.Keyword == "ifunc" && m.world.uses(s.name, m.program.bodies) {
 			resolver := t.pointerTo("i8") + " ()"
 			fmt.Fprintf(&code, "  %%resolver.%d = bitcast %s to %s\n", s.slot, v.text, t.pointerTo(resolver))
 			fmt.Fprintf(&code, "  %%answer.%[1]d = call %[2]s %%resolver.%[1]d()\n", s.slot, t.pointerTo("i8"))

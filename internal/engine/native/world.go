@@ -2,6 +2,7 @@ package native
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -127,8 +128,9 @@ func (p *planner) variableOf(m *ir.Module, g *ir.Global) *variable {
 		align, _ := strconv.ParseInt(stated, 10, 64)
 		v.size, v.align = int64(layout.Size(g.Elem)), cmp.Or(align, int64(layout.Align(g.Elem)))
 		w.copy(g.Elem.String() + " " + ir.Ref(g.Init))
-	case g.Keyword == "ifunc":
-		w.copy(g.Init.Typ.String() + " " + ir.Ref(g.Init))
+	case g.Keyword == "ifunc" && m.Func(firstName(g.Init)) != nil:
+		resolver := m.Func(firstName(g.Init))
+		w.copy(p.target.pointerTo(resolver.Type().String()) + " @" + ir.Quote(resolver.Name))
 	case g.Init.Kind == ir.ExprConst: // an alias spells no type before an expression
 		w.copy(g.Elem.String() + ", " + ir.Ref(g.Init))
 	default:
@@ -172,4 +174,14 @@ func moduleAssembly(m *ir.Module) string {
 		}
 	}
 	return lines.String()
+}
+
+// uses reports whether one of the bodies, or any variable, mentions a name.
+func (w *world) uses(name string, bodies []*body) bool {
+	for _, v := range w.variables {
+		if slices.Contains(v.uses, name) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(bodies, func(b *body) bool { return slices.Contains(b.uses, name) })
 }
