@@ -1,0 +1,106 @@
+package linear
+
+import (
+	"math/big"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// A system built around a known solution must keep that solution inside every answer.
+func TestAnswersEncloseAKnownSolution(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := New()
+		value := map[Var]int64{}
+		var vars []Var
+		add := func(n int64) Var {
+			lo, hi := rapid.Int64Range(0, n).Draw(t, "lo"), n+rapid.Int64Range(0, 9).Draw(t, "slack")
+			if rapid.Bool().Draw(t, "open") {
+				lo, hi = 0, Inf
+			}
+			v := s.Bounded(uint64(lo), uint64(hi))
+			value[v], vars = n, append(vars, v)
+			return v
+		}
+		for range 5 {
+			add(rapid.Int64Range(0, 40).Draw(t, "value"))
+		}
+		var part, total Var
+		for range rapid.IntRange(1, 8).Draw(t, "rows") {
+			part = rapid.SampledFrom(vars).Draw(t, "part")
+			other, coef := rapid.SampledFrom(vars).Draw(t, "other"), rapid.Int64Range(1, 3).Draw(t, "coef")
+			total = add(value[part] + coef*value[other])
+			s.Add(Term{1, part}, Term{coef, other}, Term{-1, total})
+		}
+		if !s.Propagate() {
+			t.Fatal("Propagate found no solution")
+		}
+		p := s.Around(part, total)
+		if p == nil {
+			t.Fatal("the simplex found no solution")
+		}
+		if lo, hi := p.Range(part); value[part] < lo || value[part] > hi {
+			t.Fatalf("%d is outside [%d, %d]", value[part], lo, hi)
+		}
+		if value[total] > 0 {
+			share := big.NewRat(value[part], value[total])
+			if lo, hi := p.Share(part, total); share.Cmp(lo) < 0 || share.Cmp(hi) > 0 {
+				t.Fatalf("%v is outside [%v, %v]", share, lo, hi)
+			}
+		}
+	})
+}
+
+func TestSimplexSettlesWhatIntervalsCannot(t *testing.T) {
+	s := New()
+	x, y, z := s.Var(), s.Var(), s.Var()
+	s.Equate(s.Bounded(10, 10), x, y)
+	s.Equate(s.Bounded(12, 12), y, z)
+	s.Equate(s.Bounded(14, 14), x, z)
+	s.Propagate()
+	if lo, hi := s.Around(x).Range(x); lo != 6 || hi != 6 {
+		t.Errorf("x is in [%d, %d], want 6", lo, hi)
+	}
+}
+
+func TestShareOfUnboundedCounts(t *testing.T) {
+	s := New()
+	x, y := s.Bounded(1, Inf), s.Var()
+	s.Add(Term{3, x}, Term{-1, y})
+	total := s.Sum(x, y)
+	s.Propagate()
+	quarter := big.NewRat(1, 4)
+	if lo, hi := s.Around(x, total).Share(x, total); lo.Cmp(quarter) != 0 || hi.Cmp(quarter) != 0 {
+		t.Errorf("share is in [%v, %v], want 1/4", lo, hi)
+	}
+}
+
+func TestContradictionIsFound(t *testing.T) {
+	s := New()
+	s.Equate(s.Bounded(5, 5), s.Bounded(6, 9), s.Var())
+	if s.Propagate() {
+		t.Error("5 was accepted as at least 6")
+	}
+}
+
+func TestGateStopsACycleThatIsNeverEntered(t *testing.T) {
+	s := New()
+	entry, loop := s.Var(), s.Var()
+	s.Gate(entry, []Var{loop})
+	s.Equate(s.Bounded(4, 4), entry, s.Bounded(4, 4))
+	s.Propagate()
+	if _, hi := s.Interval(loop); hi != 0 {
+		t.Errorf("the loop may run %d times", hi)
+	}
+}
+
+func TestSupportNamesOnlyWhatWasUsed(t *testing.T) {
+	s := New()
+	total, part, unrelated, rest := s.Bounded(9, 9), s.Bounded(4, 4), s.Bounded(20, 20), s.Var()
+	s.Equate(total, part, rest)
+	s.Equate(unrelated, rest, s.Var())
+	s.Propagate()
+	if got := s.Support(rest); len(got) != 2 || got[0] != total || got[1] != part {
+		t.Errorf("support is %v, want %v and %v", got, total, part)
+	}
+}
