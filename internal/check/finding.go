@@ -104,6 +104,7 @@ type Report struct {
 	Findings  []*Finding    `json:"findings"` // by step, then worst first
 	Input     Tally         `json:"input"`
 	Result    Tally         `json:"result"`
+	Runs      int           `json:"runs"`               // of the program, after step 0
 	Unsound   int           `json:"unsound"`            // sites whose counts fell outside their bounds
 	Unstable  []Place       `json:"unstable,omitempty"` // sites whose counts differ between runs
 	Notes     []string      `json:"notes,omitempty"`    // what limited the check

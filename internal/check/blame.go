@@ -1,0 +1,129 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"weighbridge/internal/profile"
+	"weighbridge/internal/step"
+)
+
+// trial is a step with the findings against it, which await their verdicts.
+type trial struct {
+	step    *step.Step
+	time    int // the ledger holds the states before the step at time-1, and those after it at time
+	summary StepSummary
+	charges []charge
+}
+
+// charge is a finding with its site.
+type charge struct {
+	finding *Finding
+	site    profile.Site // of the step's After; zero for a change of behaviour
+}
+
+func (t *trial) findings() []*Finding {
+	findings := make([]*Finding, len(t.charges))
+	for i, charge := range t.charges {
+		findings[i] = charge.finding
+	}
+	return findings
+}
+
+func (c *checker) newTrial(s *analysedStep) *trial {
+	summary := StepSummary{Step: s.Index, Pass: s.Pass, Pipeline: s.Pipeline, Function: s.Function, Off: c.ledger.off}
+	return &trial{step: s.Step, time: c.ledger.now, summary: summary}
+}
+
+// blame enters a step into the ledger and finds the sites that it put off.
+func (c *checker) blame(s *analysedStep, updates []update) *trial {
+	for _, u := range updates {
+		if u.refresh {
+			c.ledger.set(u.name, c.newState(u.version, u.counts), c.watches(u.name))
+		}
+	}
+	c.ledger.now++
+	edits := make(map[string]*edit, len(s.edits))
+	for i, e := range s.edits {
+		edits[e.name] = &s.edits[i]
+	}
+	var charges []charge
+	relevant := c.relevant(s)
+	for _, u := range updates {
+		var state *funcState
+		switch {
+		case u.refresh:
+			continue
+		case u.stale:
+			state = &funcState{version: u.version}
+		case u.version != nil:
+			state = c.newState(u.version, u.counts)
+			tracer := c.newTracer(s, edits[u.name], state)
+			if c.input.unstable() {
+				tracer.spreadInstability(u.again)
+			}
+			if relevant && c.watches(u.name) && state.off > 0 && (tracer.before == nil || tracer.before.known()) {
+				charges = append(charges, c.charges(s, tracer)...)
+			}
+		}
+		c.ledger.set(u.name, state, c.watches(u.name))
+	}
+	t := c.newTrial(s)
+	t.charges = charges
+	return t
+}
+
+// charges returns a finding for each site that is off and is not a mere copy of one that was.
+func (c *checker) charges(s *analysedStep, tracer *tracer) []charge {
+	var charges []charge
+	state := tracer.after
+	for i, standing := range state.standings {
+		if !standing.off {
+			continue
+		}
+		sources := tracer.sources(i)
+		excuses := func(source source) bool { return c.excuses(source, state, i) }
+		if slices.ContainsFunc(sources, excuses) || slices.ContainsFunc(tracer.vanishedTwins(i), excuses) {
+			continue
+		}
+		finding := c.newFinding(s.Index, s.Pass, state, i)
+		if at := slices.IndexFunc(sources, func(source source) bool { return source.standing().suspect }); at >= 0 {
+			finding.Verdict = Inherited
+			finding.Because = fmt.Sprintf("it came from %s, which was already off", Describe(sources[at].site()))
+		}
+		if len(c.keep(nil, finding, tracer.before, state, i)) > 0 {
+			charges = append(charges, charge{finding, state.sites[i]})
+		}
+	}
+	return charges
+}
+
+// excuses reports whether the i'th site is no further off than a site that it came from.
+func (c *checker) excuses(source source, state *funcState, i int) bool {
+	was, claimed := source.standing(), source.state.claims[source.index].Kind
+	switch {
+	case claimed == profile.Expected:
+		return true
+	case !was.suspect, claimed != profile.Weights && state.claims[i].Kind == profile.Weights:
+		return false
+	}
+	return !profile.Exceeds(state.standings[i].err, was.err+c.Tolerance)
+}
+
+func (c *checker) blameBehavior(change *behaviorChange) *trial {
+	s, result := change.step, change.result
+	finding := &Finding{
+		Step: s.Index, Pass: s.Pass, Function: s.Function, Kind: Behavior, Verdict: Undetermined, Arms: []string{},
+		Because: "the program's output changed",
+	}
+	switch {
+	case result.Err != nil:
+		finding.Because = result.Err.Error()
+	case result.Behavior.Status != c.input.behavior.Status:
+		finding.Because = fmt.Sprintf("the program's exit status changed from %d to %d", c.input.behavior.Status, result.Behavior.Status)
+	}
+	finding.ID = c.ids.next(finding)
+	t := c.newTrial(s)
+	t.charges = []charge{{finding: finding}}
+	return t
+}

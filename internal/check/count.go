@@ -1,0 +1,230 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"weighbridge/internal/engine"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/profile"
+)
+
+// update is a definition's version and counts after a step.
+type update struct {
+	name    string
+	version *version // nil if it is gone
+	counts  profile.Counts
+	stale   bool           // the counts were not needed, and are not known
+	refresh bool           // the counts that it had before the step, which were not known until now
+	again   profile.Counts // of a second run, if the program is unstable
+}
+
+// behaviorChange is a step after which the program does something else.
+type behaviorChange struct {
+	step   *analysedStep
+	result engine.Result
+}
+
+func (b *behaviorChange) Error() string { return errBehavior.Error() }
+
+// count finds the counts after each step and hands them to enter, in order. A
+// segment whose shortcuts disagree with the run of its whole last module is
+// halved and counted again, down to single steps, for which that run is all there is.
+func (c *checker) count(ctx context.Context, steps []*analysedStep, enter func(*analysedStep, []update)) error {
+	var plans []*plan
+	var modules []*ir.Module
+	for _, segment := range c.segments(steps) {
+		p := c.plan(segment)
+		if c.input.unstable() {
+			p.modules = append(p.modules, p.modules[0])
+		}
+		plans, modules = append(plans, p), append(modules, p.modules...)
+	}
+	results, err := c.Engine.Run(ctx, modules)
+	if err != nil {
+		return err
+	}
+	c.report.Runs += len(modules)
+	for _, p := range plans {
+		own := results[:len(p.modules)]
+		results = results[len(own):]
+		if len(p.steps) == 1 {
+			err = c.enterWhole(p.steps[0], own, enter)
+		} else if updates, confirmed := c.replay(p, own); confirmed {
+			for i, s := range p.steps {
+				enter(s, updates[i])
+			}
+		} else if err = c.count(ctx, p.steps[:len(p.steps)/2], enter); err == nil {
+			err = c.count(ctx, p.steps[len(p.steps)/2:], enter)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *checker) behaves(result engine.Result) bool {
+	return result.Err == nil && (c.input.outputVaries || result.Behavior == c.input.behavior)
+}
+
+// enterWhole takes a step's counts from runs of its whole module.
+func (c *checker) enterWhole(s *analysedStep, results []engine.Result, enter func(*analysedStep, []update)) error {
+	for _, result := range results {
+		if !c.behaves(result) {
+			return c.misbehavior(s, result)
+		}
+	}
+	counts, again := results[0].Counts, results[len(results)-1].Counts
+	var updates []update
+	edited := map[string]bool{}
+	for _, e := range s.edits {
+		edited[e.name] = true
+		updates = append(updates, update{name: e.name, version: e.after})
+	}
+	for _, f := range s.After.Funcs() {
+		state := c.ledger.current(f.Name)
+		if state != nil && !edited[f.Name] && (!slices.Equal(state.counts, counts[f.Name]) || !slices.Equal(state.counts, again[f.Name])) {
+			updates = append(updates, update{name: f.Name, version: state.version})
+		}
+	}
+	for i, u := range updates {
+		if updates[i].counts = counts[u.name]; c.input.unstable() {
+			updates[i].again = again[u.name]
+		}
+	}
+	enter(s, updates)
+	return nil
+}
+
+// misbehavior tells a step's fault from a limit of the engine.
+func (c *checker) misbehavior(s *analysedStep, result engine.Result) error {
+	var trap *engine.Trap
+	var crash *engine.Crash
+	crashed := errors.As(result.Err, &trap) || errors.As(result.Err, &crash)
+	// A program that took a tenth of the time that it has now been given does not end any more.
+	endless := errors.Is(result.Err, engine.ErrTimeout) && result.Elapsed > 10*c.input.elapsed
+	switch {
+	case crashed && len(c.skip) > 0:
+		return errStubReached
+	case crashed, endless, result.Err == nil:
+		return &behaviorChange{s, result}
+	}
+	return fmt.Errorf("after step %d (%s): %w", s.Index, s.Pass, result.Err)
+}
+
+// replayer carries counts through a segment, ahead of the ledger.
+type replayer struct {
+	*checker
+	plan    *plan
+	results []engine.Result
+	ahead   map[string]update
+}
+
+func (r *replayer) latest(name string) update {
+	if u, updated := r.ahead[name]; updated {
+		return u
+	}
+	if state := r.ledger.current(name); state != nil {
+		return update{name: name, version: state.version, counts: state.counts}
+	}
+	return update{name: name}
+}
+
+// replay returns the updates of each step, and whether everything that can be cross-checked agrees.
+func (c *checker) replay(p *plan, results []engine.Result) ([][]update, bool) {
+	if slices.ContainsFunc(results, func(result engine.Result) bool { return !c.behaves(result) }) {
+		return nil, false
+	}
+	r := &replayer{checker: c, plan: p, results: results, ahead: map[string]update{}}
+	updates := make([][]update, len(p.steps))
+	for i, s := range p.steps {
+		var agreed bool
+		if updates[i], agreed = r.step(i+1, s); !agreed {
+			return nil, false
+		}
+	}
+	whole := results[len(results)-1].Counts
+	last := &updates[len(updates)-1]
+	for _, f := range p.moduleAt(len(p.steps)).Funcs() {
+		u := r.latest(f.Name)
+		switch {
+		case u.stale:
+			*last = slices.DeleteFunc(*last, func(old update) bool { return old.name == u.name && !old.refresh })
+			*last = append(*last, update{name: u.name, version: u.version, counts: whole[f.Name]})
+		case !slices.Equal(u.counts, whole[f.Name]):
+			return nil, false
+		}
+	}
+	return updates, true
+}
+
+func (r *replayer) counted(n need) (profile.Counts, bool) {
+	run, planned := r.plan.runOf[n]
+	if !planned {
+		return nil, false
+	}
+	return r.results[run].Counts[n.name], true
+}
+
+func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed bool) {
+	after := map[string]update{}
+	swayed := map[string]bool{}
+	before := func(name string) update {
+		u := r.latest(name)
+		if counts, planned := r.counted(need{time - 1, name}); u.stale && planned {
+			u = update{name: name, version: u.version, counts: counts}
+			r.ahead[name] = u
+			updates = append(updates, update{name: name, version: u.version, counts: counts, refresh: true})
+		}
+		return u
+	}
+	for _, e := range s.edits {
+		old := before(e.name)
+		u := update{name: e.name, version: e.after, stale: old.stale && e.after != nil}
+		switch {
+		case e.after == nil && old.counts != nil:
+			// It may have lost its last calls in this very step.
+			swayed[e.name] = true
+		case e.reshaped:
+			u.stale = e.after != nil && (old.stale || old.counts != nil)
+		default:
+			u.counts = e.after.carried(e.before, old.counts)
+		}
+		after[e.name] = u
+	}
+	for _, e := range s.edits {
+		if !e.reshaped || e.after == nil || !after[e.name].stale {
+			continue
+		}
+		for _, name := range e.callees {
+			swayed[name] = true
+			u, edited := after[name]
+			if old := before(name); old.stale || old.counts != nil {
+				if !edited {
+					u = old
+				}
+				u.counts, u.stale = nil, u.version != nil
+				after[name] = u
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		u, old := after[name], r.latest(name)
+		if counts, planned := r.counted(need{time, name}); u.stale && planned {
+			u.counts, u.stale = counts, false
+			if !swayed[name] && !old.stale && counts.Entry() != old.counts.Entry() {
+				return nil, false
+			}
+		}
+		if u.stale && r.relevant(s) {
+			return nil, false
+		}
+		r.ahead[name] = u
+		updates = append(updates, u)
+	}
+	return updates, true
+}

@@ -1,0 +1,45 @@
+package check
+
+import (
+	"context"
+
+	"weighbridge/internal/ir"
+	"weighbridge/internal/step"
+)
+
+// The names that stand for a pass where there is none.
+const (
+	InputPass = "input" // step 0
+	AfterPass = "after" // the one step of Given
+)
+
+// Given is an optimiser whose output is already there: its one step turns any input into After.
+type Given struct{ After *ir.Module }
+
+// Version names the file that stands in for an optimiser.
+func (g Given) Version() string { return g.After.File }
+
+// Optimize returns the given module.
+func (g Given) Optimize(context.Context, *ir.Module, string) (*ir.Module, error) { return g.After, nil }
+
+// Record tells of the one step.
+func (g Given) Record(_ context.Context, m *ir.Module, request step.Request) (*ir.Module, error) {
+	if request.Start != nil {
+		if err := request.Start(m); err != nil {
+			return nil, err
+		}
+	}
+	s := &step.Step{Index: 1, Pass: AfterPass, Before: m, After: g.After}
+	definition := func(f *ir.Function) *ir.Function {
+		if f == nil || !f.Defined {
+			return nil
+		}
+		return f
+	}
+	for _, name := range ir.Diff(m, g.After).Funcs {
+		if change := (step.Change{Before: definition(m.Func(name)), After: definition(g.After.Func(name))}); change.Before != nil || change.After != nil {
+			s.Changes = append(s.Changes, change)
+		}
+	}
+	return g.After, request.Step(s)
+}

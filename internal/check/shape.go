@@ -1,0 +1,229 @@
+package check
+
+import (
+	"hash/maphash"
+	"slices"
+
+	"weighbridge/internal/ir"
+)
+
+// shape is all about a function that decides its counts and those of its
+// callees: the paths between its sites and calls, and how their operands are
+// computed. It leaves out names, flags, metadata, the order of blocks, blocks
+// that only pass control on, and where a value is computed. A correct step that
+// keeps a function's shape keeps its counts.
+type shape struct {
+	hash  [2]uint64
+	order []int32 // the reachable sites, in an order that depends on the shape alone
+}
+
+type shaper struct {
+	shape
+	version  *version
+	forward  []*ir.Block   // by block: where control goes, past blocks that do nothing
+	entries  []int32       // by block: how many edges lead to it, after forwarding
+	numbers  []int32       // by block: 1 + the order of discovery, for blocks with several entries
+	arrivals [][]*ir.Block // by block: the predecessor on each way in, in the order of discovery
+	values   []int32       // by instruction: 1 + the order of discovery
+	next     int32
+	operands []*ir.Instr // numbered, but their operands not yet hashed
+}
+
+var shapeSeed = maphash.MakeSeed()
+
+func (s *shaper) add(words ...uint64) {
+	for _, word := range words {
+		s.hash[0] = (s.hash[0] ^ word) * 0x9E3779B97F4A7C15
+		s.hash[0] ^= s.hash[0] >> 31
+		s.hash[1] = s.hash[1]*0xD6E8FEB86659FD93 + s.hash[0]
+	}
+}
+
+func (s *shaper) addText(text string) { s.add(maphash.String(shapeSeed, text)) }
+
+func shapeOf(v *version) shape {
+	f := v.fn
+	blocks := len(f.Blocks)
+	s := &shaper{
+		shape: shape{order: []int32{0}}, version: v, forward: make([]*ir.Block, blocks), entries: make([]int32, blocks),
+		numbers: make([]int32, blocks), arrivals: make([][]*ir.Block, blocks), values: make([]int32, f.NumInstrs()),
+	}
+	s.countEntries(f.Blocks[0])
+	s.hashPaths(f.Blocks[0])
+	for i := 0; i < len(s.operands); i++ {
+		s.hashOperands(s.operands[i])
+	}
+	return s.shape
+}
+
+// isEvent reports whether an instruction is counted, or can change a count by running.
+func isEvent(in *ir.Instr) bool {
+	switch in.Op {
+	case ir.OpBr:
+		return len(in.Blocks) > 1
+	case ir.OpCall:
+		return !isIntrinsic(in.CalleeName())
+	case ir.OpSelect:
+		return true
+	default:
+		return in.Op.IsTerminator() || in.Op == ir.OpUnknown
+	}
+}
+
+// onlyValue returns the value of a phi that has just one, such as those of LCSSA.
+func onlyValue(in *ir.Instr) ir.Value {
+	if in.Op != ir.OpPhi || len(in.Args) == 0 || slices.ContainsFunc(in.Args, func(v ir.Value) bool { return v != in.Args[0] }) {
+		return nil
+	}
+	return in.Args[0]
+}
+
+func passesOn(b *ir.Block) bool {
+	return !slices.ContainsFunc(b.Instrs, func(in *ir.Instr) bool {
+		return isEvent(in) || in.Op == ir.OpPhi && onlyValue(in) == nil
+	})
+}
+
+// lastBefore returns the last of the blocks that only pass control on, starting with b, or nil if b does more.
+func (s *shaper) lastBefore(b *ir.Block) *ir.Block {
+	var chain []*ir.Block
+	for ; s.forward[b.Index] == nil && passesOn(b); b = b.Succs()[0] {
+		s.forward[b.Index] = b // ends the walk round an empty loop
+		chain = append(chain, b)
+	}
+	last := s.forward[b.Index]
+	if last == nil && len(chain) > 0 {
+		last = chain[len(chain)-1]
+	}
+	for _, passed := range chain {
+		s.forward[passed.Index] = last
+	}
+	return last
+}
+
+// follow takes an edge to the next block that does something, and tells from which block it is entered.
+func (s *shaper) follow(from, to *ir.Block) (pred, target *ir.Block) {
+	if last := s.lastBefore(to); last != nil {
+		return last, last.Succs()[0]
+	}
+	return from, to
+}
+
+func (s *shaper) countEntries(entry *ir.Block) {
+	s.entries[entry.Index] = 1
+	for stack := []*ir.Block{entry}; len(stack) > 0; {
+		b := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		for _, succ := range b.Succs() {
+			_, target := s.follow(b, succ)
+			if s.entries[target.Index]++; s.entries[target.Index] == 1 {
+				stack = append(stack, target)
+			}
+		}
+	}
+}
+
+// hashPaths walks the control flow depth first. A block with one way in leaves no trace of its own.
+func (s *shaper) hashPaths(entry *ir.Block) {
+	type edge struct{ pred, target *ir.Block }
+	joins := int32(0)
+	for stack := []edge{{nil, entry}}; len(stack) > 0; {
+		pred, b := stack[len(stack)-1].pred, stack[len(stack)-1].target
+		stack = stack[:len(stack)-1]
+		s.arrivals[b.Index] = append(s.arrivals[b.Index], pred)
+		if s.entries[b.Index] > 1 {
+			seen := s.numbers[b.Index] != 0
+			if !seen {
+				joins++
+				s.numbers[b.Index] = joins
+			}
+			if s.add('J', uint64(s.numbers[b.Index])); seen {
+				continue
+			}
+		}
+		for _, in := range b.Instrs {
+			if isEvent(in) {
+				s.hashEvent(in)
+			}
+		}
+		for _, succ := range slices.Backward(b.Succs()) {
+			from, target := s.follow(b, succ)
+			stack = append(stack, edge{from, target})
+		}
+	}
+}
+
+func (s *shaper) hashEvent(in *ir.Instr) {
+	s.add('E', uint64(in.Op), uint64(len(in.Blocks)))
+	if i, isSite := s.version.siteAt(in.Index); isSite {
+		s.order = append(s.order, int32(i))
+	}
+	s.hashValue(in)
+}
+
+func (s *shaper) hashOperands(in *ir.Instr) {
+	s.add(uint64(in.Op), uint64(in.Typ.Kind), uint64(in.Typ.Bits), uint64(in.Typ.Len), uint64(len(in.Args)))
+	if in.Pred != "" {
+		s.addText(string(in.Pred))
+	}
+	switch {
+	case in.Op == ir.OpPhi:
+		s.hashPhi(in)
+		return
+	case in.Op == ir.OpGEP:
+		s.addText(in.Elem.String())
+	case in.Rare != nil:
+		s.addText(in.Form)
+		for _, index := range in.Indices {
+			s.add(uint64(index))
+		}
+	}
+	for _, arg := range in.Args {
+		s.hashValue(arg)
+	}
+}
+
+func (s *shaper) hashPhi(phi *ir.Instr) {
+	s.add(uint64(s.numbers[phi.Block.Index]))
+	incoming := phi.Incoming
+	if len(phi.Args) > 16 {
+		byBlock := make(map[*ir.Block]ir.Value, len(phi.Args))
+		for i, b := range phi.Blocks {
+			byBlock[b] = phi.Args[i]
+		}
+		incoming = func(b *ir.Block) ir.Value { return byBlock[b] }
+	}
+	for _, pred := range s.arrivals[phi.Block.Index] {
+		s.hashValue(incoming(pred))
+	}
+}
+
+func (s *shaper) hashValue(v ir.Value) {
+	const longestChain = 64 // of phis with one value, which in dead code may be a ring
+	for range longestChain {
+		in, isInstr := v.(*ir.Instr)
+		if !isInstr || onlyValue(in) == nil {
+			break
+		}
+		v = in.Args[0]
+	}
+	switch v := v.(type) {
+	case *ir.Instr:
+		if s.values[v.Index] == 0 {
+			s.next++
+			s.values[v.Index], s.operands = s.next, append(s.operands, v)
+		}
+		s.add('I', uint64(s.values[v.Index]))
+	case *ir.Param:
+		s.add('P', uint64(v.Index))
+	case *ir.Const:
+		switch {
+		case v.Kind == ir.IntConst && v.Wide == nil:
+			s.add('C', v.Bits)
+		case v.Kind == ir.GlobalConst:
+			s.addText(v.Name)
+		default:
+			s.addText(ir.Ref(v))
+		}
+	}
+}
