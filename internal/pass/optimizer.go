@@ -4,16 +4,21 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"runtime"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"weighbridge/internal/derive"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
+	"weighbridge/internal/pass/weigh"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
+	"weighbridge/internal/verify"
 )
 
 type optimizer struct{ options Options }
@@ -43,12 +48,16 @@ func (o *optimizer) Record(ctx context.Context, m *ir.Module, request step.Reque
 	if err := m.LoadAll(); err != nil {
 		return nil, err
 	}
+	var addressed edit.Addresses
+	if slices.ContainsFunc(slices.Concat(stages...), func(v Invocation) bool { return v.Pass.Inspect == nil }) {
+		m, addressed = edit.NameAddressedBlocks(m)
+	}
 	if request.Start != nil {
 		if err := request.Start(m); err != nil {
 			return nil, err
 		}
 	}
-	r := &run{options: &o.options, request: request, module: m, addressed: edit.AddressedBlocks(m)}
+	r := &run{options: &o.options, request: request, module: m, addressed: addressed}
 	for _, stage := range stages {
 		if err := r.stage(ctx, stage); err != nil {
 			return nil, err
@@ -62,7 +71,8 @@ type run struct {
 	options   *Options
 	request   step.Request
 	module    *ir.Module
-	addressed map[string]map[string]bool
+	addressed edit.Addresses
+	others    func() derive.Premises // what a function pass knows of the other functions
 	steps     int
 }
 
@@ -77,6 +87,8 @@ func (r *run) stage(ctx context.Context, stage Stage) error {
 	if first := stage[0]; first.Pass.Module != nil {
 		return first.Pass.Module(r.context(first, r.module, r.options.Stderr))
 	}
+	m := r.module
+	r.others = sync.OnceValue(func() derive.Premises { return weigh.Ignorance(m) })
 	definitions := slices.DeleteFunc(r.module.Funcs(), func(f *ir.Function) bool { return !f.Defined })
 	if r.request.Feed != nil {
 		return r.inTurn(ctx, stage, definitions)
@@ -163,11 +175,8 @@ func (r *run) apply(invocation Invocation, m *ir.Module, f *ir.Function) outcome
 	if pass.Inspect != nil {
 		o.err = pass.Inspect(c, f)
 	} else if (pass.Wants == nil || pass.Wants(f)) && !f.Attrs().Has("optnone") {
-		if e := c.Edit(f); e != nil {
-			if pass.Transform(c, e); e.Changed() {
-				o.change = e.Finish()
-			}
-		}
+		e := c.Edit(f)
+		o.change, o.err = weigh.Function(m, f, e, r.others(), func() { pass.Transform(c, e) })
 	}
 	o.printed = printed.Bytes()
 	return o
@@ -192,6 +201,9 @@ func (r *run) commit(invocation Invocation, after *ir.Module, function string, c
 		Before: r.module, After: after, Changes: changes,
 	}
 	r.module = after
+	if err := r.verify(s); err != nil {
+		return err
+	}
 	switch {
 	case r.request.Feed != nil:
 		weights, err := r.request.Feed(s)
@@ -201,6 +213,17 @@ func (r *run) commit(invocation Invocation, after *ir.Module, function string, c
 		return err
 	case r.request.Step != nil:
 		return r.request.Step(s)
+	}
+	return nil
+}
+
+func (r *run) verify(s *step.Step) error {
+	for _, change := range s.Changes {
+		if r.options.VerifyEach && change.After != nil {
+			if err := verify.Function(s.After, change.After); err != nil {
+				return fmt.Errorf("%s left invalid IR: %w", s.Pass, err)
+			}
+		}
 	}
 	return nil
 }

@@ -56,15 +56,8 @@ func (c *Context) Param(name string, standard bool) bool {
 	return standard
 }
 
-// Edit opens an editor on a copy of a definition. It returns nil for one that
-// must stay as it is: an edit would renumber a block that a blockaddress names by number.
-func (c *Context) Edit(f *ir.Function) *edit.Editor {
-	addressed := c.run.addressed[f.Name]
-	if len(addressed) > 0 && slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return b.Unnamed && addressed[b.Name] }) {
-		return nil
-	}
-	return edit.New(f, addressed)
-}
+// Edit opens an editor on a copy of a definition.
+func (c *Context) Edit(f *ir.Function) *edit.Editor { return edit.New(f, c.run.addressed[f.Name]) }
 
 // Commit makes after, a fork of Module, the next step. function names the function that the
 // pass ran on, if there is one. Module then is after, with any weights that were fed back.

@@ -8,6 +8,9 @@ import (
 	"weighbridge/internal/pass/globalopt"
 	"weighbridge/internal/pass/loops"
 	"weighbridge/internal/pass/thread"
+	"weighbridge/internal/pass/weigh"
+	"weighbridge/internal/step"
+	"weighbridge/internal/verify"
 )
 
 // Level is the unit that a pass runs on, from the largest to the smallest.
@@ -70,6 +73,10 @@ func Table() []Pass {
 			Summary:   "give each loop a preheader, one latch and exits of its own",
 			Transform: func(_ *Context, e *edit.Editor) { loops.Simplify(e) },
 		},
+		{
+			Name: "verify", Level: FunctionLevel, Summary: "fail if the IR is not well formed",
+			Inspect: func(c *Context, f *ir.Function) error { return verify.Function(c.Module, f) },
+		},
 	}
 }
 
@@ -99,6 +106,9 @@ func shrinkGlobals(c *Context) error {
 	changes := globalopt.Shrink(after, c.Edit)
 	if len(changes) == 0 {
 		return nil
+	}
+	if err := weigh.NewSites(&step.Step{Before: c.Module, After: after, Changes: changes}); err != nil {
+		return err
 	}
 	return c.Commit(after, "", changes)
 }

@@ -3,6 +3,7 @@ package edit
 import (
 	"slices"
 
+	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/step"
 )
@@ -39,10 +40,12 @@ func Copy(in *ir.Instr, values Mapping, suffix string) *ir.Instr {
 
 // CopyBefore puts a copy of in before the terminator of a block and adds it to
 // values. If the copy simplifies, values gets the simpler value instead.
+// The copy takes over as many of in's executions as b has.
 func (e *Editor) CopyBefore(b *ir.Block, in *ir.Instr, values Mapping, suffix string) {
 	copied := Copy(in, values, suffix)
 	e.prependRecordsOfTerminator(b, copied)
-	if simpler := Simplify(copied); simpler != nil {
+	arms := e.shareFlow(in, copied, b)
+	if simpler := fold.Simplify(copied); simpler != nil {
 		values[in] = simpler
 		e.prependRecords(b.Term(), takeRecords(copied))
 		return
@@ -50,6 +53,9 @@ func (e *Editor) CopyBefore(b *ir.Block, in *ir.Instr, values Mapping, suffix st
 	e.Insert(b, len(b.Instrs)-1, copied)
 	e.Inherit(copied, in)
 	values[in] = copied
+	if arms != nil {
+		e.SetArms(copied, arms...)
+	}
 }
 
 // prependRecordsOfTerminator keeps debug records in order when in is about to go before b's terminator.

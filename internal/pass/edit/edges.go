@@ -3,6 +3,7 @@ package edit
 import (
 	"slices"
 
+	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
 )
 
@@ -148,6 +149,7 @@ func (e *Editor) SplitPreds(b *ir.Block, preds []*ir.Block, name string, needsPh
 	for _, pred := range preds {
 		if !moved[pred] {
 			moved[pred] = true
+			e.SetCount(through, e.Count(through)+e.EdgeCount(pred, b))
 			e.retarget(pred, b, through)
 		}
 	}
@@ -160,7 +162,7 @@ func (e *Editor) SplitPreds(b *ir.Block, preds []*ir.Block, name string, needsPh
 				part.Args, part.Blocks = append(part.Args, phi.Args[j]), append(part.Blocks, from)
 			}
 		}
-		if values[i] = Simplify(part); values[i] == nil || needsPhi != nil && needsPhi(values[i]) {
+		if values[i] = fold.Simplify(part); values[i] == nil || needsPhi != nil && needsPhi(values[i]) {
 			e.Append(through, part)
 			values[i] = part
 		}
@@ -207,6 +209,7 @@ func (e *Editor) SplitLandingPad(b *ir.Block, preds []*ir.Block, name string, ne
 // SplitBlock moves the instructions from position at onwards into a new block, which b then jumps to.
 func (e *Editor) SplitBlock(b *ir.Block, at int, name string) *ir.Block {
 	tail := e.NewBlock(name, b)
+	e.SetCount(tail, e.Count(b))
 	tail.Append(b.Instrs[at:]...)
 	b.Instrs = b.Instrs[:at]
 	for _, succ := range Distinct(tail.Succs()) {

@@ -33,12 +33,16 @@ type instrState struct {
 	origin step.Origin
 	users  []*ir.Instr // may hold repeats and former users
 	visit  uint32
+
+	arms    []float64
+	reweigh bool
 }
 
 type blockState struct {
 	preds      []*ir.Block
 	prev, next *ir.Block // in the order of printing
 	addressed  bool
+	count      float64
 }
 
 // New opens an editor on a copy of f, which must be a loaded definition.

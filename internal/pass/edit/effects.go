@@ -3,6 +3,7 @@ package edit
 import (
 	"strings"
 
+	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 )
 
@@ -48,15 +49,6 @@ func HasEffect(in *ir.Instr) bool {
 	return !IsPure(in)
 }
 
-// CallHas reports whether a call, or the function of m that it calls, has a function attribute.
-func CallHas(m *ir.Module, call *ir.Instr, attribute string) bool {
-	if call.Block.Func.Scope.Expand(call.Call.Attrs).Has(attribute) {
-		return true
-	}
-	callee := m.Func(call.CalleeName())
-	return callee != nil && callee.Attrs().Has(attribute)
-}
-
 // IsAnnotation reports whether in is a call of an intrinsic that makes no code.
 func IsAnnotation(in *ir.Instr) bool {
 	name, intrinsic := strings.CutPrefix(in.CalleeName(), "llvm.")
@@ -71,42 +63,13 @@ func CanDuplicate(m *ir.Module, b *ir.Block) bool {
 		case in.Op == ir.OpUnknown, in.Op.IsPad(), in.Typ.Equal(ir.Token):
 			return false // no phi can join two tokens
 		case in.Call == nil:
-		case CallHas(m, in, "noduplicate"), CallHas(m, in, "convergent"), CallHas(m, in, "returns_twice"):
+		case freq.CallHas(m, in, "noduplicate"), freq.CallHas(m, in, "convergent"), freq.CallHas(m, in, "returns_twice"):
 			return false
 		case in.CalleeName() == "llvm.experimental.noalias.scope.decl":
 			return false // each copy would need scopes of its own
 		}
 	}
 	return true
-}
-
-// AddressedBlocks returns, for each function, the names of the blocks that a
-// blockaddress in m refers to. The functions must be loaded.
-func AddressedBlocks(m *ir.Module) map[string]map[string]bool {
-	addressed := make(map[string]map[string]bool)
-	note := func(c *ir.Const) {
-		if c.Kind == ir.BlockConst {
-			if addressed[c.Name] == nil {
-				addressed[c.Name] = make(map[string]bool)
-			}
-			addressed[c.Name][c.Block] = true
-		}
-	}
-	for _, g := range m.Globals() {
-		if g.Init != nil {
-			g.Init.Walk(note)
-		}
-	}
-	for _, f := range m.Funcs() {
-		for in := range f.Instrs() {
-			for _, arg := range in.Args {
-				if c, ok := arg.(*ir.Const); ok {
-					c.Walk(note)
-				}
-			}
-		}
-	}
-	return addressed
 }
 
 // Size estimates how many machine instructions an instruction becomes.

@@ -3,6 +3,7 @@ package edit
 import (
 	"slices"
 
+	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
 )
 
@@ -42,7 +43,7 @@ func (e *Editor) Propagate(work ...*ir.Instr) (folded bool) {
 				work = e.afterLosingEdges(succs, work)
 			}
 		case e.Used(in):
-			if simpler := Simplify(in); simpler != nil && simpler != ir.Value(in) {
+			if simpler := fold.Simplify(in); simpler != nil && simpler != ir.Value(in) {
 				work = append(work, e.Users(in)...)
 				e.ReplaceUses(in, simpler)
 				replaced = append(replaced, in)

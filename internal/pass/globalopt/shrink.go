@@ -20,27 +20,23 @@ type flag struct {
 }
 
 // Shrink makes each two-valued global of m an i1 that says whether it holds its
-// second value. Loads become selects, which have no weights yet. open returns nil for a function that must not change.
+// second value. Loads become selects, which have no weights yet.
 func Shrink(m *ir.Module, open func(*ir.Function) *edit.Editor) []step.Change {
 	flags := findFlags(m)
 	editors := make(map[*ir.Function]*edit.Editor)
-	for name, found := range flags {
+	for _, found := range flags {
 		for _, f := range found.users {
-			if _, opened := editors[f]; !opened {
-				editors[f] = open(f)
-			}
 			if editors[f] == nil {
-				delete(flags, name)
+				editors[f] = open(f)
 			}
 		}
 	}
 	var changes []step.Change
 	for _, f := range m.Funcs() {
 		if e := editors[f]; e != nil {
-			if rewriteAccesses(e, flags); e.Changed() {
-				changes = append(changes, e.Finish())
-				m.SetFunc(e.Func)
-			}
+			rewriteAccesses(e, flags)
+			changes = append(changes, e.Finish())
+			m.SetFunc(e.Func)
 		}
 	}
 	for _, found := range flags {
@@ -79,7 +75,7 @@ func findFlags(m *ir.Module) map[string]*flag {
 		switch c.Kind {
 		case ir.GlobalConst:
 			delete(flags, c.Name)
-		case ir.OtherConst, ir.AsmConst:
+		case ir.AsmConst:
 			dropMentioned(flags, c.Text)
 		}
 	}

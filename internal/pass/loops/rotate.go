@@ -1,6 +1,7 @@
 package loops
 
 import (
+	"math"
 	"slices"
 
 	"weighbridge/internal/ir"
@@ -79,6 +80,7 @@ func fits(m *ir.Module, header *ir.Block, limits Limits) bool {
 func (n *nest) rotate(r rotation) {
 	n.FoldPhis(r.body)
 	copies := n.copyHeader(r)
+	n.divideFlow(r)
 	n.JoinCopies(r.header, r.preheader, copies)
 	r.loop.header = r.body
 	n.handOverLoopID([]*ir.Block{r.latch}, r.header)
@@ -110,6 +112,29 @@ func (n *nest) copyHeader(r rotation) edit.Mapping {
 		n.AddIncoming(phi, copies.Of(phi.Incoming(r.header)), r.preheader)
 	}
 	return copies
+}
+
+// divideFlow estimates how the header's executions fall to the guard and to the new latch. All
+// follows from how often the guard skips the loop, which is taken to be about as rare as it can be.
+func (n *nest) divideFlow(r rotation) {
+	const doubt = 1.0 / 128
+	entries, stays, leaves := n.Count(r.preheader), n.EdgeCount(r.header, r.body), n.EdgeCount(r.header, r.exit)
+	guard := r.preheader.Term()
+	least, most := max(entries-stays, 0), min(entries, leaves)
+	skips := least + math.Floor(max(most-least, 0)*doubt)
+	switch edit.Taken(guard, guard.Args[0]) {
+	case r.body:
+		skips = 0
+	case r.exit:
+		skips = entries
+	}
+	if guard.Blocks[0] == r.body {
+		n.SetArms(guard, entries-skips, skips)
+	} else {
+		n.SetArms(guard, skips, entries-skips)
+	}
+	n.Divert(r.header, r.body, entries-skips)
+	n.Divert(r.header, r.exit, skips)
 }
 
 // foldLatch makes a loop test at its bottom without copying anything, if its latch only steps a

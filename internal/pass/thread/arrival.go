@@ -3,6 +3,7 @@ package thread
 import (
 	"slices"
 
+	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
 )
@@ -164,7 +165,7 @@ func (a *arrival) evaluate(in *ir.Instr, operand func(ir.Value, int) ir.Value, d
 	for i, arg := range in.Args {
 		args[i] = operand(arg, depth+1)
 	}
-	if simpler := edit.SimplifyWith(in, args); simpler != nil {
+	if simpler := fold.SimplifyWith(in, args); simpler != nil {
 		return simpler
 	}
 	if in.Op == ir.OpICmp && in.Typ.Kind == ir.IntKind {

@@ -194,6 +194,7 @@ func (t *threader) thread(b *ir.Block, preds []*ir.Block, target *ir.Block) {
 	for _, phi := range target.Phis() {
 		t.AddIncoming(phi, copies.Of(phi.Incoming(b)), copied)
 	}
+	t.Divert(b, target, t.Count(copied))
 	t.JoinCopies(b, copied, copies)
 	t.RemoveDead(copied.Instrs...)
 }

@@ -80,6 +80,8 @@ func (t *threader) branchLike(choice *ir.Instr, yes, no *ir.Block, freeze bool) 
 	}
 	t.SetTerminator(b, branch)
 	t.Inherit(branch, choice)
+	t.SetArms(branch, slices.Clone(t.Arms(choice))...)
+	t.SetCount(yes, t.Arms(branch)[0])
 	t.Remove(choice)
 }
 
