@@ -12,9 +12,8 @@ import (
 
 // The releases that weighbridge works with.
 const (
-	OldestMajor       = 14
-	OldestPluginMajor = 16
-	suggestedMajor    = 22
+	OldestMajor    = 14
+	suggestedMajor = 22
 )
 
 // Toolchain is one LLVM: a package or a build tree.

@@ -79,9 +79,10 @@ func EntryClaim(f *ir.Function) Claim {
 
 // SetClaim writes a site's claim, into a function that no other module may share.
 // Weights are scaled down to 32 bits if they need more.
-func SetClaim(s Site, claim Claim) { s.Func.SetMeta(s.Instr, "prof", claimNode(s, claim)) }
+func SetClaim(s Site, claim Claim) { s.Func.SetMeta(s.Instr, "prof", ClaimNode(s, claim)) }
 
-func claimNode(s Site, claim Claim) *ir.Node {
+// ClaimNode returns the !prof that says claim of a site; nil for NoClaim.
+func ClaimNode(s Site, claim Claim) *ir.Node {
 	switch {
 	case claim.Kind == NoClaim:
 		return nil

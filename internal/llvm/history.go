@@ -1,0 +1,104 @@
+package llvm
+
+import (
+	"fmt"
+
+	"weighbridge/internal/ir"
+	"weighbridge/internal/step"
+)
+
+// delta is the difference between two modules, as text with one lasting numbering. Both recorders make these.
+type delta struct {
+	removed     []string
+	shared      string // types, attribute groups, metadata, globals and declarations
+	definitions string // apart from shared, which the Scope keeps alive
+	origins     map[string][]step.Origin
+}
+
+// history turns deltas into steps and tells the observer.
+type history struct {
+	file    string
+	request step.Request
+	module  *ir.Module
+	steps   int
+
+	// The call graph's adaptor erases the functions that the inliner left
+	// without callers. Such changes go to the inliner, or else to the latest pass.
+	answerable *passRun
+}
+
+func (h *history) start(d delta) error {
+	h.module = ir.NewModule()
+	h.module.File = h.file
+	if err := h.apply(d); err != nil || h.request.Start == nil {
+		return err
+	}
+	return h.request.Start(h.module)
+}
+
+func (h *history) apply(d delta) error {
+	m := h.module.Fork()
+	for _, name := range d.removed {
+		if m.Func(name) != nil {
+			m.RemoveFunc(name)
+		} else {
+			m.RemoveGlobal(name)
+		}
+	}
+	for _, text := range []string{d.shared, d.definitions} {
+		if text == "" {
+			continue
+		}
+		var err error
+		if m, err = m.Extend(text); err != nil {
+			return fmt.Errorf("cannot read the IR after step %d: %w", h.steps, err)
+		}
+	}
+	h.module = m
+	return nil
+}
+
+// step reports what a pass did to the named function, and returns the weights to feed back.
+func (h *history) step(pass *passRun, function string, d delta) ([]step.Weights, error) {
+	s := &step.Step{Index: h.steps + 1, Function: function, Before: h.module}
+	h.steps++
+	if err := h.apply(d); err != nil {
+		return nil, err
+	}
+	pass = h.blame(pass)
+	s.Pass, s.Pipeline, s.After = pass.element.Name, pass.pipeline(), h.module
+	for _, name := range ir.Diff(s.Before, s.After).Funcs {
+		change := step.Change{Before: definition(s.Before, name), After: definition(s.After, name), Origins: d.origins[name]}
+		if change.Before != nil || change.After != nil {
+			s.Changes = append(s.Changes, change)
+		}
+	}
+	switch {
+	case h.request.Feed != nil:
+		return h.request.Feed(s)
+	case h.request.Step != nil:
+		return nil, h.request.Step(s)
+	}
+	return nil, nil
+}
+
+// blame returns the pass that answers for a change seen at the end of pass.
+func (h *history) blame(pass *passRun) *passRun {
+	switch {
+	case pass.element != nil && !pass.nests:
+		if h.answerable == nil || h.answerable.element.Name != "inline" || len(pass.adaptors) == 0 || pass.adaptors[0] != "cgscc" {
+			h.answerable = pass
+		}
+		return pass
+	case h.answerable != nil:
+		return h.answerable
+	}
+	return &passRun{element: &element{Name: "no-op-module", Text: "no-op-module"}}
+}
+
+func definition(m *ir.Module, name string) *ir.Function {
+	if f := m.Func(name); f != nil && f.Defined {
+		return f
+	}
+	return nil
+}

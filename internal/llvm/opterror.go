@@ -1,0 +1,150 @@
+package llvm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"weighbridge/internal/ir"
+	"weighbridge/internal/proc"
+)
+
+// Failure says how opt failed.
+type Failure uint8
+
+// The ways in which opt fails.
+const (
+	Crashed          Failure = iota // it died, or a pass left a broken module: a fault in LLVM
+	TimedOut                        // it ran past the time limit
+	RejectedPipeline                // it does not know a pass, a parameter or a flag
+	RejectedInput                   // it cannot read the module, or finds it broken
+	InputTooNew                     // the module comes from a later LLVM
+)
+
+// OptError is a run of opt that failed.
+type OptError struct {
+	Failure Failure
+	LLVM    string   // "LLVM 22.1.8"
+	Message string   // what opt printed
+	Command []string // fails again in the same way; without a file as its last word, it reads standard input
+	Advice  string   // may be empty
+
+	cause *proc.Error
+}
+
+func (e *OptError) Error() string {
+	headline := map[Failure]string{
+		Crashed:          "opt of %s crashed: it " + e.cause.Outcome(),
+		TimedOut:         "opt of %s " + e.cause.Outcome(),
+		RejectedPipeline: "opt of %s rejected the pipeline",
+		RejectedInput:    "opt of %s rejected the module",
+		InputTooNew:      "the IR is too new for %s",
+	}[e.Failure]
+	if e.Advice != "" {
+		headline += ": " + strings.ReplaceAll(e.Advice, "%", "%%")
+	}
+	return fmt.Sprintf(headline, e.LLVM) + (&proc.Error{Args: e.Command, Stderr: printableLines(e.Message)}).Details()
+}
+
+func (e *OptError) Unwrap() error { return e.cause }
+
+func printableLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = ir.Printable(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+var (
+	inputComplaint = regexp.MustCompile(`<stdin>(:\d+:\d+)?: (error|warning)|input module is broken|unrecognized architecture`)
+	producerName   = regexp.MustCompile(`(?:clang version |Producer: 'LLVM ?)(\d+)\.`)
+)
+
+// explain turns the error of a run of opt into an *OptError.
+func (r *optRun) explain(ctx context.Context, err error, stderr string) error {
+	var cause *proc.Error
+	if !errors.As(err, &cause) || cause.Status < 0 && cause.Signal == 0 && cause.TimedOut == 0 {
+		return err
+	}
+	e := &OptError{
+		LLVM: r.toolchain.String(), Command: cause.Args, cause: cause,
+		Message: strings.ReplaceAll(stderr, stdinName, r.file),
+	}
+	switch {
+	case cause.TimedOut > 0:
+		e.Failure = TimedOut
+	case cause.Signal != 0 && strings.Contains(stderr, "LLVM ERROR: ") && strings.Contains(stderr, " pass requires "):
+		e.Failure = RejectedPipeline // such as a pass that needs MemorySSA, in loop(...)
+	case cause.Signal != 0 || cause.Status != 1 || strings.Contains(stderr, "LLVM ERROR: "):
+		e.Failure = Crashed
+	case inputComplaint.MatchString(stderr):
+		e.Failure, e.Advice = r.judgeInput(ctx, stderr)
+	default:
+		e.Failure = RejectedPipeline
+	}
+	if e.Failure == Crashed || e.Failure == TimedOut {
+		if path, err := r.keepInput(); err == nil {
+			e.Command = append(slices.Clone(e.Command), path)
+		}
+	}
+	return e
+}
+
+// keepInput saves the module that opt failed on. It may have been compiled,
+// linked or measured, so the user's file would not do. There is only ever one.
+func (r *optRun) keepInput() (string, error) {
+	dir, err := r.cacheDir()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "last-crash.ll")
+	return path, renameio.WriteFile(path, []byte(r.input), 0o600)
+}
+
+// judgeInput tells a module that is too new from one that is wrong.
+func (r *optRun) judgeInput(ctx context.Context, stderr string) (Failure, string) {
+	for _, other := range slices.Backward(FindAll(ctx)) {
+		if other.Major <= r.toolchain.Major {
+			continue
+		}
+		read := proc.Command{Args: []string{other.Opt, "-disable-output"}, Stdin: strings.NewReader(r.input), Timeout: time.Minute}
+		if read.Run(ctx) == nil {
+			return InputTooNew, fmt.Sprintf("%v reads it, so try --opt %s", other, proc.Quote([]string{other.Opt}))
+		}
+	}
+	if match := producerName.FindStringSubmatch(stderr + r.input); match != nil {
+		if major, _ := strconv.Atoi(match[1]); major > r.toolchain.Major {
+			return InputTooNew, fmt.Sprintf("it was made by LLVM %d, so install that and name it with --opt", major)
+		}
+	}
+	if strings.Contains(stderr, "input module is broken") {
+		return RejectedInput, ""
+	}
+	return RejectedInput, "it is malformed, or too new for this LLVM"
+}
+
+// cacheDir returns weighbridge's cache directory, which it makes if need be.
+func (o *Optimizer) cacheDir() (string, error) {
+	dir := o.options.CacheDir
+	if dir == "" {
+		base, err := os.UserCacheDir()
+		if err != nil {
+			return "", fmt.Errorf("there is no cache directory: %w", err)
+		}
+		dir = filepath.Join(base, "weighbridge")
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", fmt.Errorf("cannot make the cache directory (XDG_CACHE_HOME moves it): %w", err)
+	}
+	return filepath.Abs(dir)
+}

@@ -1,0 +1,131 @@
+package llvm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"weighbridge/internal/ir"
+	"weighbridge/internal/step"
+)
+
+// Recorder is a way to learn a pipeline's steps from opt. It is a flag value.
+type Recorder string
+
+// The recorders.
+const (
+	AutoRecorder   Recorder = "auto"   // the plugin if it can be built, otherwise dumps
+	PluginRecorder Recorder = "plugin" // fast, and knows lineage
+	DumpsRecorder  Recorder = "dumps"  // needs nothing but opt
+)
+
+func (r *Recorder) String() string { return string(*r) }
+
+// Type names the flag's value in help.
+func (r *Recorder) Type() string { return "auto|plugin|dumps" }
+
+// Set parses a recorder's name.
+func (r *Recorder) Set(name string) error {
+	switch named := Recorder(name); named {
+	case AutoRecorder, PluginRecorder, DumpsRecorder:
+		*r = named
+		return nil
+	}
+	return errors.New("the recorders are auto, plugin and dumps")
+}
+
+// Options adjusts an Optimizer. The zero value is ready to use.
+type Options struct {
+	Recorder Recorder      // empty is AutoRecorder
+	Flags    []string      // further flags for opt, such as -unroll-runtime
+	Timeout  time.Duration // for one run of opt, with the time it waits for the observer; 0 is a day
+	CacheDir string        // empty is weighbridge in the user's cache directory
+
+	// Warn is told, once each, of a plugin being compiled, of a fallback and of opt's warnings. It may be nil.
+	Warn func(message string)
+}
+
+// Optimizer runs pipelines through opt. It is safe for concurrent use.
+type Optimizer struct {
+	toolchain *Toolchain
+	options   Options
+
+	warned    sync.Map
+	building  sync.Mutex
+	plugin    string
+	pluginErr error
+	unloaded  atomic.Pointer[error] // why opt refused the plugin
+}
+
+var _ step.Optimizer = (*Optimizer)(nil)
+
+// NewOptimizer returns an optimiser that drives the toolchain's opt. It starts nothing yet.
+func NewOptimizer(toolchain *Toolchain, options Options) *Optimizer {
+	if options.Timeout == 0 {
+		options.Timeout = 24 * time.Hour
+	}
+	return &Optimizer{toolchain: toolchain, options: options}
+}
+
+// Version returns "LLVM 22.1.8" or the like.
+func (o *Optimizer) Version() string { return o.toolchain.String() }
+
+// Optimize runs the pipeline on m. When opt fails, the error is an *OptError.
+func (o *Optimizer) Optimize(ctx context.Context, m *ir.Module, pipeline string) (*ir.Module, error) {
+	run := o.newRun(m, pipeline)
+	text, err := run.output(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return run.parse(text)
+}
+
+// Record runs the pipeline on m and reports its steps. When opt fails, the error is an *OptError.
+func (o *Optimizer) Record(ctx context.Context, m *ir.Module, request step.Request) (*ir.Module, error) {
+	run := o.newRun(m, request.Pipeline)
+	if o.options.Recorder == DumpsRecorder {
+		return run.recordDumps(ctx, request)
+	}
+	plugin, err := o.Plugin(ctx)
+	if err == nil {
+		var last *ir.Module
+		if last, err = run.recordPlugin(ctx, plugin, request); !errors.Is(err, errPluginNotLoaded) {
+			return last, err
+		}
+		o.unloaded.Store(&err)
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if o.options.Recorder == PluginRecorder {
+		return nil, fmt.Errorf("cannot use the recorder plugin: %w", err)
+	}
+	o.warn(fmt.Sprintf("recording from opt's dumps, which is much slower and gives weaker verdicts, for lack of the plugin: %v", err))
+	return run.recordDumps(ctx, request)
+}
+
+// Plugin returns the path of the recorder plugin, which it compiles if the cache lacks it.
+func (o *Optimizer) Plugin(ctx context.Context) (string, error) {
+	if refusal := o.unloaded.Load(); refusal != nil {
+		return "", *refusal
+	}
+	o.building.Lock()
+	defer o.building.Unlock()
+	if o.plugin != "" || o.pluginErr != nil {
+		return o.plugin, o.pluginErr
+	}
+	plugin, err := o.buildPlugin(ctx)
+	if ctx.Err() == nil {
+		o.plugin, o.pluginErr = plugin, err
+	}
+	return plugin, err
+}
+
+func (o *Optimizer) warn(message string) {
+	if _, told := o.warned.LoadOrStore(message, true); !told && o.options.Warn != nil {
+		o.options.Warn(message)
+	}
+}

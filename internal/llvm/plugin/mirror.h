@@ -1,0 +1,282 @@
+// Keeps track of the module that weighbridge holds, and works out what to send
+// so that it equals opt's again.
+#pragma once
+
+#include "delta.h"
+#include "printer.h"
+
+#include "llvm/ADT/Hashing.h"
+
+namespace weighbridge {
+using namespace llvm;
+
+// Look is how closely a symbol is compared with what was sent.
+enum class Look { Header, Profile, Body, Text };
+
+class Mirror {
+public:
+  Mirror(Module &M, StringSet<> Skip) : M(M), Skip(std::move(Skip)), Print(M), Family(M) {
+    Pending.Shared = Print.heading();
+  }
+
+  Lineage &lineage() { return Family; }
+  LLVMContext &context() { return M.getContext(); }
+
+  // isHidden reports whether F is sent as a stub. A blockaddress needs the real blocks.
+  bool isHidden(const Function &F) const {
+    return Skip.count(F.getName()) && none_of(F, [](const BasicBlock &Block) { return Block.hasAddressTaken(); });
+  }
+
+  Function *functionNamed(StringRef Name) const {
+    Symbol *S = Sent.lookup(Name).Owner;
+    return S ? dyn_cast_or_null<Function>(S->value()) : nullptr;
+  }
+
+  std::string nameOf(GlobalValue &GV) { return nameOf(symbolOf(GV)).str(); }
+
+  void look(GlobalValue &GV, Look How) { Queue.push_back({&GV, How}); }
+
+  void lookAtAll() {
+    for (GlobalVariable &Variable : M.globals())
+      look(Variable, Look::Header);
+    for (GlobalValue &GV : M.global_values())
+      look(GV, Look::Body);
+    for (NamedMDNode &Named : M.named_metadata())
+      review(Named);
+  }
+
+  // commit compares what look was given, and whatever else is known to have changed.
+  Delta &commit() {
+    for (WeakVH &F : Family.takeTouched())
+      if (F)
+        look(*cast<Function>(F), Look::Text);
+    for (const Function *Callee : Family.takeInlined())
+      if (Symbol *S = Symbols.lookup(Callee))
+        look(*S->value(), Look::Body);
+    if (Queue.empty() && Vacated.empty())
+      return Pending;
+    ++Commit;
+    for (size_t I = 0; I < Queue.size(); ++I)
+      review(*Queue[I].first, Queue[I].second);
+    Queue.clear();
+    removeVacated();
+    Pending.Shared.insert(0, Print.scope().take());
+    Pending.forgetVersions();
+    for (Symbol *S : std::exchange(Traced, {}))
+      settle(*S);
+    Family.endStep();
+    return Pending;
+  }
+
+  // conceal takes all of our marks out of the module, or puts them back.
+  void conceal(bool On) {
+    if (std::exchange(Concealed, On) == On)
+      return;
+    Print.scope().lendTypeNames(!On);
+    if (!On)
+      return Family.retagAll();
+    for (Function &F : M)
+      Family.strip(F);
+  }
+
+private:
+  struct Symbol final : CallbackVH {
+    Symbol(Mirror &Owner, GlobalValue &GV) : CallbackVH(&GV), Owner(Owner) {}
+    GlobalValue *value() const { return cast_or_null<GlobalValue>(getValPtr()); }
+    void deleted() override {
+      Owner.vacate(*this, getValPtr());
+      Owner.Symbols.erase(getValPtr());
+      setValPtr(nullptr);
+    }
+
+    Mirror &Owner;
+    std::string Name;     // under which it was sent; empty if it was not
+    std::string LentName; // stands for a number, which would shift
+    uint64_t Header = 0, Profile = 0, Body = 0;
+    uint64_t ReviewedIn = 0, PrintedIn = 0;
+  };
+
+  struct Entry {
+    Symbol *Owner = nullptr;
+    size_t Text = 0;
+    bool IsFunction = false;
+    bool InMetadata = false; // sent metadata names it, and is never sent again
+  };
+
+  Symbol &symbolOf(GlobalValue &GV) {
+    Symbol *&S = Symbols[&GV];
+    return S ? *S : *(S = &Pool.emplace_back(*this, GV));
+  }
+
+  StringRef nameOf(Symbol &S) {
+    if (S.value()->hasName())
+      return S.value()->getName();
+    while (S.LentName.empty() || M.getNamedValue(S.LentName))
+      S.LentName = "unnamed." + std::to_string(LentNames++);
+    return S.LentName;
+  }
+
+  // The call graph's passes empty a dead function, and erase it much later.
+  static bool isHusk(const GlobalValue &GV) {
+    return GV.isDeclaration() && !GV.hasExternalLinkage() && !GV.hasExternalWeakLinkage();
+  }
+
+  void review(GlobalValue &GV, Look How) {
+    Symbol &S = symbolOf(GV);
+    if (S.PrintedIn == Commit || (How == Look::Header && S.ReviewedIn == Commit))
+      return;
+    S.ReviewedIn = Commit;
+    if (isHusk(GV))
+      return vacate(S, &GV);
+    bool Renamed = S.Name != nameOf(S);
+    if (Renamed) {
+      std::string Name = nameOf(S).str();
+      if (!S.Name.empty())
+        Vacated.push_back({S.Name, &S});
+      S.Name = Name;
+      lookAtUsers(GV);
+    }
+    auto *F = dyn_cast<Function>(&GV);
+    bool HasBody = F && !F->isDeclaration(), Shown = HasBody && How != Look::Header && !isHidden(*F);
+    if (HasBody && !Shown && How >= Look::Body)
+      Family.strip(*F); // inlining brings tags in
+    if (Renamed || S.Header != Fingerprint::ofHeader(GV) || (Shown && bodyDiffers(S, *F, How)))
+      send(S, GV);
+  }
+
+  static bool bodyDiffers(const Symbol &S, const Function &F, Look How) {
+    return How == Look::Text ||
+           (How == Look::Profile ? S.Profile != Fingerprint::ofProfile(F) : S.Body != Fingerprint::ofBody(F));
+  }
+
+  void review(NamedMDNode &Named) {
+    uint64_t Now = Fingerprint::ofNamed(Named);
+    if (std::exchange(SentNamed[Named.getName()], Now) == Now)
+      return;
+    Pending.Shared += textOf(Named);
+    Pending.Visible = true;
+  }
+
+  // lookAtUsers is for a change that shows in the text of whatever refers to V.
+  void lookAtUsers(Value &V) {
+    SmallVector<User *, 16> Users(V.users());
+    SmallPtrSet<User *, 16> Seen;
+    while (!Users.empty()) {
+      User *U = Users.pop_back_val();
+      if (auto *I = dyn_cast<Instruction>(U))
+        U = I->getParent() ? I->getFunction() : nullptr;
+      if (!U || !Seen.insert(U).second)
+        continue;
+      if (auto *GV = dyn_cast<GlobalValue>(U)) {
+        if (Symbol *S = Symbols.lookup(GV); S && S->PrintedIn != Commit)
+          S->Header = 0, look(*GV, Look::Text);
+      } else {
+        Users.append(U->user_begin(), U->user_end());
+      }
+    }
+  }
+
+  void send(Symbol &S, GlobalValue &GV) {
+    S.PrintedIn = Commit;
+    S.Header = Fingerprint::ofHeader(GV);
+    auto *F = dyn_cast<Function>(&GV);
+    if (!F || F->isDeclaration()) {
+      Family.retire(&GV);
+      publish(S, textOf(GV), Pending.Shared);
+    } else if (isHidden(*F)) {
+      Family.retire(F);
+      Function *Stub = Print.stub(*F, S.Name);
+      publish(S, textOf(*Stub), Pending.Definitions);
+      Stub->eraseFromParent();
+    } else {
+      std::vector<Origin> Origins = Family.trace(*F);
+      Traced.push_back(&S);
+      if (publish(S, textOf(GV), Pending.Definitions) && Commit > 1)
+        Pending.addOrigins(S.Name, Origins);
+      for (BasicBlock &Block : *F)
+        if (BlockAddress *Label = Block.hasAddressTaken() ? BlockAddress::lookup(&Block) : nullptr)
+          lookAtUsers(*Label);
+    }
+  }
+
+  void settle(Symbol &S) {
+    Function &F = *cast<Function>(S.value());
+    Family.settle(F, S.Name);
+    S.Profile = Fingerprint::ofProfile(F);
+    S.Body = Fingerprint::ofBody(F);
+  }
+
+  template <typename Entity> StringRef textOf(Entity &E) {
+    Uses U = Print.scope().collect(E);
+    if constexpr (std::is_base_of_v<GlobalValue, Entity>)
+      if (E.getParent() == &M)
+        U.Symbols.insert(&E);
+    for (GlobalValue *GV : U.SymbolsInMetadata)
+      Sent[nameOf(symbolOf(*GV))].InMetadata = true;
+    SmallVector<GlobalValue *, 4> Unnamed;
+    for (GlobalValue *GV : U.Symbols) {
+      look(*GV, Look::Header); // a function's pass may add a declaration, or align a global
+      if (!GV->hasName()) {
+        GV->setName(nameOf(symbolOf(*GV)));
+        Unnamed.push_back(GV);
+      }
+    }
+    StringRef Text = Print.text(E, U);
+    for (GlobalValue *GV : Unnamed)
+      GV->setName("");
+    return Text;
+  }
+
+  // publish adds Text to the delta unless it is what weighbridge has under that name.
+  bool publish(Symbol &S, StringRef Text, std::string &To) {
+    Entry &E = Sent[S.Name];
+    E.Owner = &S;
+    size_t Hash = hash_value(Text);
+    if (std::exchange(E.Text, Hash) == Hash)
+      return false;
+    E.IsFunction = isa<Function>(S.value());
+    To.append(Text.data(), Text.size());
+    return Pending.Visible = true;
+  }
+
+  void vacate(Symbol &S, const Value *V) {
+    Family.retire(V);
+    if (!S.Name.empty())
+      Vacated.push_back({std::exchange(S.Name, {}), &S});
+  }
+
+  void removeVacated() {
+    for (auto &[Name, S] : std::exchange(Vacated, {})) {
+      Entry &E = Sent[Name];
+      if (E.Owner != S || S->Name == Name)
+        continue; // the name has a new bearer
+      Pending.Removed.push_back(Name);
+      Pending.Visible = true;
+      E.Owner = nullptr, E.Text = 0;
+      if (!E.InMetadata)
+        continue;
+      raw_string_ostream Out(Pending.Shared);
+      Out << (E.IsFunction ? "declare void @\"" : "@\"");
+      printEscapedString(Name, Out);
+      Out << (E.IsFunction ? "\"()\n" : "\" = external global i8\n");
+    }
+  }
+
+  Module &M;
+  StringSet<> Skip;
+  Printer Print;
+  Lineage Family;
+  Delta Pending;
+
+  std::deque<Symbol> Pool;
+  DenseMap<const Value *, Symbol *> Symbols;
+  StringMap<Entry> Sent;
+  StringMap<uint64_t> SentNamed;
+  std::vector<std::pair<GlobalValue *, Look>> Queue;
+  std::vector<std::pair<std::string, Symbol *>> Vacated;
+  std::vector<Symbol *> Traced;
+  uint64_t Commit = 0, LentNames = 0;
+  bool Concealed = false;
+};
+
+} // namespace weighbridge
