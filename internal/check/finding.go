@@ -30,6 +30,7 @@ const (
 // Finding is a site that a step put off.
 type Finding struct {
 	ID          string           `json:"id"`
+	File        string           `json:"file,omitempty"` // set where a directory was checked
 	Step        int              `json:"step"`
 	Pass        string           `json:"pass"`
 	Function    string           `json:"function"`

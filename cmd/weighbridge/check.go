@@ -1,0 +1,192 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/engine"
+	"weighbridge/internal/proc"
+	"weighbridge/internal/profile"
+	"weighbridge/internal/report"
+)
+
+type checkCommand struct {
+	tools    toolFlags
+	pipeline pipelineFlags
+	run      runFlags
+	findings findingFlags
+
+	after     string
+	everyStep bool
+	format    string
+	failOn    failOn
+	text      report.TextOptions
+}
+
+func newCheckCommand() *cobra.Command {
+	c := &checkCommand{failOn: defaultFailOn()}
+	cmd := &cobra.Command{
+		Use:   "check INPUT... (-O1|-O2|-O3 | --passes P | --after FILE) [-- ARG...]",
+		Short: "Name the passes that put a profile off",
+		Long: `check runs a pipeline on a program and compares the profile after each step with what
+the program really does. An input without a profile is measured first.
+
+It runs the program many times, and with the native engine it does so with your rights.`,
+		Example: `  weighbridge check prog.c -O2
+  weighbridge check before.ll --passes loop-rotate --format json
+  weighbridge check before.ll --after after.ll`,
+		RunE: c.execute,
+	}
+	c.pipeline.register(cmd)
+	c.tools.register(cmd)
+	c.tools.registerRecorder(cmd)
+	c.run.register(cmd)
+	c.findings.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&c.after, "after", "", "compare the input with this optimised `FILE`, and run no pass")
+	flags.BoolVar(&c.everyStep, "every-step", false, "take no shortcut: run the whole module after each step")
+	addChoice(cmd, &c.format, "format", "the form of the report", "text", "json")
+	flags.Var(&c.failOn, "fail-on", "the verdicts and kinds that make the exit status 1; also any or none")
+	completeWith(cmd, "fail-on", failOnWords()...)
+	flags.IntVar(&c.text.Top, "top", 10, "spell out the worst `N` findings; 0 for all")
+	flags.BoolVar(&c.text.All, "all", false, "spell out inherited and undetermined findings too")
+	return cmd
+}
+
+func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
+	inputs, programArgs, err := splitArgs(cmd, args)
+	if err != nil {
+		return err
+	}
+	c.text.Reduce = c.reduceCommand(cmd, inputs, programArgs)
+	result, err := c.check(cmd, inputs, programArgs)
+	if result == nil {
+		return err
+	}
+	if printErr := c.print(cmd, result, err); err != nil || printErr != nil {
+		return errors.Join(err, printErr)
+	}
+	if slices.ContainsFunc(result.Findings, c.failOn.matches) {
+		return errFindings
+	}
+	return nil
+}
+
+// check returns a report, an error, or both if it ended early.
+func (c *checkCommand) check(cmd *cobra.Command, inputs, programArgs []string) (*check.Report, error) {
+	options, err := c.findings.options()
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case c.after != "" && c.pipeline.given():
+		return nil, errors.New("give --after or a pipeline, not both")
+	case c.after == "" && !c.pipeline.given():
+		return nil, errors.New("say what to check: -O1, -O2, -O3, --passes PIPELINE or --after FILE")
+	case c.after == "":
+		if options.Pipeline, err = c.pipeline.pipeline(); err != nil {
+			return nil, err
+		}
+	}
+	module, err := c.tools.load(cmd, inputs)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.chooseOptimizer(cmd, &options); err != nil {
+		return nil, err
+	}
+	if options.Engine, err = c.run.open(cmd, &c.tools, programArgs); err != nil {
+		return nil, err
+	}
+	defer options.Engine.Close()
+
+	bar := newProgressBar(cmd.ErrOrStderr())
+	defer bar.clear()
+	options.Jobs, options.EveryStep, options.Progress = c.run.cores(), c.everyStep, bar.update
+	result, err := check.Run(cmd.Context(), module, options)
+	return result, explainRun(module.File, err)
+}
+
+func (c *checkCommand) chooseOptimizer(cmd *cobra.Command, options *check.Options) (err error) {
+	if c.after == "" {
+		options.Optimizer, err = c.tools.optimizer(cmd)
+		return err
+	}
+	after, err := c.tools.loadAsIs(cmd, c.after)
+	if err != nil {
+		return err
+	}
+	if !profile.Present(after) {
+		warn(cmd, c.after+" has no profile, so every site that runs is off; optimise the output of `weighbridge measure`")
+	}
+	options.Optimizer = check.Given{After: after}
+	return nil
+}
+
+// explainRun adds the file, and the flag that helps, to the reason why a program could not be run.
+func explainRun(file string, err error) error {
+	var unsupported *engine.Unsupported
+	var trap *engine.Trap
+	var crash *engine.Crash
+	var unresolved *engine.Unresolved
+	hint := ""
+	switch {
+	case errors.Is(err, engine.ErrNoMain):
+		hint = "; `check --no-run` works on IR that cannot run"
+	case errors.Is(err, engine.ErrTimeout):
+		hint = "; --timeout raises it"
+	case errors.Is(err, engine.ErrMemoryLimit):
+		hint = "; --memory-limit raises it"
+	case errors.Is(err, engine.ErrStepLimit):
+		hint = "; --max-steps raises it"
+	case errors.As(err, &unsupported), errors.As(err, &trap), errors.As(err, &crash), errors.As(err, &unresolved):
+	default:
+		return err
+	}
+	return fmt.Errorf("%s: %w%s", file, err, hint)
+}
+
+func (c *checkCommand) print(cmd *cobra.Command, result *check.Report, cause error) error {
+	if c.format == "json" {
+		document := report.Document{Version: report.JSONVersion, Report: result}
+		if cause != nil {
+			document.Error = cause.Error()
+		}
+		return report.JSON(cmd.OutOrStdout(), document)
+	}
+	// What makes the check fail is never folded away.
+	c.text.All = c.text.All || slices.ContainsFunc(result.Findings, func(f *check.Finding) bool {
+		return c.failOn.matches(f) && !report.IsBug(f)
+	})
+	return report.Text(cmd.OutOrStdout(), result, c.text)
+}
+
+// reduceCommand returns a function that spells the command which reduces a finding of this check.
+func (c *checkCommand) reduceCommand(cmd *cobra.Command, inputs, programArgs []string) func(*check.Finding) string {
+	if c.after != "" || slices.Contains(inputs, "-") {
+		return nil
+	}
+	words := append([]string{"weighbridge", "reduce"}, inputs...)
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		switch flag.Name {
+		case "level":
+			words = append(words, "-O"+flag.Value.String())
+		case "passes", "opt", "cflags", "ldflags", "profile", "stdin", "engine", "tolerance", "timeout":
+			words = append(words, "--"+flag.Name, flag.Value.String())
+		}
+	})
+	if len(programArgs) > 0 {
+		programArgs = append([]string{"--"}, programArgs...)
+	}
+	return func(f *check.Finding) string {
+		if f.Step == 0 || f.Kind == check.Behavior {
+			return ""
+		}
+		return proc.Quote(slices.Concat(words, []string{"--finding", f.ID, "-o", "report"}, programArgs))
+	}
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/report"
+)
+
+type measureCommand struct {
+	tools  toolFlags
+	run    runFlags
+	output string
+}
+
+func newMeasureCommand() *cobra.Command {
+	m := &measureCommand{}
+	cmd := &cobra.Command{
+		Use:   "measure INPUT... -o OUT.ll [-- ARG...]",
+		Short: "Run a program and write its IR with the exact profile",
+		Long: `measure runs a program and writes its module with entry counts, branch weights and a
+ProfileSummary that are exactly what it did. A profile that the input has is replaced.`,
+		Example: `  weighbridge measure prog.c -o prog.ll
+  weighbridge measure main.c util.c --stdin data.txt -o prog.ll -- --verbose`,
+		RunE: m.execute,
+	}
+	m.tools.register(cmd)
+	m.run.register(cmd)
+	cmd.Flags().StringVarP(&m.output, "output", "o", "", "write the module to `FILE`; - is standard output")
+	return cmd
+}
+
+func (m *measureCommand) execute(cmd *cobra.Command, args []string) error {
+	inputs, programArgs, err := splitArgs(cmd, args)
+	if err != nil {
+		return err
+	}
+	if m.output == "" {
+		return errors.New("say where to write the module: -o FILE, or -o - for standard output")
+	}
+	if err := checkWritable(m.output); err != nil {
+		return err
+	}
+	module, err := m.tools.load(cmd, inputs)
+	if err != nil {
+		return err
+	}
+	runner, err := m.run.open(cmd, &m.tools, programArgs)
+	if err != nil {
+		return err
+	}
+	defer runner.Close()
+	measured, err := check.Measure(cmd.Context(), module, runner)
+	if err != nil {
+		return explainRun(module.File, err)
+	}
+	if measured.Status != 0 {
+		warn(cmd, fmt.Sprintf("the program exited with status %d", measured.Status))
+	}
+	if n := len(measured.Unstable); n > 0 {
+		warn(cmd, fmt.Sprintf("the program is unstable: the counts of %s differ between runs, such as %s; the profile is that of one run",
+			report.Count(n, "site"), report.PlaceName(measured.Unstable[0])))
+	}
+	return writeOutput(cmd, m.output, func(w io.Writer) error {
+		_, err := measured.Module.WriteTo(w)
+		return err
+	})
+}

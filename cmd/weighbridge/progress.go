@@ -1,0 +1,66 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/report"
+)
+
+func isTerminal(w io.Writer) bool {
+	file, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// progressBar shows a check's progress on a terminal, and nothing elsewhere.
+type progressBar struct {
+	display *mpb.Progress
+	bar     *mpb.Bar
+	latest  atomic.Pointer[check.Progress]
+}
+
+func newProgressBar(w io.Writer) *progressBar {
+	p := &progressBar{}
+	if !isTerminal(w) {
+		return p
+	}
+	p.display = mpb.New(mpb.WithOutput(w), mpb.WithWidth(30))
+	p.bar = p.display.AddBar(0,
+		mpb.PrependDecorators(decor.Spinner(nil), decor.Name(" checking ")),
+		mpb.AppendDecorators(decor.Any(p.status), decor.Name(", "), decor.Elapsed(decor.ET_STYLE_GO)),
+	)
+	return p
+}
+
+func (p *progressBar) status(decor.Statistics) string {
+	latest := p.latest.Load()
+	if latest == nil {
+		return "starting"
+	}
+	return fmt.Sprintf("%s, %s", report.Count(latest.Steps, "step"), report.Count(latest.Findings, "finding"))
+}
+
+func (p *progressBar) update(progress check.Progress) {
+	if p.bar == nil {
+		return
+	}
+	p.latest.Store(&progress)
+	// The number of steps is a guess, so the bar stays short of its end.
+	p.bar.SetTotal(int64(max(progress.Expected, progress.Steps+progress.Steps/10+1)), false)
+	p.bar.SetCurrent(int64(progress.Steps))
+}
+
+// clear removes the bar.
+func (p *progressBar) clear() {
+	if p.bar != nil {
+		p.bar.Abort(true)
+		p.display.Wait()
+	}
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"weighbridge/internal/ir"
+	"weighbridge/internal/llvm"
+	"weighbridge/internal/pass"
+	"weighbridge/internal/step"
+	"weighbridge/internal/verify"
+)
+
+// builtinOpt is the value of --opt that picks weighbridge's own passes.
+const builtinOpt = "builtin"
+
+// toolFlags choose the LLVM, and say how it makes IR of the inputs.
+type toolFlags struct {
+	opt      string
+	optFlags wordList
+	recorder string
+	cflags   wordList
+	profile  string
+
+	once    sync.Once
+	found   *llvm.Toolchain
+	findErr error
+}
+
+func (t *toolFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&t.opt, "opt", "", "use the LLVM of this opt: a `PATH`, a name such as opt-19, or builtin (default the newest)")
+	flags.Var(&t.cflags, "cflags", "flags for compiling C and C++ inputs, such as '-g -Iinclude'")
+	flags.StringVar(&t.profile, "profile", "", "apply this profile, a .profdata `FILE`, to the inputs")
+}
+
+// registerRecorder adds the flags of commands that run a pipeline.
+func (t *toolFlags) registerRecorder(cmd *cobra.Command) {
+	addChoice(cmd, &t.recorder, "recorder", "how opt's steps are recorded",
+		string(llvm.AutoRecorder), string(llvm.PluginRecorder), string(llvm.DumpsRecorder))
+	cmd.Flags().Var(&t.optFlags, "opt-flags", "further flags for opt, such as '-unroll-runtime'")
+}
+
+// toolchain finds the LLVM when it is first needed, so that work which needs none runs without.
+func (t *toolFlags) toolchain(ctx context.Context) (*llvm.Toolchain, error) {
+	t.once.Do(func() {
+		path := t.opt
+		if path == builtinOpt {
+			path = ""
+		}
+		t.found, t.findErr = llvm.Find(ctx, path)
+	})
+	return t.found, t.findErr
+}
+
+func (t *toolFlags) optimizer(cmd *cobra.Command) (step.Optimizer, error) {
+	if t.opt == builtinOpt {
+		return pass.NewOptimizer(pass.Options{Stderr: cmd.ErrOrStderr()}), nil
+	}
+	toolchain, err := t.toolchain(cmd.Context())
+	if err != nil {
+		return nil, err
+	}
+	return llvm.NewOptimizer(toolchain, llvm.Options{
+		Recorder: llvm.Recorder(t.recorder), Flags: t.optFlags,
+		Warn: func(message string) { printLines(cmd.ErrOrStderr(), "weighbridge: "+message) },
+	}), nil
+}
+
+// load returns the inputs as one module, parsed and verified.
+func (t *toolFlags) load(cmd *cobra.Command, inputs []string) (*ir.Module, error) {
+	return t.loadWith(cmd, inputs, llvm.LoadOptions{CFlags: t.cflags, Profile: t.profile, Warn: func(text string) { warn(cmd, text) }})
+}
+
+// loadAsIs is load for a module that no pass will run on.
+func (t *toolFlags) loadAsIs(cmd *cobra.Command, input string) (*ir.Module, error) {
+	return t.loadWith(cmd, []string{input}, llvm.LoadOptions{CFlags: t.cflags})
+}
+
+func (t *toolFlags) loadWith(cmd *cobra.Command, inputs []string, options llvm.LoadOptions) (*ir.Module, error) {
+	options.Stdin = cmd.InOrStdin()
+	options.Toolchain = func() (*llvm.Toolchain, error) { return t.toolchain(cmd.Context()) }
+	m, err := llvm.Load(cmd.Context(), inputs, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.LoadAll(); err != nil {
+		return nil, err
+	}
+	if err := verify.Module(m); err != nil {
+		return nil, fmt.Errorf("%s is not a valid module:\n%w", m.File, err)
+	}
+	return m, nil
+}

@@ -1,0 +1,203 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/lipgloss"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/ir"
+)
+
+// TextOptions say how much of a report is spelled out.
+type TextOptions struct {
+	Top int  // how many findings; 0 for all
+	All bool // also those that are inherited or undetermined
+	// Reduce returns the command that reduces a finding, or "". It may be nil.
+	Reduce func(*check.Finding) string
+}
+
+// textWriter gathers a report. Its styles are plain unless the output is a terminal that wants colour.
+type textWriter struct {
+	strings.Builder
+	report           *check.Report
+	options          TextOptions
+	bold, bad, faint lipgloss.Style
+}
+
+func (t *textWriter) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
+
+// Text writes a table by pass, then the worst findings, then the result.
+func Text(w io.Writer, r *check.Report, options TextOptions) error {
+	plain := lipgloss.NewRenderer(w).NewStyle()
+	t := &textWriter{
+		report: r, options: options,
+		bold: plain.Bold(true), bad: plain.Bold(true).Foreground(lipgloss.Color("1")), faint: plain.Faint(true),
+	}
+	if len(r.Findings) > 0 {
+		t.table()
+		t.worst()
+	}
+	t.unstable()
+	t.result()
+	_, err := io.WriteString(w, t.String())
+	return err
+}
+
+// IsBug reports whether a finding is one that LLVM's maintainers would fix.
+func IsBug(f *check.Finding) bool {
+	return f.Kind == check.Behavior || f.Verdict == check.Derivable || f.Verdict == check.Impossible
+}
+
+// Count returns a number with its noun: "1 site", "2 sites".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// passRow is one line of the table.
+type passRow struct {
+	pass           string
+	findings, bugs int
+	verdicts       map[check.Verdict]int
+	misplaced      float64
+}
+
+func passRows(findings []*check.Finding) []*passRow {
+	var rows []*passRow
+	byPass := map[string]*passRow{}
+	for _, f := range findings {
+		row := byPass[f.Pass]
+		if row == nil {
+			row = &passRow{pass: f.Pass, verdicts: map[check.Verdict]int{}}
+			byPass[f.Pass], rows = row, append(rows, row)
+		}
+		row.findings++
+		row.verdicts[f.Verdict]++
+		row.misplaced += f.Misplaced
+		if IsBug(f) {
+			row.bugs++
+		}
+	}
+	slices.SortStableFunc(rows, func(a, b *passRow) int {
+		return cmp.Or(cmp.Compare(b.bugs, a.bugs), cmp.Compare(b.misplaced, a.misplaced))
+	})
+	return rows
+}
+
+func (t *textWriter) table() {
+	rows := passRows(t.report.Findings)
+	width := len("pass")
+	for _, row := range rows {
+		width = max(width, len(ir.Printable(row.pass)))
+	}
+	const format = "%-*s  %9v  %10v  %9v  %12v  %11v"
+	t.line("%s", t.bold.Render(fmt.Sprintf(format, width, "pass",
+		check.Derivable, check.Impossible, check.Inherited, check.Undetermined, "misplaced")))
+	for _, row := range rows {
+		t.line(format, width, ir.Printable(row.pass), row.verdicts[check.Derivable], row.verdicts[check.Impossible],
+			row.verdicts[check.Inherited], row.verdicts[check.Undetermined], fmt.Sprintf("%.1f", row.misplaced))
+	}
+	t.line("")
+}
+
+func rank(f *check.Finding) int {
+	switch {
+	case f.Kind == check.Behavior:
+		return 0
+	case IsBug(f):
+		return 1
+	}
+	return 2
+}
+
+// worst spells out the findings that matter most, those of one step and function together.
+func (t *textWriter) worst() {
+	chosen := slices.DeleteFunc(slices.Clone(t.report.Findings), func(f *check.Finding) bool { return !t.options.All && !IsBug(f) })
+	slices.SortStableFunc(chosen, func(a, b *check.Finding) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Misplaced, a.Misplaced))
+	})
+	folded, cut := len(t.report.Findings)-len(chosen), 0
+	if t.options.Top > 0 && len(chosen) > t.options.Top {
+		chosen, cut = chosen[:t.options.Top], len(chosen)-t.options.Top
+	}
+
+	type place struct {
+		file, function string
+		step           int
+	}
+	placeOf := func(f *check.Finding) place { return place{f.File, f.Function, f.Step} }
+	totals, groups := map[place]int{}, map[place][]*check.Finding{}
+	for _, f := range t.report.Findings {
+		totals[placeOf(f)]++
+	}
+	for _, f := range chosen {
+		groups[placeOf(f)] = append(groups[placeOf(f)], f)
+	}
+	for _, f := range chosen {
+		if group := groups[placeOf(f)]; group[0] == f {
+			t.group(group, totals[placeOf(f)])
+		}
+	}
+	if cut > 0 {
+		t.line("%s not shown; --top 0 shows them.", Count(cut, "more finding"))
+	}
+	if folded > 0 {
+		t.line("%s not shown, being inherited or undetermined; --all shows them.", Count(folded, "finding"))
+	}
+}
+
+func (t *textWriter) unstable() {
+	const shown = 5
+	places := t.report.Unstable
+	if len(places) == 0 {
+		return
+	}
+	t.line("The program is unstable: the counts of %s differ between runs, and no pass is blamed there.", Count(len(places), "site"))
+	for _, place := range places[:min(shown, len(places))] {
+		t.line("  %s", PlaceName(place))
+	}
+	if len(places) > shown {
+		t.line("  and %d more", len(places)-shown)
+	}
+}
+
+// PlaceName spells a place for a terminal: @main %loop.
+func PlaceName(place check.Place) string {
+	name := "@" + ir.Quote(place.Function) + " %" + ir.Quote(place.Block)
+	if place.Instruction != "" {
+		name += " %" + ir.Quote(place.Instruction)
+	}
+	return name
+}
+
+func (t *textWriter) result() {
+	r := t.report
+	for _, note := range r.Notes {
+		t.line("%s", ir.Printable(note))
+	}
+	if r.Unsound > 0 {
+		t.line("The counts of %s fell outside the derived bounds, which is a fault in weighbridge; no bug is claimed there.",
+			Count(r.Unsound, "site"))
+	}
+	summary := "No findings"
+	if len(r.Findings) > 0 {
+		summary = Count(len(r.Findings), "finding")
+	}
+	summary += " in " + Count(len(r.Steps), "step")
+	switch {
+	case r.Partial:
+		summary += " so far; the check ended early."
+	case r.Engine == "":
+		summary += "; nothing was run."
+	default:
+		summary += fmt.Sprintf("; %d of %s off at the end.", r.Result.Off, Count(r.Result.Sites, "site"))
+	}
+	t.line("%s", t.bold.Render(summary))
+}
