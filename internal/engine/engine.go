@@ -38,6 +38,9 @@ type Options struct {
 	MaxSteps    int64         // operations of one run, in the interpreter
 	LDFlags     []string      // for the native engine
 	Jobs        int
+	// Strict makes the interpreter trap when memory that was never written, undef
+	// or poison decides what the program does. It is several times slower.
+	Strict bool
 }
 
 // Default limits of one run.

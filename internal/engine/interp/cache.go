@@ -1,0 +1,172 @@
+package interp
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"weighbridge/internal/ir"
+)
+
+// symbols gives each name of a global or function its address for good.
+type symbols struct {
+	mu    sync.RWMutex
+	slots map[string]int
+	names []string
+}
+
+func (s *symbols) add(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, found := s.slots[name]; !found {
+		s.slots[name], s.names = len(s.names), append(s.names, name)
+	}
+}
+
+func (s *symbols) address(name string) (uint64, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	slot, found := s.slots[name]
+	return addressOf(symbolID(slot)), found
+}
+
+// cache holds what has been lowered. It serves all modules that agree on what
+// lowering takes for constant: the target, the aliases and the weak declarations.
+type cache struct {
+	*target
+	symbols *symbols
+	strict  bool
+
+	mu        sync.Mutex
+	functions map[*ir.Function]*entry[*function]
+	images    map[*ir.Global]*entry[*image]
+}
+
+type entry[T any] struct {
+	once  sync.Once
+	value T
+	keep  bool
+}
+
+// cached builds the value for a key once, unless build says that it holds for one module only.
+func cached[K comparable, T any](mu *sync.Mutex, entries map[K]*entry[T], key K, build func() (T, bool)) T {
+	mu.Lock()
+	e := entries[key]
+	if e == nil {
+		e = new(entry[T])
+		entries[key] = e
+	}
+	mu.Unlock()
+	built := false
+	e.once.Do(func() { e.value, e.keep = build(); built = true })
+	if built || e.keep {
+		return e.value
+	}
+	value, _ := build()
+	return value
+}
+
+// program is a module that is ready to run.
+type program struct {
+	*cache
+	module *ir.Module
+	names  []string // of the symbols, by slot
+}
+
+func (p *program) function(f *ir.Function) *function {
+	return cached(&p.mu, p.functions, f, func() (*function, bool) { return lower(p, f) })
+}
+
+func (p *program) image(g *ir.Global) *image {
+	return cached(&p.mu, p.images, g, func() (*image, bool) { return buildImage(p, g) })
+}
+
+// linker gives out addresses in the order of the modules, so that they do not
+// depend on which run is first to reach a symbol.
+type linker struct {
+	strict bool
+
+	mu    sync.Mutex
+	last  *ir.Module
+	cache *cache
+}
+
+func (l *linker) link(modules []*ir.Module) []*program {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	programs := make([]*program, len(modules))
+	for i, module := range modules {
+		l.advance(module)
+		programs[i] = &program{cache: l.cache, module: module, names: l.cache.symbols.names}
+	}
+	if l.last != nil {
+		l.last = l.last.Fork() // the caller may go on to edit its module
+	}
+	return programs
+}
+
+// advance looks only at what differs from the module before.
+func (l *linker) advance(module *ir.Module) {
+	last, known := l.last, &symbols{slots: make(map[string]int)}
+	if last == nil {
+		last = ir.NewModule()
+	} else {
+		known = l.cache.symbols
+	}
+	stale := l.last == nil || last.DataLayout != module.DataLayout || last.Triple != module.Triple
+	diff := ir.Diff(last, module)
+	for _, names := range [][]string{diff.Globals, diff.Funcs} {
+		for _, name := range names {
+			known.add(name)
+			stale = stale || !sameBinding(last, module, name)
+		}
+	}
+	if stale {
+		l.cache = &cache{
+			target: newTarget(module), symbols: known, strict: l.strict,
+			functions: make(map[*ir.Function]*entry[*function]), images: make(map[*ir.Global]*entry[*image]),
+		}
+	}
+	l.last = module
+}
+
+// sameBinding reports whether a name has the same address in two modules.
+func sameBinding(a, b *ir.Module, name string) bool {
+	x, y := aliasee(a, name), aliasee(b, name)
+	if x != nil && y != nil {
+		return ir.SameValue(x, y)
+	}
+	return x == y && isWeakDeclaration(a, name) == isWeakDeclaration(b, name)
+}
+
+func aliasee(m *ir.Module, name string) *ir.Const {
+	if g := m.Global(name); g != nil && g.Keyword == "alias" {
+		return g.Init
+	}
+	return nil
+}
+
+func isWeakDeclaration(m *ir.Module, name string) bool {
+	if g := m.Global(name); g != nil {
+		return g.Init == nil && g.Prefix.Has("extern_weak")
+	}
+	f := m.Func(name)
+	return f != nil && !f.Defined && f.Prefix.Has("extern_weak")
+}
+
+func (l *linker) retain(modules []*ir.Module) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	c := l.cache
+	if c == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.functions, func(f *ir.Function, _ *entry[*function]) bool {
+		return !slices.ContainsFunc(modules, func(m *ir.Module) bool { return m.Func(f.Name) == f })
+	})
+	maps.DeleteFunc(c.images, func(g *ir.Global, _ *entry[*image]) bool {
+		return !slices.ContainsFunc(modules, func(m *ir.Module) bool { return m.Global(g.Name) == g })
+	})
+}

@@ -1,0 +1,91 @@
+// Package interp runs a module without compiling it.
+//
+// It runs little-endian modules with 64-bit pointers that call only common libc
+// functions. Exceptions, threads, files and inline assembly are
+// *engine.Unsupported once execution reaches them. docs/engines.md has the lists.
+//
+// A function is lowered once, at its first call, to flat operations over 64-bit
+// registers (lower*.go), which one loop runs (loop.go). Lowered code names
+// globals and callees by addresses that hold for the engine's whole life, so all
+// versions of a program share it (cache.go). A run binds a global or a callee
+// when it first touches it, so starting one does not depend on the module's size.
+package interp
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"weighbridge/internal/engine"
+	"weighbridge/internal/ir"
+)
+
+// Limits beside those in engine.Options.
+const (
+	maxCallDepth     = 400_000
+	maxStackWords    = 32 << 20  // registers of all active calls
+	maxCallbackDepth = 1000      // calls from libc into the program, which use Go's stack
+	maxObjectSize    = 1<<31 - 1 // bytes
+	maxValueWords    = 1 << 14   // registers of one value
+	maxFunctionOps   = 1 << 22
+)
+
+const engineName = "interp"
+
+type interpreter struct {
+	options  engine.Options
+	libc     library
+	created  time.Time
+	linker   linker
+	machines sync.Pool
+}
+
+// New returns an interpreter. It is safe for concurrent use.
+func New(options engine.Options) engine.Engine {
+	options.Timeout = cmp.Or(options.Timeout, engine.DefaultTimeout)
+	options.MemoryLimit = cmp.Or(options.MemoryLimit, engine.DefaultMemoryLimit)
+	options.MaxSteps = cmp.Or(options.MaxSteps, math.MaxInt64)
+	if options.Jobs <= 0 {
+		options.Jobs = runtime.GOMAXPROCS(0)
+	}
+	e := &interpreter{options: options, libc: newLibrary(), created: time.Now()}
+	e.linker.strict = options.Strict
+	e.machines.New = func() any { return &machine{engine: e} }
+	return e
+}
+
+func (e *interpreter) Name() string { return engineName }
+
+func (e *interpreter) Run(ctx context.Context, modules []*ir.Module) ([]engine.Result, error) {
+	programs := e.linker.link(modules)
+	results := make([]engine.Result, len(modules))
+	var next atomic.Int64
+	work := func() {
+		m := e.machines.Get().(*machine)
+		defer e.machines.Put(m)
+		for i := next.Add(1) - 1; i < int64(len(programs)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+			results[i] = m.run(ctx, programs[i])
+		}
+	}
+	var workers sync.WaitGroup
+	for range min(e.options.Jobs, len(modules)) - 1 {
+		workers.Go(work)
+	}
+	work()
+	workers.Wait()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+func (e *interpreter) Retain(modules ...*ir.Module) { e.linker.retain(modules) }
+
+func (e *interpreter) Close() error {
+	e.Retain()
+	return nil
+}

@@ -1,0 +1,192 @@
+package interp
+
+import (
+	"strings"
+
+	"weighbridge/internal/ir"
+)
+
+// isMarker reports whether a function is an intrinsic that does nothing when it runs.
+func isMarker(name string) bool {
+	name, ok := strings.CutPrefix(name, "llvm.")
+	if !ok {
+		return false
+	}
+	switch family, _, _ := strings.Cut(name, "."); family {
+	case "lifetime", "dbg", "assume", "donothing", "sideeffect", "prefetch", "pseudoprobe", "fake", "var", "instrprof", "va_end":
+		return true
+	}
+	return name == "experimental.noalias.scope.decl" || strings.HasPrefix(name, "invariant.end")
+}
+
+// withoutTypes turns "memcpy.p0.p0.i64" into "memcpy".
+func withoutTypes(name string) string {
+	for at := 0; at+2 < len(name); at++ {
+		suffix := strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(name[at+1:], "nx"), "b"), "ppc")
+		if name[at] == '.' && len(suffix) > 1 && strings.Contains("ipfv", suffix[:1]) && isDigit(suffix[1]) {
+			return name[:at]
+		}
+	}
+	return name
+}
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+// arguments are those of an intrinsic. Asking for one that is missing stops lowering.
+type arguments []value
+
+func (a arguments) at(i int) value {
+	require(i >= 0 && i < len(a))
+	return a[i]
+}
+
+func (l *lowerer) intrinsic(in *ir.Instr, name string) {
+	if isMarker(in.CalleeName()) {
+		return
+	}
+	args := make(arguments, len(in.CallArgs()))
+	for i, arg := range in.CallArgs() {
+		args[i] = l.value(arg)
+	}
+	name = withoutTypes(name)
+	for _, family := range []func(string, arguments, *ir.Type) (value, bool){
+		l.memoryIntrinsic, l.integerIntrinsic, l.floatIntrinsic, l.hintIntrinsic, l.vectorIntrinsic, l.x86Intrinsic,
+	} {
+		if result, known := family(name, args, in.Typ); known {
+			l.define(in, result)
+			return
+		}
+	}
+	unsupported("the intrinsic @%s", in.CalleeName())
+}
+
+func (l *lowerer) memoryIntrinsic(name string, a arguments, result *ir.Type) (value, bool) {
+	switch name {
+	case "memcpy", "memmove", "memcpy.inline":
+		to, from, size := a.at(0).word(), a.at(1).word(), a.at(2).word()
+		if n := size.imm; size.isConstant() && n > 0 && (n <= 8 || n <= 32 && n%8 == 0) && !l.strict {
+			l.storeValue(l.loadValue(ir.Int(8*int(n)), pointerTo(from)), pointerTo(to))
+		} else {
+			l.helper(func(m *machine) { m.move(m.get(to), m.get(from), m.get(size)) })
+		}
+	case "memset", "memset.inline":
+		to, with, size := a.at(0).word(), a.at(1).word(), a.at(2).word()
+		l.helper(func(m *machine) { m.fill(m.get(to), byte(m.get(with)), m.get(size)) })
+	case "load.relative":
+		table := a.at(0)
+		entry := l.indexed(pointerTo(table.word()), l.resize(a.at(1), 64, true).word(), 1)
+		return l.binary(ir.OpAdd, table, l.resize(l.loadValue(ir.I32, entry), 64, true)), true
+	case "stacksave":
+		return scalar(result, l.saveStack()), true
+	case "stackrestore":
+		l.restoreStack(a.at(0).word())
+	case "va_start":
+		l.vaStart(a.at(0).word())
+	case "va_copy":
+		to, from, size := a.at(0).word(), a.at(1).word(), l.vaList().size
+		l.helper(func(m *machine) { m.move(m.get(to), m.get(from), size) })
+	case "ptrmask":
+		return l.binary(ir.OpAnd, a.at(0), a.at(1)), true
+	case "trap", "ubsantrap":
+		l.helper(func(m *machine) { m.crash("SIGILL") })
+	case "debugtrap":
+		l.helper(func(m *machine) { m.crash("SIGTRAP") })
+	default:
+		return value{}, false
+	}
+	return value{}, true
+}
+
+// hintIntrinsic lowers what the optimiser would have resolved, as a code generator does.
+func (l *lowerer) hintIntrinsic(name string, a arguments, result *ir.Type) (value, bool) {
+	switch name {
+	case "expect", "expect.with.probability", "threadlocal.address", "ssa.copy", "annotation", "ptr.annotation",
+		"launder.invariant.group", "strip.invariant.group", "arithmetic.fence", "canonicalize":
+		return a.at(0), true
+	case "invariant.start":
+		return splat(result, 0), true
+	case "is.constant":
+		x := l.current.Args[0]
+		c, ok := x.(*ir.Const)
+		return splat(result, int64(bit(ok && c.Kind != ir.GlobalConst && c.Kind != ir.ExprConst))), true
+	case "objectsize": // unknown: 0 if the minimum is asked for, else -1
+		return splat(result, int64(a.at(1).word().imm)-1), true
+	case "allow.runtime.check", "allow.ubsan.check", "experimental.widenable.condition", "get.rounding", "flt.rounds":
+		return splat(result, 1), true
+	}
+	return value{}, false
+}
+
+func (l *lowerer) vectorIntrinsic(name string, a arguments, result *ir.Type) (value, bool) {
+	name = strings.TrimPrefix(name, "experimental.")
+	if operation, ok := strings.CutPrefix(name, "vector.reduce."); ok {
+		return l.reduce(operation, a)
+	}
+	// Before LLVM 22 an alignment stands before the mask, so operands are counted from the end.
+	switch name {
+	case "masked.load", "masked.gather":
+		return byLane(result, func(i int) value {
+			enabled := a.at(len(a) - 2).lane(i)
+			loaded := l.loadValue(result.Scalar(), l.maskedPointer(a.at(0), result, enabled, i))
+			return l.choose(enabled, loaded, a.at(len(a)-1).lane(i))
+		}), true
+	case "masked.store", "masked.scatter":
+		for i := range lanesOf(a.at(0).typ) {
+			l.storeValue(a.at(0).lane(i), l.maskedPointer(a.at(1), a.at(0).typ, a.at(len(a)-1).lane(i), i))
+		}
+		return value{}, true
+	case "vector.reverse":
+		return byLane(result, func(i int) value { return a.at(0).lane(lanesOf(result) - 1 - i) }), true
+	case "stepvector":
+		return byLane(result, func(i int) value { return splat(result.Scalar(), int64(i)) }), true
+	case "get.active.lane.mask":
+		return byLane(result, func(i int) value {
+			index := l.binary(ir.OpAdd, l.resize(a.at(0), 128, false), splat(ir.Int(128), int64(i)))
+			return l.compare(ir.ULT, index, l.resize(a.at(1), 128, false))
+		}), true
+	}
+	return value{}, false
+}
+
+// maskedPointer returns the address of a lane, or that of a spare object if the lane is off.
+func (l *lowerer) maskedPointer(address value, vector *ir.Type, enabled value, lane int) pointer {
+	require(!isPacked(vector))
+	size, offset := uint64(widthOf(vector.Scalar())/8), uint64(0)
+	if address.typ.Kind != ir.VectorKind {
+		offset = uint64(lane) * size
+	}
+	base, on := address.lane(lane).word(), enabled.word()
+	return pointerTo(l.produceBy(func(m *machine) uint64 {
+		if m.get(on) == 0 {
+			return m.libcObject(spareID, 256, nil)
+		}
+		m.markBytes(m.get(base)+offset, size, false)
+		return m.get(base) + offset
+	}))
+}
+
+func (l *lowerer) reduce(operation string, a arguments) (value, bool) {
+	codes := map[string]ir.Op{
+		"add": ir.OpAdd, "mul": ir.OpMul, "and": ir.OpAnd, "or": ir.OpOr, "xor": ir.OpXor, "fadd": ir.OpFAdd, "fmul": ir.OpFMul,
+	}
+	floats := map[string]string{"fmax": "maxnum", "fmin": "minnum", "fmaximum": "maximum", "fminimum": "minimum"}
+	vector := a.at(len(a) - 1)
+	result, first := vector.lane(0), 1
+	if len(a) == 2 {
+		result, first = a.at(0), 0
+	}
+	for i, known := first, true; i < lanesOf(vector.typ); i++ {
+		operands := arguments{result, vector.lane(i)}
+		if code, found := codes[operation]; found {
+			result = l.binary(code, operands[0], operands[1])
+		} else if name, found := floats[operation]; found {
+			result, known = l.floatIntrinsic(name, operands, result.typ)
+		} else {
+			result, known = l.integerIntrinsic(operation, operands, result.typ)
+		}
+		if !known {
+			return value{}, false
+		}
+	}
+	return result, true
+}

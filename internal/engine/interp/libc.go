@@ -1,0 +1,138 @@
+package interp
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// builtin is a libc function. It gets the registers of its arguments, padded with
+// zeros to builtinArgs; they hold only until it calls back into the program.
+type builtin func(m *machine, a []uint64) uint64
+
+const builtinArgs = 6
+
+// minusOne is EOF, and failure.
+const minusOne = ^uint64(0)
+
+// library is the part of glibc that the interpreter has, by name.
+type library map[string]builtin
+
+func newLibrary() library {
+	lib := make(library, 256)
+	for _, add := range []func(library){addProcess, addHeap, addStrings, addCharacters, addStdlib, addStdio, addMath, addTime} {
+		add(lib)
+	}
+	return lib
+}
+
+// add gives a function each of the space-separated names.
+func (lib library) add(names string, f builtin) {
+	for name := range strings.FieldsSeq(names) {
+		lib[name] = f
+	}
+}
+
+// find also knows the names that glibc's headers substitute.
+func (lib library) find(name string) builtin {
+	for _, prefix := range []string{"__isoc99_", "__isoc23_", "_IO_"} {
+		name = strings.TrimPrefix(name, prefix)
+	}
+	if f := lib[strings.TrimSuffix(name, "_unlocked")]; f != nil {
+		return f
+	}
+	return mathBuiltin(name)
+}
+
+func returning(result uint64) builtin { return func(*machine, []uint64) uint64 { return result } }
+
+// The objects that libc owns.
+const (
+	argumentsID = firstLibcID + iota
+	errnoID
+	stdinID
+	stdoutID
+	stderrID
+	classTableID
+	lowerTableID
+	upperTableID
+	spareID // takes the lanes that a masked access leaves out
+)
+
+// libcObject returns the address of one of libc's objects, which it creates on first use.
+func (m *machine) libcObject(id objectID, size uint64, initialize func(address uint64)) uint64 {
+	if m.states[id] == absent {
+		if m.createStatic(id, size, static); initialize != nil {
+			initialize(addressOf(id))
+		}
+	}
+	return addressOf(id)
+}
+
+func (m *machine) bindLibcGlobal(id objectID, name string) {
+	stream, found := map[string]objectID{
+		"stdin": stdinID, "stdout": stdoutID, "stderr": stderrID, "__stdinp": stdinID, "__stdoutp": stdoutID, "__stderrp": stderrID,
+	}[name]
+	if !found {
+		m.unsupported("an access to the external global @%s", name)
+	}
+	// The FILE is all zeros, so glibc's inline getc and putc find no buffer and call __uflow and __overflow.
+	const fileSize = 256
+	m.createStatic(id, 8, static)
+	m.store(addressOf(id), 8, m.libcObject(stream, fileSize, nil))
+}
+
+// Values of errno.
+const (
+	errNoMemory = 12
+	errInvalid  = 22
+	errDomain   = 33
+	errRange    = 34
+)
+
+func (m *machine) errno() uint64 { return m.libcObject(errnoID, 4, nil) }
+
+func (m *machine) setErrno(code uint64) { m.store(m.errno(), 4, code) }
+
+func addProcess(lib library) {
+	lib.add("exit", func(m *machine, a []uint64) uint64 { m.exit(a[0]); return 0 })
+	lib.add("_exit _Exit", func(m *machine, a []uint64) uint64 { m.exitNow(a[0]); return 0 })
+	lib.add("abort", func(m *machine, _ []uint64) uint64 { m.crash("SIGABRT"); return 0 })
+	lib.add("__assert_fail", func(m *machine, a []uint64) uint64 {
+		m.put(addressOf(stderrID), fmt.Appendf(nil, "%s:%d: %s: Assertion `%s' failed.\n", m.text(a[1]), a[2], m.text(a[3]), m.text(a[0])))
+		m.crash("SIGABRT")
+		return 0
+	})
+	lib.add("atexit __cxa_atexit", func(m *machine, a []uint64) uint64 {
+		m.claim(objectOverhead)
+		m.process.atExit = append(m.process.atExit, exitHandler{a[0], a[1]})
+		return 0
+	})
+	lib.add("__errno_location __error", func(m *machine, _ []uint64) uint64 { return m.errno() })
+	lib.add("setjmp _setjmp sigsetjmp __sigsetjmp", setjmp)
+	lib.add("longjmp _longjmp siglongjmp __longjmp_chk", longjmp)
+	lib.add("__cxa_guard_acquire", func(m *machine, a []uint64) uint64 { return bit(m.load(a[0], 1) == 0) })
+	lib.add("__cxa_guard_release", func(m *machine, a []uint64) uint64 { m.store(a[0], 1, 1); return 0 })
+}
+
+// addTime adds the real clocks, so that a program that depends on them shows as unstable.
+func addTime(lib library) {
+	// Whole seconds would differ only now and then, which a second run would not show. So all runs start in one second.
+	lib.add("time", func(m *machine, a []uint64) uint64 {
+		now := uint64(m.engine.created.Add(time.Since(m.started)).Unix())
+		if a[0] != 0 {
+			m.store(a[0], 8, now)
+		}
+		return now
+	})
+	lib.add("clock", func(m *machine, _ []uint64) uint64 { return uint64(time.Since(m.engine.created).Microseconds()) })
+	tell := func(m *machine, to uint64, unit time.Duration) uint64 {
+		now := time.Now()
+		m.store(to, 8, uint64(now.Unix()))
+		m.store(to+8, 8, uint64(now.Nanosecond()/int(unit)))
+		return 0
+	}
+	lib.add("gettimeofday", func(m *machine, a []uint64) uint64 { return tell(m, a[0], time.Microsecond) })
+	lib.add("clock_gettime", func(m *machine, a []uint64) uint64 { return tell(m, a[1], time.Nanosecond) })
+	lib.add("difftime", func(_ *machine, a []uint64) uint64 { return from64(float64(int64(a[0] - a[1]))) })
+}
