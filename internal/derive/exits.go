@@ -63,7 +63,7 @@ func FindExits(m *ir.Module, premises Premises) (*Exits, error) {
 func (e *Exits) mayFail(m *ir.Module, call *ir.Instr) bool {
 	name := call.CalleeName()
 	switch {
-	case isIntrinsic(call):
+	case strings.HasPrefix(name, "llvm."):
 		return hasAttr(m, call, "noreturn") || call.Op == ir.OpInvoke
 	case e != nil && e.returns[name], markedToReturn(m, call):
 		return false
