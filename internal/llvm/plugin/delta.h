@@ -17,10 +17,11 @@ public:
   bool Visible = false;
 
   // addOrigins stores a function's origins as runs of consecutive instructions.
-  void addOrigins(StringRef Function, ArrayRef<Origin> Origins) {
-    std::vector<Run> &Runs = Traces.emplace_back(Trace{Function.str(), Origins.size(), {}}).Runs;
+  void addOrigins(StringRef Function, ArrayRef<Record *> Body) {
+    std::vector<Run> &Runs = Traces.emplace_back(Trace{Function.str(), Body.size(), {}}).Runs;
     const Origin *Last = nullptr;
-    for (const Origin &O : Origins) {
+    for (const Record *R : Body) {
+      const Origin &O = R->Source;
       bool Continues = Last && O.From.In == Last->From.In && O.Via == Last->Via && O.Same == Last->Same &&
                        O.From.Index == Last->From.Index + 1;
       Last = &O;

@@ -2,14 +2,34 @@
 // addresses, since types, constants, attributes and metadata are uniqued.
 #pragma once
 
+#include "tags.h"
+
+#include "llvm/ADT/Hashing.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
 
 namespace weighbridge {
 using namespace llvm;
 
 using Attachments = SmallVector<std::pair<unsigned, MDNode *>, 4>;
+
+// forEachDebugRecord visits the metadata in the #dbg_ lines before I. Some of it may be null.
+template <typename Visit> void forEachDebugRecord(const Instruction &I, Visit Part) {
+#if LLVM_VERSION_MAJOR >= 19
+  for (DbgRecord &Record : I.getDbgRecordRange()) {
+    Part(Record.getDebugLoc().get());
+    if (auto *Label = dyn_cast<DbgLabelRecord>(&Record)) {
+      Part(Label->getRawLabel());
+    } else if (auto *Variable = dyn_cast<DbgVariableRecord>(&Record)) {
+      Part(Variable->getRawVariable()), Part(Variable->getRawExpression()), Part(Variable->getRawLocation());
+      if (Variable->isDbgAssign())
+        Part(Variable->getRawAssignID()), Part(Variable->getRawAddress()), Part(Variable->getRawAddressExpression());
+    }
+  }
+#endif
+}
 
 class Fingerprint {
 public:
@@ -33,16 +53,29 @@ public:
     return P.State;
   }
 
+  // Everything in an instruction's text but the names of instructions.
+  static uint64_t of(const Instruction &I) {
+    Fingerprint P;
+    P.mixInstruction(I);
+    if (const DILocation *Location = I.getDebugLoc().get(); Location && !Tags::isOwn(*Location))
+      P.mix(Location);
+    if (I.hasMetadataOtherThanDebugLoc()) {
+      Attachments Attached;
+      I.getAllMetadataOtherThanDebugLoc(Attached);
+      P.mixAttachments(Attached);
+    }
+    forEachDebugRecord(I, [&](const Metadata *Part) { P.mixMetadata(Part); });
+    return P.State;
+  }
+
+  static uint64_t ofName(const Value &V) { return V.hasName() ? size_t(hash_value(V.getName())) : 1; }
+
   static uint64_t ofBody(const Function &F) {
     Fingerprint P;
-    Attachments Attached;
     for (const BasicBlock &Block : F) {
-      P.mix(&Block, Block.hasName());
-      for (const Instruction &I : Block) {
-        P.mixInstruction(I);
-        I.getAllMetadata(Attached);
-        P.mixAttachments(Attached);
-      }
+      P.mixLocal(&Block);
+      for (const Instruction &I : Block)
+        P.mix(of(I), ofName(I));
     }
     return P.State;
   }
@@ -71,6 +104,14 @@ public:
     return P.State;
   }
 
+  template <typename... Words> void mix(Words... All) {
+    ((State = (State ^ (uint64_t)All) * 0x9e3779b97f4a7c15, State ^= State >> 32), ...);
+  }
+
+  void mixLocal(const Value *V) { mix(V, ofName(*V)); }
+
+  uint64_t value() const { return State; }
+
 private:
   // The bits in which a value keeps its predicate, alignment, calling convention and the like.
   static unsigned ownBits(const Value &V) {
@@ -80,33 +121,58 @@ private:
     return (V.*&Access::getSubclassDataFromValue)();
   }
 
-  template <typename... Words> void mix(Words... All) {
-    ((State = (State ^ (uint64_t)All) * 0x9e3779b97f4a7c15, State ^= State >> 32), ...);
-  }
-
-  // A constant with operands is edited in place when a global in it is replaced.
   void mixValue(const Value *V) {
     mix(V);
-    if (V && (isa<ConstantExpr>(V) || isa<ConstantAggregate>(V)))
-      for (const Use &Operand : cast<User>(V)->operands())
+    if (V && !isa<Instruction>(V) && !isa<ConstantData>(V) && !isa<GlobalValue>(V))
+      mixParts(V);
+  }
+
+  void mixParts(const Value *V) {
+    if (auto *Wrapped = dyn_cast<MetadataAsValue>(V)) {
+      mixMetadata(Wrapped->getMetadata());
+    } else if (auto *C = dyn_cast<Constant>(V)) {
+      // It is edited in place when a global in it is replaced.
+      mix(C->getType(), C->getRawSubclassOptionalData(), ownBits(*C));
+      if (auto *Address = dyn_cast<GEPOperator>(C))
+        mix(Address->getSourceElementType());
+      for (const Use &Operand : C->operands())
         mixValue(Operand);
+    } else {
+      mixLocal(V);
+    }
+  }
+
+  void mixMetadata(const Metadata *MD) {
+    mix(MD);
+    if (auto *Wrapped = dyn_cast_or_null<ValueAsMetadata>(MD)) {
+      mixLocal(Wrapped->getValue());
+      mixValue(Wrapped->getValue());
+    } else if (auto *List = dyn_cast_or_null<DIArgList>(MD)) {
+      for (const ValueAsMetadata *Argument : List->getArgs())
+        mixMetadata(Argument);
+    }
   }
 
   void mixAttachments(const Attachments &Attached) {
     for (auto [Kind, Node] : Attached)
-      if (Kind != LLVMContext::MD_annotation) // lineage tags come and go
+      if (Kind != LLVMContext::MD_annotation || !Tags::isOwn(*Node))
         mix(Kind, Node);
   }
 
   void mixInstruction(const Instruction &I) {
-    mix(&I, I.getType(), I.getOpcode(), I.getRawSubclassOptionalData(), ownBits(I), I.hasName());
+    mix(&I, I.getType(), I.getOpcode(), I.getRawSubclassOptionalData(), ownBits(I));
+#if LLVM_VERSION_MAJOR > 22
+    if (isa<FPMathOperator>(I)) // trunk may keep these elsewhere
+      mix(I.hasAllowReassoc(), I.hasNoNaNs(), I.hasNoInfs(), I.hasNoSignedZeros(), I.hasAllowReciprocal(),
+          I.hasAllowContract(), I.hasApproxFunc());
+#endif
     for (const Use &Operand : I.operands())
       mixValue(Operand);
     if (auto *Call = dyn_cast<CallBase>(&I)) {
       mix(Call->getAttributes().getRawPointer(), Call->getFunctionType());
     } else if (auto *Phi = dyn_cast<PHINode>(&I)) {
       for (const BasicBlock *From : Phi->blocks())
-        mix(From);
+        mixLocal(From);
     } else if (auto *Switch = dyn_cast<SwitchInst>(&I)) {
       for (auto Case : Switch->cases())
         mix(Case.getCaseValue());

@@ -1,6 +1,7 @@
 // Follows instructions through a pass, to say where each one came from.
 #pragma once
 
+#include "body.h"
 #include "tags.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -49,6 +50,8 @@ struct Record final : CallbackVH {
   MDNode *Annotation = nullptr;
   DILocation *OwnLocation = nullptr;
 
+  Line Printed;
+
   Version *Home = nullptr;
   Origin Source;
   bool Traced = false;             // Source is final; before that it is a guess from a replacement
@@ -83,35 +86,46 @@ public:
   std::vector<WeakVH> takeTouched() { return std::exchange(Touched, {}); }
   std::vector<const Function *> takeInlined() { return std::exchange(Inlined, {}); }
 
-  // trace returns the origin of each instruction of F, and strips its tags.
-  std::vector<Origin> trace(Function &F) {
-    std::vector<Origin> Origins;
+  // trace returns a record for each instruction of F, with its origin.
+  std::vector<Record *> trace(Function &F) {
+    std::vector<Record *> Body;
+    const Version *Before = Versions.lookup(&F);
     std::unique_ptr<Choices> Old;
+    ArrayRef<Record *> Ahead; // most instructions follow the one that they followed before
     for (Instruction &I : instructions(F)) {
-      Record *R = Records.lookup(&I);
-      Origin O = R && R->Traced ? R->Source : copyOf(I);
-      if (!O.From.known() && !(R && R->Traced) && isChoice(I)) {
+      Record *R = !Ahead.empty() && Ahead.front()->instruction() == &I ? Ahead.front() : &recordOf(I, nullptr);
+      Body.push_back(R);
+      if (R->Source.Same && R->Home == Before)
+        Ahead = ArrayRef<Record *>(Before->Records).drop_front(R->Source.From.Index + 1);
+      if (R->Traced)
+        continue;
+      Origin O = copyOf(I);
+      if (!O.From.known() && isChoice(I)) {
         if (!Old)
-          Old = std::make_unique<Choices>(Versions.lookup(&F));
+          Old = std::make_unique<Choices>(Before);
         O = Old->predecessorOf(I);
       }
-      Origins.push_back(O.From.known() || !R ? O : R->Source);
-      Marks.strip(I);
+      if (O.From.known())
+        R->Source = O;
     }
-    return Origins;
+    return Body;
+  }
+
+  Line *lineOf(const Value *V) const {
+    Record *R = Records.lookup(V);
+    return R ? &R->Printed : nullptr;
   }
 
   // settle makes F's instructions the ones that later origins refer to. It follows every trace of the step.
-  void settle(Function &F, StringRef Name) {
+  void settle(Function &F, StringRef Name, std::vector<Record *> Body) {
     retire(&F);
     Version *New = Versions[&F] = open(F, Name);
     New->Current = true;
-    for (Instruction &I : instructions(F)) {
-      Record &R = describe(recordOf(I, nullptr), I);
-      R.Home = New, R.Traced = true;
-      R.Source = {{New, unsigned(New->Records.size())}, nullptr, true};
-      New->Records.push_back(&R);
-      tag(R);
+    New->Records = std::move(Body);
+    unsigned Index = 0;
+    for (Record *R : New->Records) {
+      R->Home = New, R->Traced = true, R->Source = {{New, Index++}, nullptr, true};
+      tag(describe(*R, *R->instruction()));
     }
   }
 
@@ -137,8 +151,6 @@ public:
     Newcomers.clear();
     Paths.clear();
   }
-
-  void strip(Function &F) { Marks.strip(F); }
 
   void retagAll() {
     for (auto &Entry : Records)
@@ -229,7 +241,7 @@ private:
     bool Choice = isChoice(I);
     if (Choice && !R.OwnLocation)
       R.OwnLocation = Marks.location(R.Id);
-    Marks.put(I, R.Annotation, Choice ? R.OwnLocation : nullptr);
+    Tags::put(I, R.Annotation, Choice ? R.OwnLocation : nullptr);
     R.Location = Choice ? I.getDebugLoc().get() : nullptr;
   }
 
@@ -238,11 +250,12 @@ private:
       Records.erase(I);
     R.watch(nullptr);
     R.Home = nullptr, R.Source = {}, R.Traced = false, R.Callee = nullptr;
+    R.Printed.Print = R.Printed.Name = 0;
     Free.push_back(&R);
   }
 
   Origin copyOf(const Instruction &I) const {
-    const Record *Original = ByAnnotation.lookup(Marks.annotationOf(I));
+    const Record *Original = ByAnnotation.lookup(I.getMetadata(LLVMContext::MD_annotation));
     return Original ? Origin{Original->Source.From, Original->Source.Via} : Origin{};
   }
 
@@ -278,8 +291,7 @@ private:
       }
       Record &R = describe(recordOf(I, Call.Home), I);
       R.Source = {Copied.From, Via}, R.Traced = true;
-      Marks.strip(I);
-      Marks.put(I, R.Annotation, nullptr); // in case the caller is inlined in its turn
+      Tags::put(I, R.Annotation, nullptr); // in case the caller is inlined in its turn
     }
   }
 

@@ -56,14 +56,17 @@ public:
     if (Queue.empty() && Vacated.empty())
       return Pending;
     ++Commit;
+    // New names come first, since they spoil the lines that hold the old ones.
+    for (size_t I = 0; I < Queue.size(); ++I)
+      noteName(*Queue[I].first);
     for (size_t I = 0; I < Queue.size(); ++I)
       review(*Queue[I].first, Queue[I].second);
     Queue.clear();
     removeVacated();
     Pending.Shared.insert(0, Print.scope().take());
     Pending.forgetVersions();
-    for (Symbol *S : std::exchange(Traced, {}))
-      settle(*S);
+    for (auto &[S, Body] : std::exchange(Traced, {}))
+      Family.settle(*cast<Function>(S->value()), S->Name, std::move(Body));
     Family.endStep();
     return Pending;
   }
@@ -76,7 +79,7 @@ public:
     if (!On)
       return Family.retagAll();
     for (Function &F : M)
-      Family.strip(F);
+      Tags::strip(F);
   }
 
 private:
@@ -121,6 +124,17 @@ private:
     return GV.isDeclaration() && !GV.hasExternalLinkage() && !GV.hasExternalWeakLinkage();
   }
 
+  void noteName(GlobalValue &GV) {
+    Symbol &S = symbolOf(GV);
+    if (isHusk(GV) || S.Name == nameOf(S))
+      return;
+    if (!S.Name.empty())
+      Vacated.push_back({S.Name, &S});
+    S.Name = nameOf(S).str(), S.Header = 0;
+    if (Commit > 1)
+      lookAtUsers(GV);
+  }
+
   void review(GlobalValue &GV, Look How) {
     Symbol &S = symbolOf(GV);
     if (S.PrintedIn == Commit || (How == Look::Header && S.ReviewedIn == Commit))
@@ -128,19 +142,12 @@ private:
     S.ReviewedIn = Commit;
     if (isHusk(GV))
       return vacate(S, &GV);
-    bool Renamed = S.Name != nameOf(S);
-    if (Renamed) {
-      std::string Name = nameOf(S).str();
-      if (!S.Name.empty())
-        Vacated.push_back({S.Name, &S});
-      S.Name = Name;
-      lookAtUsers(GV);
-    }
+    noteName(GV);
     auto *F = dyn_cast<Function>(&GV);
     bool HasBody = F && !F->isDeclaration(), Shown = HasBody && How != Look::Header && !isHidden(*F);
     if (HasBody && !Shown && How >= Look::Body)
-      Family.strip(*F); // inlining brings tags in
-    if (Renamed || S.Header != Fingerprint::ofHeader(GV) || (Shown && bodyDiffers(S, *F, How)))
+      Tags::strip(*F); // inlining brings tags in
+    if (S.Header != Fingerprint::ofHeader(GV) || (Shown && bodyDiffers(S, *F, How)))
       send(S, GV);
   }
 
@@ -163,8 +170,11 @@ private:
     SmallPtrSet<User *, 16> Seen;
     while (!Users.empty()) {
       User *U = Users.pop_back_val();
-      if (auto *I = dyn_cast<Instruction>(U))
+      if (auto *I = dyn_cast<Instruction>(U)) {
+        if (Line *L = Family.lineOf(I))
+          L->Print = 0;
         U = I->getParent() ? I->getFunction() : nullptr;
+      }
       if (!U || !Seen.insert(U).second)
         continue;
       if (auto *GV = dyn_cast<GlobalValue>(U)) {
@@ -189,25 +199,47 @@ private:
       publish(S, textOf(*Stub), Pending.Definitions);
       Stub->eraseFromParent();
     } else {
-      std::vector<Origin> Origins = Family.trace(*F);
-      Traced.push_back(&S);
-      if (publish(S, textOf(GV), Pending.Definitions) && Commit > 1)
-        Pending.addOrigins(S.Name, Origins);
-      for (BasicBlock &Block : *F)
-        if (BlockAddress *Label = Block.hasAddressTaken() ? BlockAddress::lookup(&Block) : nullptr)
-          lookAtUsers(*Label);
+      sendDefinition(S, *F);
     }
   }
 
-  void settle(Symbol &S) {
-    Function &F = *cast<Function>(S.value());
-    Family.settle(F, S.Name);
+  void sendDefinition(Symbol &S, Function &F) {
+    Function *Header = Print.header(F, S.Name);
+    Definition = textOf(*Header).rsplit("{\n").first;
+    Definition += "{\n";
+    Header->eraseFromParent();
+
+    std::vector<Record *> Body = Family.trace(F);
+    std::vector<Line *> Lines(Body.size());
+    transform(Body, Lines.begin(), [](Record *R) { return &R->Printed; });
+    Print.renumber();
+    auto Fresh = [&](Instruction &I, Line &L) {
+      Tags::strip(I);
+      L.Text = textOf(I, &L.Symbols);
+    };
+    S.Body = Blocks.write(F, Lines, [&](const Value *V) { return Family.lineOf(V); }, Fresh, Definition);
     S.Profile = Fingerprint::ofProfile(F);
-    S.Body = Fingerprint::ofBody(F);
+    Definition += "}\n";
+    if (publish(S, Definition, Pending.Definitions) && Commit > 1)
+      Pending.addOrigins(S.Name, Body);
+    Traced.emplace_back(&S, std::move(Body));
+
+    SmallPtrSet<GlobalValue *, 32> Mentioned;
+    for (const Line *L : Lines)
+      for (GlobalValue *GV : L->Symbols)
+        if (Mentioned.insert(GV).second)
+          look(*GV, Look::Header); // a function's pass may align a global, or add to a callee's attributes
+    for (BasicBlock &Block : F)
+      if (BlockAddress *Label = Block.hasAddressTaken() ? BlockAddress::lookup(&Block) : nullptr)
+        lookAtUsers(*Label);
   }
 
-  template <typename Entity> StringRef textOf(Entity &E) {
+  template <typename Entity> StringRef textOf(Entity &E, SmallVectorImpl<GlobalValue *> *InCode = nullptr) {
     Uses U = Print.scope().collect(E);
+    if (InCode) {
+      InCode->clear();
+      copy_if(U.Symbols, std::back_inserter(*InCode), [&](auto *GV) { return !is_contained(U.SymbolsInMetadata, GV); });
+    }
     if constexpr (std::is_base_of_v<GlobalValue, Entity>)
       if (E.getParent() == &M)
         U.Symbols.insert(&E);
@@ -215,7 +247,7 @@ private:
       Sent[nameOf(symbolOf(*GV))].InMetadata = true;
     SmallVector<GlobalValue *, 4> Unnamed;
     for (GlobalValue *GV : U.Symbols) {
-      look(*GV, Look::Header); // a function's pass may add a declaration, or align a global
+      look(*GV, Look::Header);
       if (!GV->hasName()) {
         GV->setName(nameOf(symbolOf(*GV)));
         Unnamed.push_back(GV);
@@ -265,6 +297,8 @@ private:
   Module &M;
   StringSet<> Skip;
   Printer Print;
+  BodyWriter Blocks;
+  std::string Definition;
   Lineage Family;
   Delta Pending;
 
@@ -274,7 +308,7 @@ private:
   StringMap<uint64_t> SentNamed;
   std::vector<std::pair<GlobalValue *, Look>> Queue;
   std::vector<std::pair<std::string, Symbol *>> Vacated;
-  std::vector<Symbol *> Traced;
+  std::vector<std::pair<Symbol *, std::vector<Record *>>> Traced;
   uint64_t Commit = 0, LentNames = 0;
   bool Concealed = false;
 };

@@ -18,6 +18,8 @@ public:
     Scratch.setTargetTriple(M.getTargetTriple());
     Scratch.setSourceFileName(M.getSourceFileName());
     Scratch.setModuleInlineAsm(M.getModuleInlineAsm());
+    Blank = Function::Create(FunctionType::get(Type::getVoidTy(M.getContext()), false), Function::ExternalLinkage, "",
+                             new Module("", M.getContext()));
   }
 
   Scope &scope() { return Shared; }
@@ -31,16 +33,26 @@ public:
 
   // text returns an entity's text, which lasts until the next call. U is what scope().collect gave for it.
   StringRef text(GlobalValue &GV, const Uses &U) {
-    // LLVM's writer begins by walking every symbol of the parent module, so show it an empty one.
-    struct Access : GlobalValue {
-      using GlobalValue::setParent;
-    };
-    Module *Parent = GV.getParent();
-    (GV.*&Access::setParent)(&Scratch);
-    StringRef Text = render(U, [&](raw_ostream &Out) { GV.print(Out, Shared.slots()); });
-    (GV.*&Access::setParent)(Parent);
-    return Text;
+    Orphaned Alone(GV, Scratch);
+    return render(U, [&](raw_ostream &Out) { GV.print(Out, Shared.slots()); });
   }
+
+  // Before a function's first instruction comes renumber.
+  StringRef text(Instruction &I, const Uses &U) {
+    Orphaned Alone(*I.getFunction(), Scratch);
+    return render(U, [&](raw_ostream &Out) {
+#if LLVM_VERSION_MAJOR >= 19
+      for (DbgRecord &Record : I.getDbgRecordRange()) {
+        Record.print(Out << "    ", Shared.slots(), /*IsForDebug=*/false);
+        Out << '\n';
+      }
+#endif
+      I.print(Out, Shared.slots());
+    });
+  }
+
+  // renumber makes the tracker count the unnamed values of the next function afresh.
+  void renumber() { Shared.slots().incorporateFunction(*Blank); }
 
   StringRef text(NamedMDNode &Named, const Uses &U) {
     return render(U, [&](raw_ostream &Out) { Named.print(Out, Shared.slots()); });
@@ -63,13 +75,40 @@ public:
     return Stub;
   }
 
+  // header returns a stub that has all of F's header.
+  Function *header(Function &F, StringRef Name) {
+    Function *Stub = stub(F, Name);
+    Stub->copyAttributesFrom(&F);
+    Stub->clearMetadata();
+    Stub->copyMetadata(&F, 0);
+    for (Argument &Parameter : F.args())
+      Stub->getArg(Parameter.getArgNo())->setName(Parameter.getName());
+    return Stub;
+  }
+
 private:
+  // LLVM's writer begins by walking every symbol of the parent module, so it is shown an empty one.
+  class Orphaned {
+  public:
+    Orphaned(GlobalValue &GV, Module &Empty) : GV(GV), Parent(GV.getParent()) { setParent(&Empty); }
+    ~Orphaned() { setParent(Parent); }
+
+  private:
+    struct Access : GlobalValue {
+      using GlobalValue::setParent;
+    };
+    void setParent(Module *M) { (GV.*&Access::setParent)(M); }
+
+    GlobalValue &GV;
+    Module *Parent;
+  };
+
   template <typename Print> StringRef render(const Uses &U, Print WriteTo) {
     Shared.define(U);
     Raw.clear();
     {
       raw_string_ostream Out(Raw);
-      Out.SetBufferSize(1 << 14); // or the writer tracks its column once for every word
+      Out.SetBufferSize(512); // or the writer tracks its column once for every word
       WriteTo(Out);
     }
     tidy(U.Groups);
@@ -107,6 +146,7 @@ private:
 
   Scope Shared;
   Module &Scratch; // the context owns it
+  Function *Blank;
   std::string Raw, Tidy;
 };
 

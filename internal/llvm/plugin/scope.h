@@ -25,18 +25,9 @@ struct Uses {
   SmallVector<const MDNode *, 16> NewNodes;
 };
 
-// newTracker returns a tracker that numbers metadata only as it is needed.
-// On LLVM's trunk nodes carry their own numbers, and there is nothing to choose.
-template <typename Tracker = ModuleSlotTracker> Tracker newTracker(const Module &M) {
-  if constexpr (std::is_constructible_v<Tracker, const Module *, bool>)
-    return Tracker(&M, /*ShouldInitializeAllMetadata=*/false);
-  else
-    return Tracker(&M);
-}
-
 class Scope {
 public:
-  explicit Scope(Module &M) : M(M), Slots(newTracker(M)) {
+  explicit Scope(Module &M) : M(M), Slots(&M) {
     Slots.setProcessHook([this](AbstractSlotTrackerStorage *S, const Module *, auto...) { Storage = S; });
     // The tracker numbers the module, and calls the hook, when it is first asked for a slot.
     std::string Ignored;
@@ -50,8 +41,6 @@ public:
   std::string take() { return std::exchange(Text, {}); }
 
   Uses collect(GlobalValue &GV) {
-    Found = {};
-    Visited.clear();
     addType(GV.getValueType());
     for (Use &Operand : GV.operands())
       addValue(Operand);
@@ -64,18 +53,17 @@ public:
     }
     if (auto *Variable = dyn_cast<GlobalVariable>(&GV))
       addGroup(Variable->getAttributes());
-    if (auto *F = dyn_cast<Function>(&GV)) {
+    if (auto *F = dyn_cast<Function>(&GV))
       addAttributes(F->getAttributes());
-      for (BasicBlock &Block : *F)
-        for (Instruction &I : Block)
-          addInstruction(I);
-    }
+    return finish();
+  }
+
+  Uses collect(Instruction &I) {
+    addInstruction(I);
     return finish();
   }
 
   Uses collect(NamedMDNode &Named) {
-    Found = {};
-    Visited.clear();
     for (MDNode *Node : Named.operands())
       addMetadata(Node);
     return finish();
@@ -108,7 +96,8 @@ private:
       for (const MDOperand &Operand : Node->operands())
         addMetadata(Operand);
     }
-    return std::move(Found);
+    Visited.clear();
+    return std::exchange(Found, {});
   }
 
   void addInstruction(Instruction &I) {
@@ -128,21 +117,7 @@ private:
       I.getAllMetadata(Attached);
       addAttachments(Attached);
     }
-#if LLVM_VERSION_MAJOR >= 19
-    for (DbgRecord &Record : I.getDbgRecordRange()) {
-      addMetadata(Record.getDebugLoc().get());
-      if (auto *Label = dyn_cast<DbgLabelRecord>(&Record)) {
-        addMetadata(Label->getRawLabel());
-      } else if (auto *Variable = dyn_cast<DbgVariableRecord>(&Record)) {
-        addMetadata(Variable->getRawVariable());
-        addMetadata(Variable->getRawLocation());
-        if (Variable->isDbgAssign()) {
-          addMetadata(Variable->getRawAssignID());
-          addMetadata(Variable->getRawAddress());
-        }
-      }
-    }
-#endif
+    forEachDebugRecord(I, [&](Metadata *Part) { addMetadata(Part); });
   }
 
   void addValue(Value *V) {

@@ -21,44 +21,46 @@ inline bool isChoice(const Instruction &I) { return isa<SelectInst>(I) || (I.isT
 class Tags {
 public:
   explicit Tags(Module &M)
-      : Context(M.getContext()), Mark(MDString::get(Context, "weighbridge")) {
+      : Context(M.getContext()) {
     if (M.getNamedMetadata("llvm.dbg.cu"))
       return;
     DIBuilder Builder(*new Module("weighbridge", Context)); // the context owns the module
     DIFile *File = Builder.createFile("weighbridge", "");
     Builder.createCompileUnit(dwarf::DW_LANG_C, File, "weighbridge", true, "", 0);
-    Subprogram = Builder.createFunction(File, "weighbridge", "", File, 1,
+    Subprogram = Builder.createFunction(File, "weighbridge", "", File, Line,
                                         Builder.createSubroutineType(Builder.getOrCreateTypeArray({})), 1,
                                         DINode::FlagZero, DISubprogram::SPFlagDefinition);
     Builder.finalize();
   }
 
-  MDNode *annotation(unsigned Id) { return MDTuple::get(Context, {Mark, MDString::get(Context, std::to_string(Id))}); }
+  MDNode *annotation(unsigned Id) {
+    return MDTuple::get(Context, {MDString::get(Context, Mark), MDString::get(Context, std::to_string(Id))});
+  }
 
   // location returns our location for Id, or null if the module has the user's.
   DILocation *location(unsigned Id) { return Subprogram ? DILocation::get(Context, Id + 1, 0, Subprogram) : nullptr; }
 
-  void put(Instruction &I, MDNode *Annotation, DILocation *Location) {
-    if (!I.getMetadata(LLVMContext::MD_annotation))
+  static bool isOwn(const MDNode &Annotation) {
+    auto *First = Annotation.getNumOperands() == 2 ? dyn_cast_or_null<MDString>(Annotation.getOperand(0)) : nullptr;
+    return First && First->getString() == Mark;
+  }
+
+  static bool isOwn(const DILocation &Location) {
+    auto *Scope = dyn_cast<DISubprogram>(Location.getRawScope());
+    return Scope && Scope->getLine() == Line;
+  }
+
+  // put replaces I's tags. What the user put there stays, and a null tag is none.
+  static void put(Instruction &I, MDNode *Annotation, DILocation *Location) {
+    if (MDNode *Old = I.getMetadata(LLVMContext::MD_annotation); Old != Annotation && (!Old || isOwn(*Old)))
       I.setMetadata(LLVMContext::MD_annotation, Annotation);
-    if (Location && !I.getDebugLoc())
+    if (DILocation *Old = I.getDebugLoc().get(); Old != Location && (!Old || isOwn(*Old)))
       I.setDebugLoc(Location);
   }
 
-  // annotationOf returns our annotation on I, or null.
-  MDNode *annotationOf(const Instruction &I) const {
-    MDNode *Node = I.getMetadata(LLVMContext::MD_annotation);
-    return Node && Node->getNumOperands() && Node->getOperand(0) == Mark ? Node : nullptr;
-  }
+  static void strip(Instruction &I) { put(I, nullptr, nullptr); }
 
-  void strip(Instruction &I) const {
-    if (annotationOf(I))
-      I.setMetadata(LLVMContext::MD_annotation, nullptr);
-    if (const DILocation *Location = I.getDebugLoc().get(); Location && Location->getRawScope() == Subprogram)
-      I.setDebugLoc(DebugLoc());
-  }
-
-  void strip(Function &F) const {
+  static void strip(Function &F) {
     for (BasicBlock &Block : F)
       for (Instruction &I : Block)
         strip(I);
@@ -66,7 +68,9 @@ public:
 
 private:
   LLVMContext &Context;
-  MDString *Mark;
+  static constexpr StringLiteral Mark = "weighbridge";
+  static constexpr unsigned Line = 0x7ffffff0; // of our subprogram, and of none in a real file
+
   DISubprogram *Subprogram = nullptr;
 };
 
