@@ -34,9 +34,10 @@ type builder struct {
 	symbols   *symbolTable
 	options   engine.Options
 
-	clang string
-	dir   string
-	files atomic.Int64 // numbers them
+	clang       string
+	readerFlags []string // LLVM's own, to read the modules
+	dir         string
+	files       atomic.Int64 // numbers them
 
 	mu       sync.Mutex // guards the lists while clangs run in parallel
 	objects  []*object
@@ -84,6 +85,9 @@ func (b *builder) retain(live map[*object]bool) {
 
 // runClang gives clang a file of IR, then the other arguments.
 func (b *builder) runClang(ctx context.Context, text string, args ...string) (messages string, err error) {
+	for _, flag := range b.readerFlags {
+		args = append(args, "-mllvm", flag)
+	}
 	var stderr strings.Builder
 	err = proc.Command{
 		Args:   slices.Concat([]string{b.clang}, b.target.compileFlags(), []string{"-x", "ir", "-", "-x", "none"}, args),

@@ -13,6 +13,7 @@ import (
 	"context"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -50,8 +51,20 @@ func (e *Engine) Name() string { return Name }
 
 // Run builds what the modules hold that is new, and runs each of them.
 func (e *Engine) Run(ctx context.Context, modules []*ir.Module) ([]engine.Result, error) {
+	return e.runAll(ctx, modules, true)
+}
+
+// Scatter runs a module several times, and lets the system put the stack, the heap and the libraries where it likes.
+func (e *Engine) Scatter(ctx context.Context, m *ir.Module, runs int) ([]engine.Result, error) {
+	return e.runAll(ctx, slices.Repeat([]*ir.Module{m}, runs), false)
+}
+
+func (e *Engine) runAll(ctx context.Context, modules []*ir.Module, fixedAddresses bool) ([]engine.Result, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	if len(modules) > 0 {
+		e.builder.readerFlags = e.builder.toolchain.ReaderFlags(modules[0])
+	}
 	jobs, err := e.planner.plan(ctx, modules)
 	if err != nil {
 		return nil, err
@@ -69,7 +82,7 @@ func (e *Engine) Run(ctx context.Context, modules []*ir.Module) ([]engine.Result
 			results[i].Err = jobs[i].err
 			return nil
 		}
-		results[i], err = e.run(ctx, jobs[i])
+		results[i], err = e.run(ctx, jobs[i], fixedAddresses)
 		return err
 	})
 	if err != nil {

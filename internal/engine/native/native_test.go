@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"weighbridge/internal/engine"
+	"weighbridge/internal/engine/enginetest"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/profile"
@@ -28,6 +29,10 @@ func open(t *testing.T, release string, options engine.Options) *Engine {
 	e := New(toolchain, options)
 	t.Cleanup(func() { e.Close() })
 	return e
+}
+
+func TestSuite(t *testing.T) {
+	enginetest.Run(t, func(t *testing.T, options engine.Options) engine.Engine { return open(t, "22", options) })
 }
 
 func run(t *testing.T, e *Engine, modules ...*ir.Module) []engine.Result {
@@ -97,7 +102,10 @@ func TestCountsWhatClangEmits(t *testing.T) {
 	}
 }
 
-func TestTypedPointers(t *testing.T) {
+func TestOldestLLVM(t *testing.T) {
+	if got := statuses(run(t, open(t, "14", engine.Options{}), testkit.Parse(t, base))); got[0] != "3" {
+		t.Errorf("opaque pointers: got %s, want 3", got[0])
+	}
 	for source, want := range map[string]string{"gnu.c": "36 7.5 2 0\n", "classes.cpp": "buffer33 21 1\n"} {
 		m := testkit.Module(t, compile(t, "clang-14", source, "-O1"))
 		got := run(t, open(t, "14", engine.Options{}), m)[0]

@@ -19,7 +19,7 @@ import (
 )
 
 // run runs one job. The error is for what is not the program's doing.
-func (e *Engine) run(ctx context.Context, j *job) (engine.Result, error) {
+func (e *Engine) run(ctx context.Context, j *job, fixedAddresses bool) (engine.Result, error) {
 	shared, err := newSharedFile(e.builder.dir)
 	if err != nil {
 		return engine.Result{}, err
@@ -34,7 +34,7 @@ func (e *Engine) run(ctx context.Context, j *job) (engine.Result, error) {
 	stdout, stderr := &output{hash: sha256.New(), stop: stop}, new(proc.Capped)
 	command := proc.Command{
 		Args: append([]string{j.program.path}, e.options.Args...), Stdout: stdout, Stderr: stderr,
-		Files: []*os.File{shared}, Timeout: e.options.Timeout, FixedAddresses: true, Name: programName,
+		Files: []*os.File{shared}, Timeout: e.options.Timeout, FixedAddresses: fixedAddresses, Name: programName,
 	}
 	if len(e.options.Stdin) > 0 {
 		command.Stdin = bytes.NewReader(e.options.Stdin)

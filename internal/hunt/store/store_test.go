@@ -117,7 +117,7 @@ func TestBothDatabases(t *testing.T) {
 			t.Errorf("the database is called %s", name)
 		}
 		for _, bad := range []string{
-			strings.Replace(good, "@", "x@", 1), strings.Replace(good, "/hunt", "/none", 2), good + "&sslmode=what",
+			strings.Replace(good, "@", "x@", 1), strings.Replace(good, "/hunt", "/none", 2), good + "&connect_timeout=soon",
 			strings.Replace(good, "hunter:", "hunter:12/", 1), strings.Replace(good, "hunter:", "hunter:%zz", 1),
 			strings.Replace(good, "postgres", "postgress", 1), strings.Replace(good, "://", ":/", 1),
 			"host=" + t.TempDir() + " password=" + pgtest.Password,
