@@ -18,7 +18,7 @@ import (
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
-	"weighbridge/internal/engine/native"
+	"weighbridge/internal/engine/auto"
 	"weighbridge/internal/proc"
 )
 
@@ -152,7 +152,7 @@ type runFlags struct {
 func (r *runFlags) register(cmd *cobra.Command) {
 	r.timeout, r.memory = duration(engine.DefaultTimeout), engine.DefaultMemoryLimit
 	flags := cmd.Flags()
-	addChoice(cmd, &r.engine, "engine", "how to run the program", "native")
+	addChoice(cmd, &r.engine, "engine", "how to run the program", auto.Names()...)
 	flags.Var(&r.ldflags, "ldflags", "flags for linking the program, such as '-lz'")
 	flags.StringVar(&r.stdin, "stdin", "", "give the program this `FILE` as standard input")
 	flags.Var(&r.timeout, "timeout", "time limit of one run of the program")
@@ -209,11 +209,7 @@ func (r *runFlags) open(cmd *cobra.Command, tools *toolFlags, programArgs []stri
 	if err != nil {
 		return nil, err
 	}
-	toolchain, err := tools.toolchain(cmd.Context())
-	if err != nil {
-		return nil, err
-	}
-	return native.New(toolchain, options), nil
+	return auto.Open(cmd.Context(), r.engine, tools.toolchain, options)
 }
 
 // findingFlags say what counts as a finding.
