@@ -83,8 +83,7 @@ func (l *lowerer) memoryIntrinsic(name string, a arguments, result *ir.Type) (va
 	case "va_start":
 		l.vaStart(a.at(0).word())
 	case "va_copy":
-		to, from, size := a.at(0).word(), a.at(1).word(), l.vaList().size
-		l.helper(func(m *machine) { m.move(m.get(to), m.get(from), size) })
+		l.vaCopy(a.at(0).word(), a.at(1).word())
 	case "ptrmask":
 		return l.binary(ir.OpAnd, a.at(0), a.at(1)), true
 	case "trap", "ubsantrap":
@@ -158,7 +157,7 @@ func (l *lowerer) maskedPointer(address value, vector *ir.Type, enabled value, l
 	base, on := address.lane(lane).word(), enabled.word()
 	return pointerTo(l.produceBy(func(m *machine) uint64 {
 		if m.get(on) == 0 {
-			return m.libcObject(spareID, 256, nil)
+			return m.libcObject(spareID, spareSize, nil)
 		}
 		m.markBytes(m.get(base)+offset, size, false)
 		return m.get(base) + offset

@@ -56,8 +56,10 @@ const (
 	classTableID
 	lowerTableID
 	upperTableID
-	spareID // takes the lanes that a masked access leaves out
+	spareID // scratch space, such as for the lanes that a masked access leaves out
 )
+
+const spareSize = 256
 
 // libcObject returns the address of one of libc's objects, which it creates on first use.
 func (m *machine) libcObject(id objectID, size uint64, initialize func(address uint64)) uint64 {

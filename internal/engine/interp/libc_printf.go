@@ -2,12 +2,14 @@ package interp
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/big"
 	"strconv"
 	"strings"
 
 	"weighbridge/internal/engine"
+	"weighbridge/internal/ir"
 )
 
 func addPrintf(lib library) {
@@ -206,11 +208,10 @@ func (c conversion) integer(out []byte, x uint64) []byte {
 func (m *machine) convertFloat(out []byte, c conversion, args *varargs) []byte {
 	var negative, isNaN, isInf bool
 	var digits func(verb byte, precision int) []byte
-	if c.long && (m.program.arch != aarch64 || !m.program.apple) {
-		format, pattern := x87Format(), toBig(args.nextWide())
-		if m.program.arch == aarch64 {
-			format = quadFormat()
-		}
+	if c.long && m.program.longDouble() != ir.Double {
+		t := m.program.longDouble()
+		words := args.nextOf(t)
+		format, pattern := formatOf(t), toBig(words[:])
 		x := format.decode(pattern)
 		negative, isNaN, isInf = format.negative(pattern), x == nil, x != nil && x.IsInf()
 		digits = func(verb byte, precision int) []byte {
@@ -220,9 +221,12 @@ func (m *machine) convertFloat(out []byte, c conversion, args *varargs) []byte {
 			return new(big.Float).Abs(x).Append(nil, verb, precision)
 		}
 	} else {
-		x := to64(args.next())
+		x := to64(args.nextOf(ir.Double)[0])
 		negative, isNaN, isInf = math.Signbit(x), math.IsNaN(x), math.IsInf(x, 0)
 		digits = func(verb byte, precision int) []byte {
+			if verb == 'x' {
+				return hexFloat(math.Abs(x), precision)
+			}
 			return strconv.AppendFloat(nil, math.Abs(x), verb, precision, 64)
 		}
 	}
@@ -255,18 +259,29 @@ func (c conversion) finite(digits func(verb byte, precision int) []byte) []byte 
 			verb, precision = 'f', precision-power
 		}
 	}
-	body, exponent, _ := strings.Cut(strings.TrimPrefix(string(digits(verb, precision)), "0x"), string(marker))
+	body, exponent, _ := strings.Cut(string(digits(verb, precision)), string(marker))
 	switch hasPoint := strings.Contains(body, "."); {
 	case c.has('#') && !hasPoint:
 		body += "."
 	case !c.has('#') && hasPoint && toLower(c.verb) == 'g':
 		body = strings.TrimSuffix(strings.TrimRight(body, "0"), ".")
 	}
-	if verb == 'x' { // Go writes two digits at least
-		exponent = exponent[:1] + strings.TrimPrefix(exponent[1:], "0")
-	}
 	if exponent != "" {
 		body += string(marker) + exponent
 	}
 	return []byte(body)
+}
+
+// hexFloat differs from Go's format as glibc's does: it never moves the point, after rounding or in a subnormal.
+func hexFloat(x float64, precision int) []byte {
+	const fractionDigits = 13
+	_, power := math.Frexp(x)
+	power = max(power-1, -1022) * int(bit(x != 0))
+	kept := int(min(uint(precision), fractionDigits))
+	digits := fmt.Sprintf("%0*x", kept+1, uint64(math.RoundToEven(math.Ldexp(x, 4*kept-power))))
+	fraction := digits[1:] + strings.Repeat("0", max(precision-kept, 0))
+	if precision < 0 {
+		fraction = strings.TrimRight(fraction, "0")
+	}
+	return fmt.Appendf(nil, "%sp%+d", strings.TrimSuffix(digits[:1]+"."+fraction, "."), power)
 }

@@ -59,7 +59,7 @@ func (l *lowerer) function() {
 		l.params = append(l.params, l.temps(wordsOf(p.Typ)))
 	}
 	l.code.params = int(l.next) - 1
-	l.temp() // for the variadic arguments' area
+	l.temp() // for the va_list
 	l.analyze()
 	l.shadowParams()
 	l.firstTemp = l.next

@@ -120,7 +120,7 @@ type function struct {
 	ops       []op
 	places    []*ir.Instr // what each operation came from
 	frameSize int
-	params    int // registers that the arguments fill; a variadic function has its va_list's area in the next
+	params    int // registers that the arguments fill; a variadic function has the address of its va_list in the next
 	slots     int // counters; two more follow for the selects that are no sites
 	tables    []jumpTable
 	calls     []callSite

@@ -29,17 +29,13 @@ func formatOf(t *ir.Type) floatFormat {
 	case "double":
 		return floatFormat{exponent: 11, precision: 53}
 	case "x86_fp80":
-		return x87Format()
+		return floatFormat{exponent: 15, precision: 64, explicit: true}
 	case "fp128":
-		return quadFormat()
+		return floatFormat{exponent: 15, precision: 113}
 	}
 	unsupported("arithmetic on %s", t)
 	return floatFormat{}
 }
-
-func x87Format() floatFormat { return floatFormat{exponent: 15, precision: 64, explicit: true} }
-
-func quadFormat() floatFormat { return floatFormat{exponent: 15, precision: 113} }
 
 func (f floatFormat) stored() int { return f.precision - 1 + int(bit(f.explicit)) }
 

@@ -40,6 +40,16 @@ func newTarget(m *ir.Module) *target {
 	return t
 }
 
+func (t *target) longDouble() *ir.Type {
+	switch {
+	case t.arch == x86:
+		return &ir.Type{Kind: ir.FloatKind, Bits: 80, Keyword: "x86_fp80"}
+	case t.apple:
+		return ir.Double
+	}
+	return &ir.Type{Kind: ir.FloatKind, Bits: 128, Keyword: "fp128"}
+}
+
 func (t *target) sizeOf(typ *ir.Type) uint64 { return uint64(t.layout.Size(typ)) }
 
 func (t *target) offsetOf(typ *ir.Type, member int) uint64 {

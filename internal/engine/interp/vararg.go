@@ -2,14 +2,61 @@ package interp
 
 import "weighbridge/internal/ir"
 
-// Variadic arguments all go to one area on the stack, and va_start says that no
-// register is left. The code that clang emits for va_arg then reads just that area.
+// Clang lowers va_arg to code that reads the va_list, and whose branches are
+// sites. So a variadic call lays out its arguments exactly as the ABI does, in one
+// stack object: a ready va_list, the saved registers, then the overflow area.
+// On Apple's AArch64 the va_list is only a pointer into the overflow area.
+
+// The x86-64 va_list and its register save area.
+const (
+	vaListSize     = 24
+	vaOverflowAt   = 8
+	vaRegistersAt  = 16
+	integerRegsEnd = 6 * 8
+	vectorRegsEnd  = integerRegsEnd + 8*16
+
+	savedRegsStart = 32
+	overflowStart  = savedRegsStart + vectorRegsEnd
+)
+
+// argClass is how the ABI passes an argument.
+type argClass struct {
+	cursor      int    // 0 for an integer register, 1 for a vector register
+	step, end   uint64 // in the register save area; 0 for an argument that is always in memory
+	size, align uint64 // in the overflow area
+}
+
+func alignUp(x, align uint64) uint64 { return (x + align - 1) &^ (align - 1) }
+
+func (t *target) classOf(typ *ir.Type, inMemory bool) argClass {
+	c := argClass{size: alignUp(t.sizeOf(typ), 8), align: max(uint64(t.layout.Align(typ)), 8)}
+	switch {
+	case inMemory || t.arch != x86 || typ.Keyword == "x86_fp80":
+	case c.size > 16 || typ.Kind == ir.StructKind || typ.Kind == ir.ArrayKind:
+		unsupported("a variadic call with a %s", typ)
+	case typ.Kind == ir.FloatKind || typ.Kind == ir.VectorKind:
+		c.cursor, c.step, c.end = 1, 16, vectorRegsEnd
+	default:
+		c.step, c.end, c.align = c.size, integerRegsEnd, max(c.size, 8)
+	}
+	return c
+}
+
+// take returns the offset of the next register for an argument, if one is left.
+func (c argClass) take(cursors *[2]uint64) (offset uint64, ok bool) {
+	offset = cursors[c.cursor]
+	if ok = c.step > 0 && offset+c.step <= c.end; ok {
+		cursors[c.cursor] += c.step
+	}
+	return offset, ok
+}
 
 // varargArea is the layout of one call's variadic arguments.
 type varargArea struct {
-	fixed int // registers of the arguments before them
-	parts []varargPart
-	size  uint64
+	fixed   int       // registers of the arguments before them
+	cursors [2]uint64 // past those arguments
+	parts   []varargPart
+	size    uint64
 }
 
 // varargPart places one register, or the bytes that a byval argument points to.
@@ -18,28 +65,24 @@ type varargPart struct {
 	indirect     bool
 }
 
-func alignUp(x, align uint64) uint64 { return (x + align - 1) &^ (align - 1) }
-
-func (t *target) varargAlign(typ *ir.Type) uint64 {
-	if widthOf(typ) > 64 {
-		return 16
-	}
-	return max(uint64(t.layout.Align(typ)), 8)
-}
-
 func (l *lowerer) varargArea(call *ir.Instr) *varargArea {
-	area := new(varargArea)
+	cursors := [2]uint64{0, integerRegsEnd}
+	area := &varargArea{cursors: cursors, size: overflowStart}
 	for i, arg := range call.CallArgs() {
-		if words := wordsOf(arg.Type()); i < len(call.Elem.Fields) {
-			area.fixed += words
-			continue
-		}
-		t, copied := arg.Type(), l.byValue(call, i)
+		t, words, copied := arg.Type(), wordsOf(arg.Type()), l.byValue(call, i)
 		if copied != nil {
 			t = copied
 		}
-		offset := alignUp(area.size, l.varargAlign(t))
-		area.size = alignUp(offset+l.sizeOf(t), 8)
+		class := l.classOf(t, copied != nil)
+		offset, inRegister := class.take(&cursors)
+		if i < len(call.Elem.Fields) {
+			area.fixed, area.cursors = area.fixed+words, cursors
+			continue
+		}
+		if offset += savedRegsStart; !inRegister {
+			offset = alignUp(area.size, class.align)
+			area.size = offset + class.size
+		}
 		if copied != nil {
 			area.parts = append(area.parts, varargPart{offset, l.sizeOf(t), true})
 			continue
@@ -51,91 +94,104 @@ func (l *lowerer) varargArea(call *ir.Instr) *varargArea {
 	return area
 }
 
+// packVarargs returns the address of the va_list.
 func (m *machine) packVarargs(area *varargArea, args []uint64) uint64 {
 	if area == nil {
-		return m.alloca(0)
+		return 0
 	}
-	address := m.alloca(area.size)
-	m.write(address, area.size)
+	list := m.alloca(area.size)
+	m.write(list, area.size)
+	m.store(list, 8, area.cursors[1]<<32|area.cursors[0])
+	m.store(list+vaRegistersAt, 8, list+savedRegsStart)
+	m.store(list+m.program.overflowPointer(), 8, list+overflowStart)
 	for i, part := range area.parts {
 		if word := args[area.fixed+i]; part.indirect {
-			m.move(address+part.offset, word, part.size)
+			m.move(list+part.offset, word, part.size)
 		} else {
-			m.store(address+part.offset, part.size, word)
+			m.store(list+part.offset, part.size, word)
 		}
 	}
-	return address
+	return list
 }
 
-// vaList describes the target's va_list.
-type vaList struct {
-	size      uint64
-	cursor    uint64 // the offset of the pointer into the area
-	exhausted uint64 // its first word, unless that is the cursor
-}
+// overflowPointer returns where a va_list points to the overflow area.
+func (t *target) overflowPointer() uint64 { return vaOverflowAt * bit(t.arch == x86) }
 
-func (t *target) vaList() vaList {
-	switch {
-	case t.arch == x86:
-		return vaList{size: 24, cursor: 8, exhausted: 176<<32 | 48} // past 6 integer and 8 vector registers
-	case t.arch == aarch64 && t.apple:
-		return vaList{size: 8}
-	case t.arch != aarch64:
+// vaListSize stops on a target whose va_list the interpreter does not know.
+func (t *target) vaListSize() uint64 {
+	if t.arch == x86 {
+		return vaListSize
+	}
+	if t.arch != aarch64 || !t.apple {
 		unsupported("a va_list on this target")
 	}
-	return vaList{size: 32}
+	return 8
+}
+
+func (l *lowerer) vaCopy(to, from operand) {
+	size := l.vaListSize()
+	l.helper(func(m *machine) { m.move(m.get(to), m.get(from), size) })
 }
 
 func (l *lowerer) vaStart(list operand) {
-	form, area := l.vaList(), operand{reg: reg(l.code.params + 1)}
 	require(l.source.Variadic)
-	l.helper(func(m *machine) {
-		m.fill(m.get(list), 0, form.size)
-		m.store(m.get(list), 8, form.exhausted)
-		m.store(m.get(list)+form.cursor, 8, m.get(area))
-	})
+	l.vaCopy(list, operand{reg: reg(l.code.params + 1)})
 }
 
 func (l *lowerer) vaArg(in *ir.Instr) value {
-	list, cursor := l.pointer(in.Args[0]), piece{l.vaList().cursor, 64}
-	align := l.varargAlign(in.Typ)
-	at := l.wordBinary(ir.OpAdd, ir.I64, l.loadPiece(list, cursor), constant(align-1))
-	at = l.wordBinary(ir.OpAnd, ir.I64, at, constant(-align))
-	l.storePiece(list, cursor, l.wordBinary(ir.OpAdd, ir.I64, at, constant(alignUp(l.sizeOf(in.Typ), 8))))
-	return l.loadValue(in.Typ, pointerTo(at))
+	l.vaListSize()
+	list, class := l.operand(in.Args[0]), l.classOf(in.Typ, false)
+	return l.loadValue(in.Typ, pointerTo(l.produceBy(func(m *machine) uint64 { return m.nextVararg(m.get(list), class) })))
+}
+
+// nextVararg advances a va_list, and returns the argument's address.
+func (m *machine) nextVararg(list uint64, class argClass) uint64 {
+	if class.step > 0 {
+		cursors := [2]uint64{m.load(list, 4), m.load(list+4, 4)}
+		if offset, ok := class.take(&cursors); ok {
+			m.store(list, 8, cursors[1]<<32|cursors[0])
+			return m.load(list+vaRegistersAt, 8) + offset
+		}
+	}
+	pointer := list + m.program.overflowPointer()
+	address := alignUp(m.load(pointer, 8), class.align)
+	m.store(pointer, 8, address+class.size)
+	return address
 }
 
 // varargs yields the variadic arguments of a libc function.
 type varargs struct {
-	m      *machine
-	words  []uint64 // of a direct call
-	cursor uint64   // into the area of a va_list; 0 in a direct call
+	m     *machine
+	words []uint64 // of a direct call
+	list  uint64   // the address of a va_list; 0 in a direct call
 }
 
 func (m *machine) directArgs(words []uint64) *varargs { return &varargs{m: m, words: words} }
 
 func (m *machine) listedArgs(list uint64) *varargs {
-	if form := m.program.vaList(); form.size > 8 {
-		list = m.load(list+form.cursor, 8)
+	if m.program.vaListSize() == 8 { // passed by value
+		copied := m.libcObject(spareID, spareSize, nil)
+		m.store(copied, 8, list)
+		list = copied
 	}
-	return &varargs{m: m, cursor: list}
+	return &varargs{m: m, list: list}
 }
 
-func (v *varargs) next() uint64 {
-	if v.cursor != 0 {
-		v.cursor += 8
-		return v.m.load(v.cursor-8, 8)
+// next returns an integer or a pointer.
+func (v *varargs) next() uint64 { return v.nextOf(ir.I64)[0] }
+
+func (v *varargs) nextOf(t *ir.Type) (words [2]uint64) {
+	n := wordsOf(t)
+	if v.list != 0 {
+		address := v.m.nextVararg(v.list, v.m.program.classOf(t, false))
+		for i := range n {
+			words[i] = v.m.load(address+8*uint64(i), 8)
+		}
+		return words
 	}
-	if len(v.words) == 0 {
+	if len(v.words) < n {
 		v.m.trap(trapMissingArgument)
 	}
-	word := v.words[0]
-	v.words = v.words[1:]
-	return word
-}
-
-// nextWide returns a long double of two words.
-func (v *varargs) nextWide() []uint64 {
-	v.cursor = alignUp(v.cursor, 16)
-	return []uint64{v.next(), v.next()}
+	v.words = v.words[copy(words[:n], v.words):]
+	return words
 }
