@@ -44,13 +44,13 @@ func newOptFlags() *optFlags {
 	set.BoolVar(&f.disableVerify, "disable-verify", false, "do not verify the result")
 	set.BoolVar(&f.options.VerifyEach, "verify-each", false, "verify after each pass")
 	set.BoolVar(&f.printPasses, "print-passes", false, "list the passes and exit")
-	set.Func("bfi-scale", "the `scale` of block frequencies: current (hottest is 2^54) or legacy (coldest is 8)", f.setScale)
+	set.Var(&f.options.Scale, "bfi-scale", "the `scale` of block frequencies: current (hottest is 2^54) or legacy (coldest is 8)")
 	set.Func("pass-remarks", "report what the passes that match `regexp` did", setPattern(&f.options.Remarks))
 	set.Func("pass-remarks-missed", "report what the passes that match `regexp` did not do", setPattern(&f.options.RemarksMissed))
 	set.Func("pass-remarks-analysis", "report what the passes that match `regexp` found", setPattern(&f.options.RemarksAnalysis))
 	set.Func("rotation-max-header-size", "the `size` up to which loop-rotate copies a header (default 16)", setLimit(&f.options.MaxHeaderSize))
 	set.Func("jump-threading-threshold", "the `cost` up to which jump-threading copies a block (default 6)", setLimit(&f.options.ThreadThreshold))
-	set.Func("inline-threshold", "the `cost` up to which inline inlines an ordinary call", setLimit(&f.options.InlineThreshold))
+	f.options.Inline.Register(set)
 	return f
 }
 
@@ -59,14 +59,6 @@ func (f *optFlags) setLevel(level string) error {
 		return fmt.Errorf("-%s was given too", f.level)
 	}
 	f.level = level
-	return nil
-}
-
-func (f *optFlags) setScale(scale string) error {
-	if scale != "legacy" && scale != "current" {
-		return errors.New("it is current or legacy")
-	}
-	f.options.LegacyScale = scale == "legacy"
 	return nil
 }
 

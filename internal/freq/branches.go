@@ -14,6 +14,7 @@ type Probabilities struct {
 	graph *cfg.Graph
 	loops *cfg.Forest
 	edges [][]Probability // by block, then by successor
+	raw   [][]uint64      // by block: its weights, if it has one for each edge
 	blind []bool          // by block: no rule applied, so its edges are even
 }
 
@@ -23,7 +24,7 @@ func Branches(m *ir.Module, f *ir.Function) *Probabilities {
 	g := cfg.New(f)
 	dom := g.Dominators()
 	p := &Probabilities{f: f, graph: g, loops: g.Loops(dom), edges: make([][]Probability, len(f.Blocks))}
-	p.blind = make([]bool, len(f.Blocks))
+	p.raw, p.blind = make([][]uint64, len(f.Blocks)), make([]bool, len(f.Blocks))
 	heat := newHeat(m, g, dom, p.loops)
 	certain := []Probability{Always}
 	for _, b := range f.Blocks {
@@ -32,7 +33,8 @@ func Branches(m *ir.Module, f *ir.Function) *Probabilities {
 			p.edges[b.Index] = certain
 		case n > 1:
 			if g.Reachable(b) {
-				p.edges[b.Index] = branch(m, heat, b)
+				p.raw[b.Index] = branchWeights(b.Term())
+				p.edges[b.Index] = branch(m, heat, b, p.raw[b.Index])
 			}
 			if p.edges[b.Index] == nil {
 				p.edges[b.Index], p.blind[b.Index] = proportions(even(n)), true
@@ -45,10 +47,13 @@ func Branches(m *ir.Module, f *ir.Function) *Probabilities {
 // Of returns the probability of each edge out of b, in the order of its successors.
 func (p *Probabilities) Of(b *ir.Block) []Probability { return p.edges[b.Index] }
 
+// Irreducible reports whether the function has a cycle that can be entered at two blocks.
+func (p *Probabilities) Irreducible() bool { return p.loops.Irreducible }
+
 // branch returns what the first rule that applies says about b, or nil.
-func branch(m *ir.Module, heat *heat, b *ir.Block) []Probability {
-	if weights := branchWeights(b.Term()); len(weights) == len(b.Succs()) {
-		return fromWeights(heat, b, weights)
+func branch(m *ir.Module, heat *heat, b *ir.Block, raw []uint64) []Probability {
+	if raw != nil {
+		return fromWeights(heat, b, raw)
 	}
 	if weights := heat.weights(b); weights != nil {
 		return proportions(weights)

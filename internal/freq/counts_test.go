@@ -144,7 +144,7 @@ func TestCountsAtTheExtremes(t *testing.T) {
 
 func TestIrreducibleLoop(t *testing.T) {
 	m := testkit.Module(t, testkit.Path(t, "testdata/cases/irreducible.ll"))
-	got := freq.Branches(m, m.Func("f")).Blocks(freq.Precise).String()
+	got := freq.Branches(m, m.Func("f")).Blocks(freq.Current).String()
 	for _, want := range []string{" a: float = 10.0,", "count = 1000\n - b: float = 1.0,", "count = 100\n - c: float = 10.4, int = 18014398509481984, count = 1040\n"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("no %q in\n%s", want, got)
@@ -156,7 +156,7 @@ func TestIrreducibleLoop(t *testing.T) {
 func TestScales(t *testing.T) {
 	m := testkit.Module(t, testkit.Path(t, "testdata/cases/cold-call.ll"))
 	f := m.Func("insert")
-	for scale, want := range map[freq.Scale][2]uint64{freq.Precise: {1 << 54, 9002696048640}, freq.Legacy: {16008, 8}} {
+	for scale, want := range map[freq.Scale][2]uint64{freq.Current: {1 << 54, 9002696048640}, freq.Legacy: {16008, 8}} {
 		blocks := freq.Branches(m, f).Blocks(scale)
 		if got := [2]uint64{blocks.Frequency(f.Blocks[0]), blocks.Frequency(f.Blocks[1])}; got != want {
 			t.Errorf("%s: got %v, want %v", scale, got, want)
@@ -181,7 +181,7 @@ func TestHugeFunctions(t *testing.T) {
 		if got := freq.Round(freq.Claimed(f).Blocks[n]); got != 1000 {
 			t.Errorf("the exit runs %d times", got)
 		}
-		blocks := freq.Branches(m, f).Blocks(freq.Precise)
+		blocks := freq.Branches(m, f).Blocks(freq.Current)
 		if ratio := float64(blocks.Frequency(f.Blocks[n])) / float64(blocks.Frequency(f.Blocks[0])); math.Abs(ratio-1) > 1e-6 {
 			t.Errorf("the exit is %g times as frequent as the entry", ratio)
 		}

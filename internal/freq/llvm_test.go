@@ -137,7 +137,7 @@ func compareWithLLVM(t *testing.T, path string) {
 			continue
 		}
 		want := frequencyLine.FindAllStringSubmatch(frequencies[i], -1)
-		for k, got := range frequencyLine.FindAllStringSubmatch(p.Blocks(freq.Precise).String(), -1) {
+		for k, got := range frequencyLine.FindAllStringSubmatch(p.Blocks(freq.Current).String(), -1) {
 			if blocks++; !sameFrequencies(got, want[k]) {
 				t.Errorf("@%s:\n got %s\nwant %s", f.Name, got[0], want[k][0])
 			}

@@ -12,7 +12,7 @@ import (
 // String returns what LLVM's print<branch-prob> prints.
 func (p *Probabilities) String() string {
 	var s strings.Builder
-	fmt.Fprintf(&s, "Printing analysis 'Branch Probability Analysis' for function '%s':\n", printedName(p.f.Name))
+	fmt.Fprintf(&s, "Printing analysis 'Branch Probability Analysis' for function '%s':\n", Printable(p.f.Name))
 	s.WriteString("---- Branch Probabilities ----\n")
 	// Each of several edges to one block shows their sum.
 	toBlock, edges := make([]Probability, len(p.edges)), make([]uint64, len(p.edges))
@@ -42,7 +42,7 @@ func (p *Probabilities) String() string {
 // String returns what LLVM's print<block-freq> prints.
 func (f *Frequencies) String() string {
 	var s strings.Builder
-	fmt.Fprintf(&s, "Printing analysis results of BFI for function '%s':\nblock-frequency-info: %[1]s\n", printedName(f.f.Name))
+	fmt.Fprintf(&s, "Printing analysis results of BFI for function '%s':\nblock-frequency-info: %[1]s\n", Printable(f.f.Name))
 	var counts []uint64
 	if entry, known := EntryCount(f.f); known {
 		counts = f.Counts(entry)
@@ -50,7 +50,7 @@ func (f *Frequencies) String() string {
 	for v, b := range f.f.Blocks {
 		s.WriteString(" - ")
 		if !b.Unnamed {
-			s.WriteString(printedName(b.Name))
+			s.WriteString(Printable(b.Name))
 		}
 		s.WriteString(": float = " + f.flow[v].String() + ", int = " + strconv.FormatUint(f.scaled[v], 10))
 		if counts != nil {
@@ -67,10 +67,10 @@ func (f *Frequencies) String() string {
 	return s.String()
 }
 
-// printedName is the bare name, as LLVM prints it, unless that could drive a terminal.
-func printedName(name string) string {
-	if strings.ContainsFunc(name, unicode.IsControl) {
-		return ir.Quote(name)
+// Printable returns text as it is, as LLVM would print it, unless it could drive a terminal.
+func Printable(text string) string {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return ir.QuoteString(text)
 	}
-	return name
+	return text
 }

@@ -5,8 +5,10 @@ import (
 	"regexp"
 	"slices"
 
+	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
+	"weighbridge/internal/pass/inline"
 	"weighbridge/internal/step"
 )
 
@@ -15,16 +17,16 @@ type Options struct {
 	Stderr io.Writer // printers and remarks write here, as LLVM's do
 	Jobs   int       // functions in work at once; 0 for one on each core
 
-	LegacyScale bool // -bfi-scale=legacy
-	VerifyEach  bool // verify what each step changed
+	Scale      freq.Scale // -bfi-scale
+	VerifyEach bool       // verify what each step changed
 
 	// Which passes explain what they did, did not do, and found: -pass-remarks, -missed and -analysis.
 	Remarks, RemarksMissed, RemarksAnalysis *regexp.Regexp
 
 	// Limits, for which nil means the default.
-	MaxHeaderSize   *int // -rotation-max-header-size
-	ThreadThreshold *int // -jump-threading-threshold
-	InlineThreshold *int // -inline-threshold
+	MaxHeaderSize   *int          // -rotation-max-header-size
+	ThreadThreshold *int          // -jump-threading-threshold
+	Inline          inline.Limits // -inline-threshold and its kin
 }
 
 func limit(given *int, standard int) int {

@@ -48,8 +48,17 @@ type Pass struct {
 func Table() []Pass {
 	return []Pass{
 		{
+			Name: "always-inline", Level: ModuleLevel, Module: func(c *Context) error { return inlineCalls(c, true) },
+			Summary: "inline the calls that are marked alwaysinline",
+		},
+		{
 			Name: "globalopt", Level: ModuleLevel, Module: shrinkGlobals,
 			Summary: "turn internal globals that hold two values into an i1",
+		},
+		{
+			Name: "inline", Level: CGSCCLevel, Module: func(c *Context) error { return inlineCalls(c, c.Param("only-mandatory", false)) },
+			Summary: "inline the calls that are cheap or hot, callees first",
+			Params:  []string{"only-mandatory"},
 		},
 		{
 			Name: "jump-threading", Level: FunctionLevel, Wants: thread.HasWork,
@@ -74,6 +83,14 @@ func Table() []Pass {
 			Transform: func(_ *Context, e *edit.Editor) { loops.Simplify(e) },
 		},
 		{
+			Name: "print<block-freq>", Level: FunctionLevel, Inspect: printFrequencies,
+			Summary: "print how often each block runs",
+		},
+		{
+			Name: "print<branch-prob>", Level: FunctionLevel, Inspect: printProbabilities,
+			Summary: "print the probability of each edge",
+		},
+		{
 			Name: "verify", Level: FunctionLevel, Summary: "fail if the IR is not well formed",
 			Inspect: func(c *Context, f *ir.Function) error { return verify.Function(c.Module, f) },
 		},
@@ -86,9 +103,9 @@ func defaultPipeline(level string) (pipeline string, known bool) {
 	case "O0":
 		return "", true
 	case "O1":
-		return "globalopt,function(loop(loop-rotate))", true
+		return "globalopt,always-inline,function(loop(loop-rotate))", true
 	case "O2", "O3":
-		return "globalopt,function(jump-threading,loop(loop-rotate),jump-threading)", true
+		return "globalopt,cgscc(inline),function(jump-threading,loop(loop-rotate),jump-threading)", true
 	}
 	return "", false
 }

@@ -1,0 +1,186 @@
+package inline
+
+import (
+	"slices"
+	"strings"
+
+	"weighbridge/internal/cfg"
+	"weighbridge/internal/ir"
+)
+
+// symbols knows who refers to each function.
+type symbols struct {
+	uses      map[string]int
+	pinned    map[string]bool     // named in metadata, where a reference cannot be taken out
+	comdats   map[string]int      // how many members each has
+	callers   map[string][]string // who may call a function with a constant; may hold former callers
+	bottomUp  []string            // the definitions, callees first
+	component map[string]int      // functions that can call each other in a cycle share a number
+}
+
+func newSymbols(m *ir.Module) *symbols {
+	s := &symbols{
+		uses: map[string]int{}, pinned: m.Scope.GlobalsInMetadata(), comdats: map[string]int{},
+		callers: map[string][]string{}, component: map[string]int{},
+	}
+	for _, g := range m.Globals() {
+		if g.Init != nil {
+			globalsOf(g.Init, func(name string) { s.uses[name]++ })
+		}
+		s.comdats[comdatOf(g.Name, ir.Words(g.Tail))]++
+	}
+	var visible, local []*ir.Function
+	for _, f := range m.Funcs() {
+		s.count(f, 1)
+		s.noteCalls(f)
+		s.comdats[comdatOf(f.Name, f.Suffix)]++
+		if ir.IsLocal(f.Linkage()) {
+			local = append(local, f)
+		} else if f.Defined {
+			visible = append(visible, f)
+		}
+	}
+	s.order(append(visible, local...))
+	return s
+}
+
+// order sorts definitions so that each comes after those it calls, and after
+// those whose address it takes, since inlining may turn that into a call.
+func (s *symbols) order(funcs []*ir.Function) {
+	number := make(map[string]int, len(funcs))
+	for i, f := range funcs {
+		number[f.Name] = i
+	}
+	calls, refers := make([][]int, len(funcs)), make([][]int, len(funcs))
+	for i, f := range funcs {
+		var named []int
+		for in := range f.Instrs() {
+			if callee, found := number[in.CalleeName()]; found && in.Call != nil {
+				calls[i] = append(calls[i], callee)
+			}
+			operandGlobals(in, func(name string) {
+				if target, found := number[name]; found {
+					named = append(named, target)
+				}
+			})
+		}
+		refers[i] = slices.Concat(calls[i], named)
+	}
+	outer := make([]int, len(funcs))
+	for i, members := range cfg.SCCs(refers) {
+		for _, v := range members {
+			outer[v] = i
+		}
+	}
+	for i, members := range cfg.SCCs(calls) {
+		for _, v := range slices.Backward(members) {
+			s.bottomUp, s.component[funcs[v].Name] = append(s.bottomUp, funcs[v].Name), i
+		}
+	}
+	slices.SortStableFunc(s.bottomUp, func(a, b string) int { return outer[number[a]] - outer[number[b]] })
+}
+
+func globalsOf(root *ir.Const, visit func(name string)) {
+	root.Walk(func(c *ir.Const) {
+		switch c.Kind {
+		case ir.GlobalConst, ir.BlockConst:
+			visit(c.Name)
+		case ir.OtherConst:
+			ir.GlobalsIn(c.Text, visit)
+		}
+	})
+}
+
+func operandGlobals(in *ir.Instr, visit func(name string)) {
+	for _, arg := range in.Args {
+		if c, ok := arg.(*ir.Const); ok {
+			globalsOf(c, visit)
+		}
+	}
+	if in.Rare != nil {
+		ir.GlobalsIn(in.Form, visit)
+	}
+}
+
+// functionGlobals visits each reference in a function's header and operands.
+func functionGlobals(f *ir.Function, visit func(name string)) {
+	for _, extra := range f.Extras {
+		globalsOf(extra.Value, visit)
+	}
+	for in := range f.Instrs() {
+		operandGlobals(in, visit)
+	}
+}
+
+// count adds a function's references to the uses, or takes them away.
+func (s *symbols) count(f *ir.Function, sign int) {
+	functionGlobals(f, func(name string) { s.uses[name] += sign })
+	if sign < 0 {
+		return
+	}
+	pin := func(t *ir.Template) {
+		for _, v := range t.Values {
+			if c, ok := v.(*ir.Const); ok {
+				globalsOf(c, func(name string) { s.pinned[name] = true })
+			}
+		}
+		for _, part := range t.Parts {
+			ir.GlobalsIn(part, func(name string) { s.pinned[name] = true })
+		}
+	}
+	for in := range f.Instrs() {
+		for _, record := range in.DebugRecords() {
+			pin(record)
+		}
+		for _, arg := range in.Args {
+			if t, ok := arg.(*ir.Template); ok {
+				pin(t)
+			}
+		}
+	}
+}
+
+func (s *symbols) noteCalls(f *ir.Function) {
+	for in := range f.Instrs() {
+		if name := in.CalleeName(); name != "" && hasConstantArg(in) {
+			if known := s.callers[name]; len(known) == 0 || known[len(known)-1] != f.Name {
+				s.callers[name] = append(known, f.Name)
+			}
+		}
+	}
+}
+
+func hasConstantArg(call *ir.Instr) bool { return slices.ContainsFunc(call.CallArgs(), isConstant) }
+
+func isConstant(v ir.Value) bool {
+	_, constant := v.(*ir.Const)
+	return constant
+}
+
+// comdatOf returns the name of a symbol's comdat, or "".
+func comdatOf(symbol string, options ir.Words) string {
+	name, found := options.Value("comdat")
+	if found && name == "" {
+		return symbol
+	}
+	return ir.Unquote(strings.TrimPrefix(name, "$"))
+}
+
+// dead reports whether f can be deleted, once it has gained so many uses.
+func (s *symbols) dead(f *ir.Function, gained int) bool {
+	if s.uses[f.Name]+gained > 0 || s.pinned[f.Name] {
+		return false
+	}
+	switch comdat := comdatOf(f.Name, f.Suffix); f.Linkage() {
+	case "internal", "private":
+		return comdat != f.Name || s.comdats[comdat] == 1
+	case "linkonce", "linkonce_odr", "available_externally":
+		return comdat == "" || s.comdats[comdat] == 1 // the linker keeps or drops a comdat as a whole
+	}
+	return false
+}
+
+func (s *symbols) remove(f *ir.Function) {
+	s.count(f, -1)
+	s.comdats[comdatOf(f.Name, f.Suffix)]--
+}

@@ -1,0 +1,46 @@
+package pass
+
+import (
+	"io"
+	"regexp"
+
+	"weighbridge/internal/freq"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/pass/inline"
+	"weighbridge/internal/pass/weigh"
+	"weighbridge/internal/step"
+)
+
+func printProbabilities(c *Context, f *ir.Function) error {
+	_, err := io.WriteString(c.Out, freq.Branches(c.Module, f).String())
+	return err
+}
+
+func printFrequencies(c *Context, f *ir.Function) error {
+	_, err := io.WriteString(c.Out, freq.Branches(c.Module, f).Blocks(c.Options.Scale).String())
+	return err
+}
+
+// inlineCalls makes one step of each function that calls were inlined into.
+func inlineCalls(c *Context, onlyMandatory bool) error {
+	remarks := func(passes *regexp.Regexp) io.Writer {
+		if passes == nil || !passes.MatchString("inline") {
+			return nil
+		}
+		return c.Out
+	}
+	options := inline.Options{
+		Limits: c.Options.Inline, Scale: c.Options.Scale, OnlyMandatory: onlyMandatory,
+		Passed: remarks(c.Options.Remarks), Missed: remarks(c.Options.RemarksMissed),
+	}
+	others := weigh.Ignorance(c.Module)
+	commit := func(r inline.Result) (*ir.Module, error) {
+		caller := r.Changes[0].After.Name
+		if err := weigh.Copies(&step.Step{Function: caller, Before: c.Module, After: r.After, Changes: r.Changes}, others, r.Estimates); err != nil {
+			return nil, err
+		}
+		err := c.Commit(r.After, caller, r.Changes)
+		return c.Module, err
+	}
+	return inline.Run(c.Module, options, inline.Host{Edit: c.Edit, Addressed: c.run.addressed, Commit: commit})
+}
