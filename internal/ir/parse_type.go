@@ -27,9 +27,14 @@ func (p *parser) atType() bool {
 	return word == "ptr" || isIntegerType(word) || keywordTypes[word] != nil || word == "target" || p.atNewType()
 }
 
-// atNewType recognises a type from a later LLVM: a word with a digit in it, where a keyword cannot stand.
+// couldBeType reports whether a word looks like a type from a later LLVM: it has a width, and is no calling convention.
+func couldBeType(word string) bool {
+	return strings.ContainsAny(word, "0123456789") && !strings.Contains(word, "cc")
+}
+
+// atNewType recognises such a word where a keyword cannot stand.
 func (p *parser) atNewType() bool {
-	if word := p.token(); !strings.ContainsAny(word, "0123456789") || strings.Contains(word, "cc") {
+	if !couldBeType(p.token()) {
 		return false
 	}
 	switch ahead := p.peek(); ahead.kind {
@@ -143,7 +148,7 @@ func (p *parser) wordType() *Type {
 	case keywordTypes[word] != nil:
 		p.next()
 		return keywordTypes[word]
-	case word == "target" || p.atNewType():
+	case word == "target" || couldBeType(word):
 		p.skipWord()
 		return &Type{Kind: OtherKind, Keyword: p.since(start)}
 	}

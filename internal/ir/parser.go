@@ -146,6 +146,9 @@ func (p *parser) leave() { p.depth-- }
 func (p *parser) skipBrackets(visit func() bool) {
 	var closers []tokenKind
 	for {
+		if len(closers) > 0 && visit != nil && visit() {
+			continue
+		}
 		switch p.kind {
 		case '(':
 			closers = append(closers, ')')
@@ -163,9 +166,6 @@ func (p *parser) skipBrackets(visit func() bool) {
 		default:
 			if len(closers) == 0 {
 				p.failExpecting("'(' or '{'")
-			}
-			if visit != nil && visit() {
-				continue
 			}
 		}
 		if len(closers) > MaxNesting {

@@ -1,0 +1,160 @@
+package ir_test
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"weighbridge/internal/ir"
+	"weighbridge/internal/testkit"
+)
+
+// rewritten returns the module with everything printed from its fields.
+func rewritten(m *ir.Module) *ir.Module {
+	m = m.Fork()
+	for _, f := range m.Funcs() {
+		f = f.Clone()
+		f.Renumber()
+		m.SetFunc(f)
+	}
+	for _, g := range m.Globals() {
+		m.SetGlobal(g.Clone())
+	}
+	return m
+}
+
+// canonical returns what an opt prints for the text.
+func canonical(t *testing.T, opt, text string) string {
+	t.Helper()
+	printed := testkit.Run(t, opt, "-S", testkit.WriteFile(t, "module.ll", text))
+	return regexp.MustCompile(`(?m)^(; ModuleID|source_filename).*$| *; preds = .*$`).ReplaceAllString(printed, "")
+}
+
+func checkRoundTrip(t *testing.T, opt, text string) {
+	t.Helper()
+	m := testkit.Parse(t, text)
+	if m.String() != text {
+		t.Error("the unedited module does not print as it was read")
+	}
+	want := canonical(t, opt, text)
+	m = rewritten(m)
+	if got := canonical(t, opt, m.String()); got != want {
+		t.Errorf("printed from its fields, the module differs: %s", firstDifference(got, want))
+	}
+	m.Compact()
+	if got := canonical(t, opt, m.String()); got != want {
+		t.Errorf("compacted, the module differs: %s", firstDifference(got, want))
+	}
+}
+
+func firstDifference(got, want string) string {
+	gotLines, wantLines := strings.Split(got, "\n"), strings.Split(want, "\n")
+	for i := range min(len(gotLines), len(wantLines)) {
+		if gotLines[i] != wantLines[i] {
+			return "\n got " + gotLines[i] + "\nwant " + wantLines[i]
+		}
+	}
+	return "in length"
+}
+
+func TestEveryFormRoundTrips(t *testing.T) {
+	checkRoundTrip(t, testkit.Tool(t, "opt"), testkit.ReadFile(t, "internal/ir/testdata/forms.ll"))
+}
+
+func TestTypedPointersRoundTrip(t *testing.T) {
+	text := testkit.Run(t, "clang-16", "-Xclang", "-no-opaque-pointers", "-g", "-O1", "-S", "-emit-llvm", "-o", "-",
+		testkit.Path(t, "internal/ir/testdata/program.cpp"))
+	if !testkit.Parse(t, text).Scope.TypedPointers() {
+		t.Fatal("the typed pointers went unnoticed")
+	}
+	// LLVM 16 keeps typed pointers that it reads, and checks their types.
+	checkRoundTrip(t, "opt-16", text)
+}
+
+func TestClangOutputRoundTrips(t *testing.T) {
+	for _, flags := range []string{"-O0", "-O3 -g", "-O2 -g --target=x86_64-pc-windows-msvc", "-O2 --target=aarch64-linux-gnu"} {
+		t.Run(flags, func(t *testing.T) {
+			args := append(strings.Fields(flags), "-S", "-emit-llvm", "-o", "-", testkit.Path(t, "internal/ir/testdata/program.cpp"))
+			checkRoundTrip(t, testkit.Tool(t, "opt"), testkit.Run(t, testkit.Tool(t, "clang"), args...))
+		})
+	}
+}
+
+func TestRealProgramRoundTrips(t *testing.T) {
+	checkRoundTrip(t, testkit.Tool(t, "opt"), testkit.ReadFile(t, testkit.Program(t, "json.cpp")))
+}
+
+func TestSyntaxOfLaterLLVMIsCarriedAlong(t *testing.T) {
+	text := testkit.ReadFile(t, "internal/ir/testdata/future.ll")
+	m := testkit.Parse(t, text)
+	if got := rewritten(m).String(); got != text {
+		t.Errorf("printed from its fields, the module differs: %s", firstDifference(got, text))
+	}
+}
+
+func TestFunctionFromAnotherModuleBringsWhatItUses(t *testing.T) {
+	m := testkit.Parse(t, "define void @a() #0 !prof !0 {\n  ret void\n}\nattributes #0 = { cold }\n!0 = !{!\"function_entry_count\", i64 1}\n")
+	m.SetFunc(testkit.Parse(t, `%pair = type { %half, %half }
+%half = type { i32 }
+$b = comdat nodeduplicate
+define void @b() #0 comdat !prof !0 {
+  %p = alloca %pair
+  ret void
+}
+attributes #0 = { noinline }
+!0 = !{!"function_entry_count", i64 2}
+`).Func("b"))
+	printed := canonical(t, testkit.Tool(t, "opt"), m.String())
+	for _, want := range []string{"%half = type { i32 }", "comdat nodeduplicate", "{ cold }", "{ noinline }", "i64 1}", "i64 2}"} {
+		if !strings.Contains(printed, want) {
+			t.Errorf("the module lacks %s:\n%s", want, printed)
+		}
+	}
+}
+
+func TestSetMetaChangesNothingElse(t *testing.T) {
+	m := testkit.Parse(t, "define void @f(i1 %c){ ; odd\nbr   i1 %c,label %a,label %a ; layout\na: ret void }\n!7 = !{}")
+	f := m.Func("f").Clone()
+	f.SetMeta(f.Blocks[0].Term(), "prof", ir.NewNode(`!{!"branch_weights", i32 1, i32 2}`))
+	edited := m.Fork()
+	edited.SetFunc(f)
+	want := "define void @f(i1 %c){ ; odd\nbr   i1 %c,label %a,label %a, !prof !8 ; layout\na: ret void }\n!7 = !{}\n" +
+		"!8 = !{!\"branch_weights\", i32 1, i32 2}\n"
+	if got := edited.String(); got != want {
+		t.Errorf("got\n%s", got)
+	}
+	if strings.Contains(m.String(), "prof") {
+		t.Error("editing a fork changed the original")
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	cases, err := filepath.Glob(testkit.Path(f, "testdata/cases/[ci]*.ll"))
+	if err != nil {
+		f.Fatal(err)
+	}
+	for _, path := range append(cases, "internal/ir/testdata/future.ll") {
+		f.Add([]byte(testkit.ReadFile(f, path)))
+	}
+	for part := range strings.SplitSeq(testkit.ReadFile(f, "internal/ir/testdata/forms.ll"), "\n\n") {
+		f.Add([]byte(part))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if _, err := ir.Read("fuzz.ll", data); err != nil {
+			_ = err.Error()
+		}
+		m, err := ir.Parse("fuzz.ll", string(data))
+		if err != nil || m.LoadAll() != nil {
+			return
+		}
+		if m.String() != string(data) {
+			t.Fatalf("it prints as\n%s", m)
+		}
+		m = rewritten(m)
+		m.Compact()
+		if m.String() == "" && len(m.Funcs()) > 0 {
+			t.Fatal("its functions were lost")
+		}
+	})
+}
