@@ -2,6 +2,7 @@ package llvm
 
 import (
 	"fmt"
+	"slices"
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/step"
@@ -9,6 +10,7 @@ import (
 
 // delta is the difference between two modules, as text with one lasting numbering. Both recorders make these.
 type delta struct {
+	fresh       bool // it builds on nothing, and its numbering is new
 	removed     []string
 	shared      string // types, attribute groups, metadata, globals and declarations
 	definitions string // apart from shared, which the Scope keeps alive
@@ -28,8 +30,7 @@ type history struct {
 }
 
 func (h *history) start(d delta) error {
-	h.module = ir.NewModule()
-	h.module.File = h.file
+	d.fresh = true
 	if err := h.apply(d); err != nil || h.request.Start == nil {
 		return err
 	}
@@ -37,7 +38,13 @@ func (h *history) start(d delta) error {
 }
 
 func (h *history) apply(d delta) error {
-	m := h.module.Fork()
+	var m *ir.Module
+	if d.fresh {
+		m = ir.NewModule()
+		m.File = h.file
+	} else {
+		m = h.module.Fork()
+	}
 	for _, name := range d.removed {
 		if m.Func(name) != nil {
 			m.RemoveFunc(name)
@@ -86,7 +93,7 @@ func (h *history) step(pass *passRun, function string, d delta) ([]step.Weights,
 func (h *history) blame(pass *passRun) *passRun {
 	switch {
 	case pass.element != nil && !pass.nests:
-		if h.answerable == nil || h.answerable.element.Name != "inline" || len(pass.adaptors) == 0 || pass.adaptors[0] != "cgscc" {
+		if h.answerable == nil || h.answerable.element.Name != "inline" || !slices.Contains(pass.adaptors, "cgscc") {
 			h.answerable = pass
 		}
 		return pass

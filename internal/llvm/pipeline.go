@@ -1,6 +1,7 @@
 package llvm
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -11,6 +12,11 @@ type element struct {
 	Text     string // with its parameters: "simplifycfg<keep-loops>"
 	Children []*element
 	IsGroup  bool
+}
+
+// isAdaptor reports whether e runs its passes on smaller units of IR.
+func (e *element) isAdaptor() bool {
+	return e.Name == "cgscc" || e.Name == "function" || e.Name == "loop" || e.Name == "loop-mssa"
 }
 
 // splitPipeline parses pipeline text that opt has accepted or printed.
@@ -95,7 +101,7 @@ func (c *cursor) enter(depth int, class, name string) *passRun {
 	parent.nests = true
 	run := &passRun{class: class, adaptors: parent.adaptors, analyses: c.analyses}
 	c.running = append(c.running, run)
-	if parent.element != nil && slices.Contains([]string{"cgscc", "function", "loop", "loop-mssa"}, parent.element.Name) {
+	if parent.element != nil && parent.element.isAdaptor() {
 		run.adaptors = append(slices.Clip(run.adaptors), parent.element.Name)
 	}
 	switch {
@@ -113,6 +119,9 @@ func (c *cursor) enter(depth int, class, name string) *passRun {
 		if run.element = c.match(parent.children, class, name); run.element.IsGroup {
 			run.children = newPosition(run.element.Children)
 		}
+		if parent.class == "ModuleInlinerWrapperPass" && run.element.Name == "cgscc" {
+			parent.children = nil // what it runs after the call graph's walk is not printed
+		}
 	}
 	return run
 }
@@ -120,31 +129,29 @@ func (c *cursor) enter(depth int, class, name string) *passRun {
 // match returns the element that a pass of the class stands for, and moves past it.
 func (c *cursor) match(at *position, class, name string) *element {
 	known := c.byClass[class]
-	name, _, _ = strings.Cut(name, "<")
+	if name, _, _ = strings.Cut(name, "<"); name == "" && known != nil {
+		name = known.Name
+	}
+	fits := func(e *element) bool {
+		if isAdaptor := strings.HasSuffix(class, "Adaptor"); isAdaptor || e.isAdaptor() {
+			return isAdaptor && e.IsGroup
+		}
+		return e.IsGroup || name == "" || e.Name == name
+	}
 	if at != nil {
 		// The next element is the one, unless passes that run only sometimes lie between.
 		for i := range at.elements {
 			index := (at.next + i) % len(at.elements)
-			e := at.elements[index]
-			fits := e.IsGroup || !strings.HasSuffix(class, "Adaptor")
-			if !e.IsGroup && name != "" {
-				fits = e.Name == name
-			} else if !e.IsGroup && known != nil {
-				fits = e.Name == known.Name
-			}
-			if fits {
+			if e := at.elements[index]; fits(e) {
 				at.next, c.byClass[class] = index+1, e
 				return e
 			}
 		}
 	}
-	if known != nil {
+	if known != nil && !known.IsGroup {
 		return known
 	}
-	if name == "" {
-		name = class
-	}
-	return &element{Name: name, Text: name}
+	return &element{Name: cmp.Or(name, class), Text: cmp.Or(name, class)}
 }
 
 // noteAnalysis tracks the module analyses that inner passes use only if they are cached.
@@ -158,6 +165,14 @@ func (c *cursor) noteAnalysis(class string, cached bool) {
 		c.analyses = append(c.analyses, name)
 		slices.Sort(c.analyses)
 	}
+}
+
+// level returns the innermost adaptor around the pass, or "" for a module's pass.
+func (p *passRun) level() string {
+	if len(p.adaptors) == 0 {
+		return ""
+	}
+	return p.adaptors[len(p.adaptors)-1]
 }
 
 // pipeline returns the text that runs this pass alone, as it ran.

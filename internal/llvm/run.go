@@ -66,14 +66,14 @@ func (r *optRun) command(flags ...string) proc.Command {
 	}
 }
 
-// output runs opt and returns what it printed.
+// output runs opt and returns what it printed, even if it failed.
 func (r *optRun) output(ctx context.Context, flags ...string) (string, error) {
 	var stdout strings.Builder
 	var stderr proc.Capped
 	command := r.command(flags...)
 	command.Stdout, command.Stderr = &stdout, &stderr
 	if err := command.Run(ctx); err != nil {
-		return "", r.explain(ctx, err, stderr.String())
+		return stdout.String(), r.explain(ctx, err, stderr.String())
 	}
 	r.passOnWarnings(stderr.String())
 	return stdout.String(), nil
