@@ -78,10 +78,8 @@ func (m *machine) bindLibcGlobal(id objectID, name string) {
 	if !found {
 		m.unsupported("an access to the external global @%s", name)
 	}
-	// The FILE is all zeros, so glibc's inline getc and putc find no buffer and call __uflow and __overflow.
-	const fileSize = 256
 	m.createStatic(id, 8, static)
-	m.store(addressOf(id), 8, m.libcObject(stream, fileSize, nil))
+	m.store(addressOf(id), 8, addressOf(stream))
 }
 
 // Values of errno.

@@ -87,7 +87,6 @@ func addStdio(lib library) {
 	stdout := addressOf(stdoutID)
 	lib.add("putchar", func(m *machine, a []uint64) uint64 { return m.putChar(stdout, a[0]) })
 	lib.add("putc fputc", func(m *machine, a []uint64) uint64 { return m.putChar(a[1], a[0]) })
-	lib.add("__overflow", func(m *machine, a []uint64) uint64 { return m.putChar(a[0], a[1]) })
 	lib.add("puts", func(m *machine, a []uint64) uint64 { return m.put(stdout, m.text(a[0])) + m.put(stdout, []byte{'\n'}) })
 	lib.add("fputs", func(m *machine, a []uint64) uint64 { m.put(a[1], m.text(a[0])); return 1 })
 	lib.add("fwrite", func(m *machine, a []uint64) uint64 { return m.putFrom(a[3], a[0], product(a[1], a[2])) / max(a[1], 1) })
@@ -113,7 +112,7 @@ func addStdio(lib library) {
 
 func addReading(lib library) {
 	lib.add("getchar", func(m *machine, _ []uint64) uint64 { return m.getChar(addressOf(stdinID)) })
-	lib.add("getc fgetc __uflow", func(m *machine, a []uint64) uint64 { return m.getChar(a[0]) })
+	lib.add("getc fgetc", func(m *machine, a []uint64) uint64 { return m.getChar(a[0]) })
 	lib.add("fread", func(m *machine, a []uint64) uint64 { return m.getInto(a[3], a[0], product(a[1], a[2])) / max(a[1], 1) })
 	lib.add("read", func(m *machine, a []uint64) uint64 { return m.getInto(streamOf(a[0]), a[1], a[2]) })
 	lib.add("feof", func(m *machine, a []uint64) uint64 { return bit(m.source(a[0]).eof) })

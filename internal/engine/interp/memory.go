@@ -237,6 +237,8 @@ func (m *machine) bindGlobal(id objectID) {
 	name, isSymbol := m.symbolName(id)
 	g := m.program.module.Global(name)
 	switch {
+	case id >= stdinID && id <= stderrID:
+		m.unsupported("an access to the inside of a FILE") // glibc's inline putc_unlocked branches on its buffer
 	case !isSymbol:
 		m.trap(trapOutOfBounds)
 	case g == nil && m.program.module.Func(name) != nil:

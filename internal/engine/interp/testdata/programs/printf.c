@@ -50,7 +50,7 @@ int main(void) {
   printf("%s %d %d %p %d\n", text, length, written, NULL, snprintf(NULL, 0, "%5s", ""));
   fputs("fputs", stdout);
   fwrite("fwrite\n", 1, 7, stdout);
-  putc_unlocked('c', stdout);
+  putc('c', stdout);
   fprintf(stderr, "not on standard output\n");
   return 0;
 }
