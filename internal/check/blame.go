@@ -122,7 +122,7 @@ func (c *checker) blameBehavior(change *behaviorChange) *trial {
 	case result.Behavior.Status != c.input.behavior.Status:
 		finding.Because = fmt.Sprintf("the program's exit status changed from %d to %d", c.input.behavior.Status, result.Behavior.Status)
 	}
-	finding.ID = c.ids.next(finding)
+	finding.ID = c.ids.Next(finding)
 	t := c.newTrial(s)
 	t.charges = []charge{{finding: finding}}
 	return t

@@ -91,13 +91,13 @@ type checker struct {
 	skip     map[string]bool
 	ledger   *ledger
 	report   *Report
-	ids      idMaker
+	ids      IDMaker
 	expected int
 }
 
 func newChecker(in *input, options Options, skipIdle bool) *checker {
 	c := &checker{
-		Options: options, input: in, scale: scaleOf(in.module, in.counts), ledger: newLedger(), ids: newIDMaker(),
+		Options: options, input: in, scale: scaleOf(in.module, in.counts), ledger: newLedger(), ids: NewIDMaker(),
 		report: &Report{
 			Optimizer: options.Optimizer.Version(), Pipeline: options.Pipeline, Tolerance: options.Tolerance,
 			Steps: []StepSummary{}, Findings: []*Finding{},

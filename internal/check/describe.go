@@ -29,7 +29,7 @@ func NewFinding(stepIndex int, pass string, site profile.Site, claim profile.Cla
 
 func (c *checker) newFinding(stepIndex int, pass string, state *funcState, i int) *Finding {
 	f := NewFinding(stepIndex, pass, state.sites[i], state.claims[i])
-	f.ID = c.ids.next(f)
+	f.ID = c.ids.Next(f)
 	f.Measured = slices.Clone(state.counts.Of(state.sites[i]))
 	f.Misplaced = state.standings[i].err * c.executions(state, i)
 	return f
@@ -67,15 +67,17 @@ func (c *checker) publish(findings []*Finding) {
 	c.report.Findings = append(c.report.Findings, findings...)
 }
 
-// idMaker gives findings IDs that depend neither on step numbers nor on what else was checked.
-type idMaker struct {
+// IDMaker gives findings IDs that depend neither on step numbers nor on what else was checked.
+type IDMaker struct {
 	seen  map[string]int
 	taken map[string]bool
 }
 
-func newIDMaker() idMaker { return idMaker{seen: map[string]int{}, taken: map[string]bool{}} }
+// NewIDMaker returns an IDMaker for one report.
+func NewIDMaker() IDMaker { return IDMaker{seen: map[string]int{}, taken: map[string]bool{}} }
 
-func (m idMaker) next(f *Finding) string {
+// Next returns the ID of a finding. Findings must come in the order of their steps.
+func (m IDMaker) Next(f *Finding) string {
 	key := fmt.Sprintf("%q %q %q %q %s", f.Pass, f.Function, f.Block, f.Instruction, f.Site)
 	for {
 		m.seen[key]++

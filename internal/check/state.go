@@ -51,14 +51,6 @@ func plusOneVote(claim profile.Claim, measured []uint64, runs uint64) int {
 	return 0
 }
 
-func lessOne(claim profile.Claim) profile.Claim {
-	weights := make([]uint64, len(claim.Weights))
-	for i, weight := range claim.Weights {
-		weights[i] = max(weight, 1) - 1
-	}
-	return profile.Claim{Kind: claim.Kind, Weights: weights}
-}
-
 // standing is how one site's claim compares with its counts.
 type standing struct {
 	err      float64 // 1 where the site ran and has no claim
@@ -106,7 +98,7 @@ func (c *checker) standingOf(site profile.Site, claim profile.Claim, measured []
 	s.suspect = profile.Exceeds(s.err, c.Tolerance)
 	s.off = s.suspect
 	if s.off && c.scale.plusOne && site.Kind != profile.Entry {
-		s.off = profile.Exceeds(profile.Error(lessOne(claim), measured), c.Tolerance)
+		s.off = profile.Exceeds(profile.Error(profile.LessOne(claim), measured), c.Tolerance)
 	}
 	return s
 }

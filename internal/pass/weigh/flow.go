@@ -8,6 +8,7 @@ import (
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
+	"weighbridge/internal/premise"
 	"weighbridge/internal/profile"
 )
 
@@ -33,7 +34,7 @@ func assumeFlow(e *edit.Editor, f *ir.Function, counts *freq.Counts, scale *big.
 		if counts.Blocks[b.Index] != nil {
 			continue
 		}
-		count := float64(profile.Sum(weightsOf(siteOf(b.Term())))) * factor
+		count := float64(profile.Sum(premise.Weights(siteOf(b.Term())))) * factor
 		if count == 0 {
 			for _, pred := range edit.Distinct(e.Preds(b)) {
 				count += e.EdgeCount(pred, b)
@@ -63,7 +64,7 @@ func guessWeights(site profile.Site) []uint64 {
 func assumeArms(e *edit.Editor, b *ir.Block) {
 	for _, in := range b.Instrs {
 		site := siteOf(in)
-		if in.Op == ir.OpPhi || site.Arms < 2 || in.Op == ir.OpSelect && weightsOf(site) == nil {
+		if in.Op == ir.OpPhi || site.Arms < 2 || in.Op == ir.OpSelect && premise.Weights(site) == nil {
 			continue
 		}
 		arms := profile.Shares(guessWeights(site))

@@ -12,12 +12,16 @@ import (
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
+	"weighbridge/internal/premise"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 )
 
 // widestGuess is how wide the bounds may be for their middle to be worth more than `unknown`.
 const widestGuess = 0.5
+
+// resolution keeps the rounding of counts that are only ratios from showing in the weights.
+const resolution = 1 << 16
 
 // Ignorance returns premises that say nothing about any function of m.
 func Ignorance(m *ir.Module) derive.Premises {
@@ -37,10 +41,10 @@ func Function(m *ir.Module, f *ir.Function, e *edit.Editor, others derive.Premis
 	var scale *big.Rat
 	if hasWeights(f) {
 		if counts = freq.Claimed(f); counts.Slots[0].Sign() == 0 {
-			counts = freq.Solve(f, 1, weightsOf) // weights in a function said never to run are still ratios
+			counts = freq.Solve(f, 1, premise.Weights) // weights in a function said never to run are still ratios
 			counts.Relative = true
 		}
-		scale = scaleFor(counts)
+		scale = premise.ScaleFor(counts, resolution)
 		assumeFlow(e, f, counts, scale)
 	}
 	if transform(); !e.Changed() {
@@ -54,7 +58,7 @@ func Function(m *ir.Module, f *ir.Function, e *edit.Editor, others derive.Premis
 	after := m.Fork()
 	after.SetFunc(change.After)
 	s := &step.Step{Function: f.Name, Before: m, After: after, Changes: []step.Change{change}}
-	result, err := derive.Step(s, others.With(map[string]*derive.Known{f.Name: knownOf(f, counts, scale)}))
+	result, err := derive.Step(s, others.With(map[string]*derive.Known{f.Name: premise.Scaled(f, premise.Weights, counts, scale)}))
 	if err != nil {
 		return step.Change{}, err
 	}
@@ -137,7 +141,7 @@ func claimWithin(site profile.Site, bounds derive.Bounds, estimate []float64, sc
 		return old
 	}
 	if scale.Cmp(big.NewRat(1, 1)) != 0 {
-		lowestTerms(claim.Weights)
+		profile.LowestTerms(claim.Weights)
 	}
 	return claim
 }
@@ -168,16 +172,4 @@ func Within(bounds derive.Bounds, estimate []float64) []uint64 {
 
 func nearest(within derive.Interval, count float64) uint64 {
 	return min(max(uint64(math.Round(min(count, 1<<62))), within.Low), within.High)
-}
-
-func lowestTerms(weights []uint64) {
-	var divisor uint64
-	for _, weight := range weights {
-		for weight != 0 {
-			divisor, weight = weight, divisor%weight
-		}
-	}
-	for i := range weights {
-		weights[i] /= max(divisor, 1)
-	}
 }

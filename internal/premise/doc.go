@@ -1,0 +1,2 @@
+// Package premise reads a profile's claims as what is known about its counts.
+package premise
