@@ -1,0 +1,117 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/proc"
+)
+
+// check runs `weighbridge check -O2`, verdicts included.
+func (l *lab) check(input string) (*check.Report, cost, error) {
+	var out bytes.Buffer
+	args := []string{l.weighbridge, "check", input, "-O2", "--opt", l.llvm.Opt, "--format", "json", "--fail-on", "none"}
+	c, err := l.timeCommand(proc.Command{Args: args, Stdout: &out})
+	if err != nil {
+		return nil, c, err
+	}
+	report := &check.Report{}
+	return report, c, json.Unmarshal(out.Bytes(), report)
+}
+
+func checkCsmith(l *lab) error {
+	const seeds, samples = 19, 6
+	var ours, stock, plain time.Duration
+	var times []time.Duration
+	var peak int64
+	for seed := 1; seed <= seeds; seed++ {
+		input, err := l.csmith(seed)
+		if err != nil {
+			return err
+		}
+		_, checking, err := l.check(input)
+		if err != nil {
+			return err
+		}
+		optimising, err := l.time(l.llvm.Opt, "-O2", "-disable-output", input)
+		if err != nil {
+			return err
+		}
+		recipe, err := l.stockInFull(input, samples)
+		if err != nil {
+			return err
+		}
+		ours, stock, plain = ours+checking.wall, stock+recipe, plain+optimising.wall
+		times, peak = append(times, checking.wall), max(peak, checking.peak)
+	}
+	slices.Sort(times)
+	header("check", "median", "slowest", "peak memory", "stock recipe", "times faster", "plain opt", "times opt")
+	row(ours, times[seeds/2], times[seeds-1], mebibytes(peak), stock, ratio(stock, ours), plain, ratio(ours, plain))
+	fmt.Printf("\nThe recipe makes every dump, and builds and runs %d of each program's.\n", samples)
+	return nil
+}
+
+func checkPrograms(l *lab) error {
+	const samples = 4
+	header("program", "steps", "runs", "check", "peak memory", "plain opt", "times opt", "stock recipe", "times faster")
+	for _, name := range programNames() {
+		input, err := l.program(name)
+		if err != nil {
+			return err
+		}
+		report, checking, err := l.check(input)
+		if err != nil {
+			return err
+		}
+		plain, err := l.median(3, l.llvm.Opt, "-O2", "-disable-output", input)
+		if err != nil {
+			return err
+		}
+		recipe, err := l.stockSampled(input, len(report.Steps), samples)
+		if err != nil {
+			return err
+		}
+		row(name, len(report.Steps), report.Runs, checking.wall, mebibytes(checking.peak),
+			plain.wall, ratio(checking.wall, plain.wall), recipe, ratio(recipe, checking.wall))
+	}
+	fmt.Printf("\nThe recipe is estimated from %d steps of each program, and charged only for the steps in functions that ran.\n", samples)
+	return nil
+}
+
+func readModule(path string) (*ir.Module, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	m, err := ir.Read(path, text)
+	if err != nil {
+		return nil, err
+	}
+	return m, m.LoadAll()
+}
+
+func parseDuktape(l *lab) error {
+	input, err := l.program("duktape.c")
+	if err != nil {
+		return err
+	}
+	const runs = 9
+	ours, err := l.median(runs, l.weighbridge, "opt", "-passes=verify", "-disable-output", input)
+	if err != nil {
+		return err
+	}
+	theirs, err := l.median(runs, l.llvm.Opt, "-disable-output", input)
+	if err != nil {
+		return err
+	}
+	header("weighbridge opt -passes=verify", "peak memory", "opt -disable-output", "peak memory", "times faster")
+	row(ours.wall, mebibytes(ours.peak), theirs.wall, mebibytes(theirs.peak), ratio(theirs.wall, ours.wall))
+	fmt.Printf("\nBoth start, parse every body and verify; the median of %d runs.\n", runs)
+	return nil
+}

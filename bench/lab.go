@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"weighbridge/internal/llvm"
+	"weighbridge/internal/proc"
+)
+
+// lab is what workloads share: a fresh build of weighbridge, an LLVM and a scratch directory.
+// The working directory is the project's root.
+type lab struct {
+	ctx         context.Context
+	dir         string
+	weighbridge string
+	llvm        *llvm.Toolchain
+}
+
+func newLab(ctx context.Context) (*lab, error) {
+	toolchain, err := llvm.Find(ctx, "opt-22")
+	if err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "weighbridge-bench-")
+	if err != nil {
+		return nil, err
+	}
+	l := &lab{ctx: ctx, dir: dir, weighbridge: filepath.Join(dir, "weighbridge"), llvm: toolchain}
+	if _, err = l.time("go", "build", "-o", l.weighbridge, "./cmd/weighbridge"); err == nil {
+		// Warms the plugin's cache.
+		_, err = l.time(l.weighbridge, "check", "examples/drain.ll", "--opt", toolchain.Opt, "-O1", "--fail-on", "none")
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return l, nil
+}
+
+// cost is what a command took, with the programs that it started.
+type cost struct {
+	wall, cpu time.Duration
+	peak      int64 // bytes resident in the largest process
+}
+
+func (l *lab) time(args ...string) (cost, error) { return l.timeCommand(proc.Command{Args: args}) }
+
+func (l *lab) timeCommand(command proc.Command) (cost, error) {
+	start := time.Now()
+	process, err := command.Start(l.ctx)
+	if err != nil {
+		return cost{}, err
+	}
+	if err := process.Wait(); err != nil {
+		return cost{}, err
+	}
+	state := process.State()
+	c := cost{wall: time.Since(start), cpu: state.UserTime() + state.SystemTime()}
+	if usage, ok := state.SysUsage().(*syscall.Rusage); ok {
+		if c.peak = usage.Maxrss; runtime.GOOS == "linux" {
+			c.peak *= 1024
+		}
+	}
+	return c, nil
+}
+
+// median runs a command several times and returns the run of middle length.
+func (l *lab) median(runs int, args ...string) (cost, error) {
+	costs := make([]cost, runs)
+	for i := range costs {
+		var err error
+		if costs[i], err = l.time(args...); err != nil {
+			return cost{}, err
+		}
+	}
+	slices.SortFunc(costs, func(a, b cost) int { return int(a.wall - b.wall) })
+	return costs[runs/2], nil
+}
+
+// profiled returns the path of a source file's IR with its exact profile, as tools/profiled-ir makes it.
+func (l *lab) profiled(source string) (string, error) {
+	path := filepath.Join(l.dir, filepath.Base(source)+".ll")
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	text, err := proc.Command{Args: []string{"tools/profiled-ir", source}}.Output(l.ctx)
+	if err != nil {
+		return "", err
+	}
+	return path, os.WriteFile(path, text, 0o600)
+}
+
+// programNames lists the real programs in testdata/programs.
+func programNames() []string { return []string{"images.c", "json.cpp", "duktape.c"} }
+
+// program returns the profiled IR of a real program.
+func (l *lab) program(name string) (string, error) { return l.profiled("testdata/programs/" + name) }
+
+// csmith returns the profiled IR of a random program.
+func (l *lab) csmith(seed int) (string, error) {
+	source := filepath.Join(l.dir, "csmith"+strconv.Itoa(seed)+".c")
+	generate := proc.Command{Args: []string{"csmith", "--seed", strconv.Itoa(seed), "-o", source}, Dir: l.dir}
+	if err := generate.Run(l.ctx); err != nil {
+		return "", err
+	}
+	return l.profiled(source)
+}
+
+// header starts a Markdown table.
+func header(cells ...any) {
+	row(cells...)
+	fmt.Println(strings.Repeat("|---", len(cells)) + "|")
+}
+
+func row(cells ...any) {
+	for _, cell := range cells {
+		if d, isTime := cell.(time.Duration); isTime {
+			cell = seconds(d)
+		}
+		fmt.Printf("| %v ", cell)
+	}
+	fmt.Println("|")
+}
+
+func seconds(d time.Duration) string {
+	if d >= 100*time.Second {
+		return fmt.Sprintf("%.0f s", d.Seconds())
+	}
+	return fmt.Sprintf("%.3g s", d.Seconds())
+}
+
+func ratio(a, b time.Duration) string { return fmt.Sprintf("%.1f", a.Seconds()/b.Seconds()) }
+
+func mebibytes(bytes int64) string { return fmt.Sprintf("%d MiB", bytes>>20) }

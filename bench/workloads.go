@@ -1,0 +1,10 @@
+package main
+
+func workloads() []workload {
+	return []workload{
+		{name: "csmith", summary: "check -O2 on csmith seeds 1 to 19, beside the stock recipe", run: checkCsmith},
+		{name: "programs", summary: "check -O2 on three real programs, beside plain opt and the stock recipe", run: checkPrograms},
+		{name: "parse", summary: "reading all of duktape's IR, beside opt", run: parseDuktape},
+		{name: "scaling", summary: "weighbridge's own time when the input grows tenfold", run: scaling},
+	}
+}
