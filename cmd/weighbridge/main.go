@@ -110,6 +110,7 @@ The exit status is 1 if a finding matches --fail-on, 2 if the job could not be d
 		newCheckCommand(),
 		newMeasureCommand(),
 		newOptCommand(),
+		newReduceCommand(),
 	)
 	return root
 }

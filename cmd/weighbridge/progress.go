@@ -24,6 +24,7 @@ type progressBar struct {
 	display *mpb.Progress
 	bar     *mpb.Bar
 	latest  atomic.Pointer[check.Progress]
+	words   atomic.Pointer[string] // shown in its place, once the check is over
 }
 
 func newProgressBar(w io.Writer) *progressBar {
@@ -40,6 +41,9 @@ func newProgressBar(w io.Writer) *progressBar {
 }
 
 func (p *progressBar) status(decor.Statistics) string {
+	if words := p.words.Load(); words != nil {
+		return *words
+	}
 	latest := p.latest.Load()
 	if latest == nil {
 		return "starting"
@@ -56,6 +60,9 @@ func (p *progressBar) update(progress check.Progress) {
 	p.bar.SetTotal(int64(max(progress.Expected, progress.Steps+progress.Steps/10+1)), false)
 	p.bar.SetCurrent(int64(progress.Steps))
 }
+
+// say replaces the counts of steps and findings.
+func (p *progressBar) say(words string) { p.words.Store(&words) }
 
 // clear removes the bar.
 func (p *progressBar) clear() {

@@ -183,3 +183,12 @@ func withoutNumbers(code string) string {
 	}
 	return string(key)
 }
+
+// String returns every line with its sign.
+func (d Diff) String() string {
+	var out strings.Builder
+	for _, l := range d {
+		out.WriteString(string(l.Op) + l.Text + "\n")
+	}
+	return out.String()
+}

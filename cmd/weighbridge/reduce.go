@@ -1,0 +1,132 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/engine/auto"
+	"weighbridge/internal/engine/native"
+	"weighbridge/internal/reduce"
+	"weighbridge/internal/report"
+)
+
+type reduceCommand struct {
+	tools    toolFlags
+	pipeline pipelineFlags
+	run      runFlags
+	findings findingFlags
+
+	finding string
+	output  string
+	time    duration
+	force   bool
+}
+
+func newReduceCommand() *cobra.Command {
+	c := &reduceCommand{}
+	cmd := &cobra.Command{
+		Use:   "reduce INPUT... (-O1|-O2|-O3 | --passes P) [--finding ID] -o DIR [-- ARG...]",
+		Short: "Turn a finding into a small bug report",
+		Long: `reduce shrinks a program to a few lines that still show one finding under one pass. It
+writes before.ll, after.ll, a lit test, an issue that is ready to paste, and pictures.
+
+Ctrl-C and --time end the search, and keep the best so far.`,
+		Example: `  weighbridge reduce prog.c -O2 -o report
+  weighbridge reduce prog.ll -O2 --finding 3fa9c1d2 --time 30s -o report`,
+		RunE: c.execute,
+	}
+	c.pipeline.register(cmd)
+	c.tools.register(cmd)
+	c.tools.registerRecorder(cmd)
+	c.run.register(cmd)
+	c.findings.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&c.finding, "finding", "", "reduce the finding with this `ID` (default the worst derivable one)")
+	flags.StringVarP(&c.output, "output", "o", "", "write the report into `DIR`")
+	flags.Var(&c.time, "time", "stop shrinking after this long (default no limit)")
+	flags.Lookup("time").DefValue = ""
+	flags.BoolVar(&c.force, "force", false, "write into a directory that already has files")
+	return cmd
+}
+
+func (c *reduceCommand) execute(cmd *cobra.Command, args []string) error {
+	inputs, programArgs, err := splitArgs(cmd, args)
+	if err != nil {
+		return err
+	}
+	if c.output == "" {
+		return errors.New("say where to write the report: -o DIR")
+	}
+	if err := reduce.CheckDir(c.output, c.force); err != nil {
+		return err
+	}
+	result, err := c.reduce(cmd, inputs, programArgs)
+	if err != nil {
+		return err
+	}
+	if err := result.Files.Write(c.output, c.force); err != nil {
+		return err
+	}
+	c.summarise(cmd.OutOrStdout(), result)
+	return nil
+}
+
+func (c *reduceCommand) reduce(cmd *cobra.Command, inputs, programArgs []string) (_ *reduce.Result, err error) {
+	options := reduce.Options{Finding: c.finding, Time: time.Duration(c.time), OptFlags: c.tools.optFlags}
+	if options.Check, err = c.findings.options(); err != nil {
+		return nil, err
+	}
+	if options.Check.Pipeline, err = c.pipeline.pipeline(); err != nil {
+		return nil, err
+	}
+	if options.Program, err = c.run.options(cmd, programArgs); err != nil {
+		return nil, err
+	}
+	module, err := c.tools.load(cmd, inputs)
+	if err != nil {
+		return nil, err
+	}
+	if options.Check.Optimizer, err = c.tools.optimizer(cmd); err != nil {
+		return nil, err
+	}
+	if options.Check.Engine, err = auto.Open(cmd.Context(), c.run.engine, c.tools.toolchain, options.Program); err != nil {
+		return nil, err
+	}
+	defer options.Check.Engine.Close()
+	if toolchain, err := c.tools.toolchain(cmd.Context()); err == nil && c.run.engine != "interp" {
+		options.Witness = native.New(toolchain, options.Program)
+		defer options.Witness.Close()
+	}
+
+	bar := newProgressBar(cmd.ErrOrStderr())
+	defer bar.clear()
+	options.Check.Jobs, options.Check.Progress = c.run.cores(), bar.update
+	options.Progress = func(p reduce.Progress) {
+		bar.say(fmt.Sprintf("reduced to %s, %s", report.Count(p.Instructions, "instruction"), report.Count(p.Candidates, "candidate")))
+	}
+	result, err := reduce.Run(cmd.Context(), module, options)
+	return result, explainRun(module.File, err)
+}
+
+func (c *reduceCommand) summarise(w io.Writer, result *reduce.Result) {
+	f := result.Finding
+	what := fmt.Sprintf("%s, %s %s", f.Verdict, f.Kind, f.Site)
+	if f.Kind == check.Behavior {
+		what = "a change of behaviour"
+	}
+	printLines(w, fmt.Sprintf("Reduced finding %s (%s: %s) from %d to %s, with %s.", result.Original.ID, f.Pass, what,
+		result.From, report.Count(result.Instructions, "instruction"), report.Count(result.Candidates, "candidate")))
+	if result.Stopped {
+		printLines(w, "The search was stopped early; this is the best so far.")
+	}
+	for _, note := range result.Notes {
+		printLines(w, note)
+	}
+	printLines(w, "The report is "+filepath.Join(c.output, reduce.ReportFile)+".")
+}

@@ -1,0 +1,138 @@
+package reduce
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/proc"
+	"weighbridge/internal/profile"
+	"weighbridge/internal/report/irdiff"
+	"weighbridge/internal/report/picture"
+)
+
+// The files of a bundle. A change of behaviour has no pictures, and a function that the step made has no first one.
+const (
+	BeforeFile        = "before.ll"
+	AfterFile         = "after.ll"
+	TestFile          = "test.ll"
+	ReportFile        = "report.md"
+	BeforePictureFile = "before.svg"
+	AfterPictureFile  = "after.svg"
+)
+
+func bundleFiles() []string {
+	return []string{BeforeFile, AfterFile, TestFile, ReportFile, BeforePictureFile, AfterPictureFile}
+}
+
+// Bundle holds the files of a reduced finding, by name.
+type Bundle map[string][]byte
+
+// CheckDir reports whether a bundle may be written to dir: it is missing or empty, unless force is set.
+func CheckDir(dir string, force bool) error {
+	entries, err := os.ReadDir(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return fmt.Errorf("cannot write to %s: %w", dir, errors.Unwrap(err))
+	case len(entries) > 0 && !force:
+		return fmt.Errorf("%s already has files: name another directory, or give --force to replace the report in it", dir)
+	}
+	return nil
+}
+
+// Write writes each file atomically into dir, which it makes if need be. With
+// force it replaces an earlier bundle there, and leaves other files alone.
+func (b Bundle) Write(dir string, force bool) error {
+	if err := CheckDir(dir, force); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(b)) {
+		if !slices.Contains(bundleFiles(), name) {
+			return fmt.Errorf("%q is not a file of a bundle", name)
+		}
+		if err := renameio.WriteFile(filepath.Join(dir, name), b[name], 0o666, renameio.WithTempDir(dir)); err != nil {
+			return err
+		}
+	}
+	for _, name := range bundleFiles() {
+		if _, written := b[name]; !written {
+			if err := os.Remove(filepath.Join(dir, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// exhibit is what the files are written from.
+type exhibit struct {
+	*specimen
+	result    *Result
+	optimizer string
+	opt       []string // the command that runs the pipeline, without its files
+
+	beforeText string
+	site       profile.Site // in the last module; zero for a change of behaviour
+}
+
+func (j *judge) bundle(result *Result) (Bundle, error) {
+	e := &exhibit{specimen: j.best, result: result, optimizer: j.options.Check.Optimizer.Version()}
+	e.opt = slices.Concat([]string{"opt"}, j.options.OptFlags, []string{"-passes=" + j.pipeline, "-S"})
+	if e.optimizer == "builtin" {
+		e.opt = append([]string{"weighbridge"}, e.opt...)
+	}
+	if e.after == nil || e.finding.Kind == check.Behavior {
+		e.after = e.step.After
+	}
+	e.annotated.Compact()
+	e.beforeText = e.annotated.String()
+	after := e.after.Fork()
+	after.RemoveDirectives(func(d *ir.Directive) bool { return strings.HasPrefix(d.Text(), "source_filename") })
+	after.Compact()
+	files := Bundle{BeforeFile: []byte("; passes: " + j.pipeline + "\n" + e.beforeText), AfterFile: []byte(after.String())}
+	if e.finding.Kind != check.Behavior {
+		if err := e.draw(files); err != nil {
+			return nil, err
+		}
+	}
+	files[TestFile], files[ReportFile] = []byte(e.litTest()), []byte(e.markdown(files))
+	return files, nil
+}
+
+func (e *exhibit) command(files ...string) string { return proc.Quote(slices.Concat(e.opt, files)) }
+
+// draw also finds the site.
+func (e *exhibit) draw(files Bundle) error {
+	evidence, final := e.finding.Evidence, e.after.Func(e.finding.Function)
+	if err := errors.Join(final.Load(), evidence.After.Load()); err != nil {
+		return err
+	}
+	drawn, found := e.finding.Locate(evidence.After)
+	if e.site, _ = e.finding.Locate(final); !found || e.site.Func == nil {
+		return fmt.Errorf("the optimiser's output lacks the site of its last step in @%s", final.Name)
+	}
+	view := picture.View{Blocks: picture.MaxBlocks, Focus: drawn.Block(), Off: map[*ir.Instr]bool{drawn.Instr: true}, Title: "@" + final.Name + " after " + e.finding.Pass}
+	files[AfterPictureFile] = []byte(picture.New(evidence.After, evidence.AfterCounts, true).Standalone(view))
+	if before := evidence.Before; before != nil {
+		if err := before.Load(); err != nil {
+			return err
+		}
+		diff := irdiff.Compare(before, evidence.After)
+		view = picture.View{Blocks: picture.MaxBlocks, Focus: diff.Counterpart(diff.Find(drawn)), Title: "@" + final.Name + " before " + e.finding.Pass}
+		files[BeforePictureFile] = []byte(picture.New(before, evidence.BeforeCounts, true).Standalone(view))
+	}
+	return nil
+}

@@ -1,0 +1,253 @@
+package carve
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"weighbridge/internal/engine"
+	"weighbridge/internal/engine/interp"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/profile"
+)
+
+const (
+	nextName    = "next" // the function that reads the tape
+	tapeLength  = 48     // entries that one call may read
+	maxSettings = 8      // variables that the driver sets before a call
+	generations = 12
+	population  = 32
+	maxCalls    = 8 // in one driver
+	drivers     = 8
+	stepLimit   = 200_000
+)
+
+// call is one call of a piece, with all its inputs.
+type call struct {
+	piece  *piece
+	inputs []int64 // the arguments, the variables' values, then the tape
+
+	counts  profile.ModuleCounts
+	read    int  // entries of the tape
+	reached bool // a seed ran
+	cold    bool // an arm ran that never did in the original
+}
+
+// driver searches for calls that run the pieces, as a fuzzer does: it mutates those that took new paths.
+type driver struct {
+	*carver
+	pieces    []*piece
+	variables []*ir.Global
+	numbers   []int64 // those that the code compares with
+	random    *rand.Rand
+	next      *ir.Function
+}
+
+func newDriver(c *carver, pieces []*piece) *driver {
+	d := &driver{carver: c, pieces: pieces, numbers: []int64{2, 3, -1}, random: rand.New(rand.NewPCG(c.options.Seed, 0))}
+	for _, p := range pieces {
+		for in := range p.f.Instrs() {
+			d.noteNumbers(in)
+			if in.Op != ir.OpLoad {
+				continue
+			}
+			if k, ok := in.Args[0].(*ir.Const); ok && k.Kind == ir.GlobalConst && len(d.variables) < maxSettings {
+				if g := c.out.Global(k.Name); g.Keyword == "global" && g.Elem.Equal(in.Typ) && !slices.Contains(d.variables, g) {
+					d.variables = append(d.variables, g)
+				}
+			}
+		}
+	}
+	if c.usesTape {
+		d.next = d.tapeReader()
+		c.out.SetFunc(d.next)
+	}
+	return d
+}
+
+func (d *driver) noteNumbers(in *ir.Instr) {
+	for _, arg := range in.Args {
+		k := ir.AsInt(arg)
+		switch {
+		case k == nil:
+		case in.Op == ir.OpICmp:
+			d.numbers = append(d.numbers, k.Signed(), k.Signed(), k.Signed()-1, k.Signed()+1)
+		case in.Op == ir.OpSwitch || in.Op.IsBinary():
+			d.numbers = append(d.numbers, k.Signed())
+		}
+	}
+}
+
+// tapeReader returns `i64 @next() { return tape[position++]; }`.
+func (d *driver) tapeReader() *ir.Function {
+	position, entry := d.variable("position", ir.I32), d.out.Scope.PointerTo(ir.I64, 0)
+	at := &ir.Instr{Op: ir.OpLoad, Name: "at", Typ: ir.I32, Args: []ir.Value{position}}
+	after := &ir.Instr{Op: ir.OpAdd, Name: "after", Typ: ir.I32, Args: []ir.Value{at, ir.NewInt(ir.I32, 1)}}
+	advance := &ir.Instr{Op: ir.OpStore, Typ: ir.Void, Args: []ir.Value{after, position}}
+	address := &ir.Instr{Op: ir.OpGEP, Name: "address", Typ: entry, Elem: ir.I64, Args: []ir.Value{ir.GlobalRef(entry, d.fresh("tape")), at}}
+	value := &ir.Instr{Op: ir.OpLoad, Name: "value", Typ: ir.I64, Args: []ir.Value{address}}
+	f := Function(d.out, d.fresh(nextName), ir.I64, at, after, advance, address, value, &ir.Instr{Op: ir.OpRet, Typ: ir.Void, Args: []ir.Value{value}})
+	f.Suffix = "noinline"
+	return f
+}
+
+// Function returns a new definition for m, with one block and no parameters.
+func Function(m *ir.Module, name string, result *ir.Type, instrs ...*ir.Instr) *ir.Function {
+	f := &ir.Function{Name: name, Defined: true, Result: result, Scope: m.Scope, Blocks: []*ir.Block{{Name: "entry", Instrs: instrs}}}
+	f.Renumber()
+	return f
+}
+
+// program returns the pieces with a main that makes the calls.
+func (d *driver) program(calls ...*call) *ir.Module {
+	var instrs []*ir.Instr
+	var tape []*ir.Const
+	for _, c := range calls {
+		var args []ir.Value
+		for i, p := range c.piece.f.Params {
+			args = append(args, numberAs(p.Typ, c.inputs[i]))
+		}
+		rest := c.inputs[len(args):]
+		for i, g := range d.variables {
+			address := ir.GlobalRef(d.out.Scope.PointerTo(g.Elem, 0), g.Name)
+			instrs = append(instrs, &ir.Instr{Op: ir.OpStore, Typ: ir.Void, Args: []ir.Value{numberAs(g.Elem, rest[i]), address}})
+		}
+		for _, n := range rest[len(d.variables):][:c.read] {
+			tape = append(tape, ir.NewInt(ir.I64, n))
+		}
+		instrs = append(instrs, Call(c.piece.f, args...))
+		instrs[len(instrs)-1].Call.Attrs = "noinline"
+	}
+	m := d.out.Fork()
+	m.SetFunc(Function(m, "main", ir.I32, append(instrs, Return(ir.I32))...))
+	if d.next != nil {
+		d.setTape(m, tape)
+	}
+	return m
+}
+
+func (d *driver) setTape(m *ir.Module, entries []*ir.Const) {
+	t := &ir.Type{Kind: ir.ArrayKind, Elem: ir.I64, Len: len(entries)}
+	m.SetGlobal(&ir.Global{Name: d.fresh("tape"), Keyword: "global", Elem: t, Init: &ir.Const{Kind: ir.AggregateConst, Typ: t, Elems: entries}, Scope: m.Scope})
+	if m.Scope.TypedPointers() {
+		reader := d.next.Clone()
+		address := reader.Blocks[0].Instrs[3]
+		address.Elem, address.Args = t, []ir.Value{ir.GlobalRef(m.Scope.PointerTo(t, 0), d.fresh("tape")), ir.NewInt(ir.I32, 0), address.Args[1]}
+		m.SetFunc(reader)
+	}
+}
+
+func (d *driver) number() int64 {
+	if n := d.random.IntN(5); n < 3 {
+		return int64(n % 2)
+	}
+	return d.numbers[d.random.IntN(len(d.numbers))]
+}
+
+// invent returns a new call, or a mutation of a known one.
+func (d *driver) invent(known []*call) *call {
+	c := &call{}
+	if d.next != nil {
+		c.read = tapeLength
+	}
+	if len(known) == 0 || d.random.IntN(4) == 0 {
+		c.piece = d.pieces[d.random.IntN(len(d.pieces))]
+		for range len(c.piece.f.Params) + len(d.variables) + c.read {
+			c.inputs = append(c.inputs, d.number())
+		}
+		return c
+	}
+	parent := known[d.random.IntN(len(known))]
+	if rival := known[d.random.IntN(len(known))]; rival.reached && !rival.cold {
+		parent = rival
+	}
+	c.piece, c.inputs = parent.piece, slices.Clone(parent.inputs)
+	if used := len(c.inputs) - c.read + parent.read; used > 0 {
+		for range 1 + d.random.IntN(3) {
+			c.inputs[d.random.IntN(used)] = d.number()
+		}
+	}
+	return c
+}
+
+// explore returns calls that end without a trap, each with other counts.
+func (d *driver) explore(ctx context.Context) (known []*call) {
+	interpreter := interp.New(engine.Options{Strict: true, MaxSteps: stepLimit, Jobs: 1})
+	defer interpreter.Close()
+	seen := map[string]bool{}
+	for range generations {
+		calls, programs := make([]*call, population), make([]*ir.Module, population)
+		for i := range calls {
+			calls[i] = d.invent(known)
+			programs[i] = d.program(calls[i])
+		}
+		results, _ := interpreter.Run(ctx, programs) // there are none if ctx has ended
+		for i, result := range results {
+			if path := fmt.Sprint(result.Counts); result.Err == nil && !seen[path] {
+				seen[path], known = true, append(known, d.judge(calls[i], result.Counts))
+			}
+		}
+	}
+	return known
+}
+
+func (d *driver) judge(c *call, counts profile.ModuleCounts) *call {
+	c.counts = counts
+	if d.next != nil {
+		c.read = int(counts[d.next.Name].Entry())
+	}
+	c.reached = true
+	for _, p := range d.pieces {
+		ran := counts[p.f.Name]
+		if p == c.piece || ran != nil {
+			c.reached = c.reached && profile.BlocksRun(p.f, ran)[p.seed.Index]
+		}
+		c.cold = c.cold || ran != nil && slices.ContainsFunc(p.cold, func(slot int) bool { return ran[slot] > 0 })
+	}
+	return c
+}
+
+// programs makes drivers of the calls that reach a seed. The first ones keep to
+// the arms that ran in the original, since derivations often rest on those that did not.
+func (d *driver) programs(ctx context.Context) (programs []*ir.Module) {
+	reached := slices.DeleteFunc(d.explore(ctx), func(c *call) bool { return !c.reached })
+	faithful := slices.DeleteFunc(slices.Clone(reached), func(c *call) bool { return c.cold })
+	for i := 0; i < drivers && len(reached) > 0; i++ {
+		calls := reached
+		if i < drivers*5/8 && len(faithful) > 0 {
+			calls = faithful
+		}
+		d.random.Shuffle(len(calls), func(i, j int) { calls[i], calls[j] = calls[j], calls[i] })
+		chosen := covering(calls)
+		for range i % 4 { // repeats give uneven counts, without which a wrong claim may look right
+			chosen = append(chosen, calls[d.random.IntN(len(calls))])
+		}
+		programs = append(programs, d.program(chosen...))
+	}
+	return programs
+}
+
+// covering returns the calls that each run an arm, or start a piece, that those before it did not.
+func covering(calls []*call) (chosen []*call) {
+	type arm struct {
+		function string
+		slot     int
+	}
+	covered := map[arm]bool{}
+	for _, c := range calls {
+		before := len(covered)
+		covered[arm{c.piece.f.Name, -1}] = true
+		for function, counts := range c.counts {
+			for slot, n := range counts {
+				if n > 0 {
+					covered[arm{function, slot}] = true
+				}
+			}
+		}
+		if len(covered) > before && len(chosen) < maxCalls {
+			chosen = append(chosen, c)
+		}
+	}
+	return chosen
+}

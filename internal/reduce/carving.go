@@ -1,0 +1,192 @@
+package reduce
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"weighbridge/internal/cfg"
+	"weighbridge/internal/check"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/lineage"
+	"weighbridge/internal/profile"
+	"weighbridge/internal/reduce/carve"
+	"weighbridge/internal/reduce/shrink"
+	"weighbridge/internal/verify"
+)
+
+const (
+	// worthCarving is the size in instructions below which a program is only shrunk.
+	worthCarving = 60
+	maxSeeds     = 8 // in one function
+	// maxCarvedTests limits the full tests of one region's drivers.
+	maxCarvedTests = 4
+)
+
+// carve replaces the best so far by the code around the site with a driver, if that shows the finding.
+// A piece in which the finding has the same place is preferred to a smaller one in which it has not.
+func (j *judge) carve(ctx context.Context) {
+	whole := j.best
+	size := shrink.Instructions(whole.Module)
+	if size <= worthCarving || j.goal.kind == check.Behavior {
+		return
+	}
+	parts := j.parts()
+	var fallback *specimen
+	for round, blocks := range []int{0, 3, 8, 20, 50, 150, 500} {
+		for _, memory := range []bool{false, true} {
+			if len(parts) == 0 || ctx.Err() != nil {
+				return
+			}
+			programs := carve.Programs(ctx, whole.Module, parts, carve.Options{Blocks: blocks, Memory: memory, Seed: uint64(round)})
+			shown := j.firstShowing(ctx, slices.DeleteFunc(programs, func(m *ir.Module) bool { return shrink.Instructions(m) >= size || verify.Module(m) != nil }))
+			if shown != nil && placeStem(shown.finding) == placeStem(whole.finding) {
+				j.adopt(shown)
+				return
+			} else if fallback == nil {
+				fallback = shown
+			}
+		}
+		if fallback != nil && blocks >= 20 {
+			j.adopt(fallback)
+			return
+		}
+	}
+}
+
+// firstShowing tests carved programs. They are small and owe nothing to the original's run, so they must be strict.
+func (j *judge) firstShowing(ctx context.Context, programs []*ir.Module) *specimen {
+	const carvedSteps = 5_000_000
+	template := j.trialOf(nil)
+	template.lastResort, template.steps = strict, carvedSteps
+	tested := 0
+	for i, promising := range j.screen(ctx, programs, template) {
+		if !promising || tested == maxCarvedTests {
+			continue
+		}
+		tested++
+		template.module = programs[i]
+		if shown, _ := j.test(ctx, template); shown != nil {
+			return shown
+		}
+	}
+	return nil
+}
+
+// partList gathers the blocks, before the step, that the finding's site was made of.
+type partList struct {
+	*specimen
+	parts []carve.Part
+}
+
+// parts returns the functions to keep, first the one that the pass ran on.
+func (j *judge) parts() []carve.Part {
+	l := &partList{specimen: j.best}
+	f, s := j.best.finding, j.best.step
+	for _, change := range s.Changes {
+		if change.After == nil || change.After.Name != f.Function || f.Site == profile.Entry {
+			continue
+		}
+		if site, found := f.Locate(change.After); found {
+			origins := lineage.Origins(s, change)
+			for _, in := range surroundings(site) {
+				for _, call := range origins[in.Index].Via {
+					l.add(call.Func, int(call.Index))
+				}
+				l.add(origins[in.Index].Func, int(origins[in.Index].Index))
+			}
+		}
+	}
+	if len(l.parts) == 0 || s.Function != f.Function && s.Function != "" {
+		l.addUntouched()
+	}
+	for i := range l.parts {
+		l.parts[i].Called = len(l.parts) > 1 && l.parts[i].Func.Name != s.Function && i > 0 || f.Site == profile.Entry && l.parts[i].Func.Name == f.Function
+		if j.isLoopPass() || strings.HasPrefix(f.Pass, "loop-") {
+			addLoop(&l.parts[i])
+		}
+	}
+	return l.parts
+}
+
+// surroundings returns a site, its condition, and what is near them.
+func surroundings(site profile.Site) []*ir.Instr {
+	near := []*ir.Instr{site.Instr}
+	for i := 0; i < len(near) && len(near) < maxSeeds; i++ {
+		for _, arg := range near[i].Args {
+			if def, ok := arg.(*ir.Instr); ok && (i == 0 || def.Block == site.Block()) {
+				near = append(near, def)
+			}
+		}
+	}
+	near = append(near, site.Block().Instrs...)
+	for _, pred := range cfg.New(site.Func).Preds(site.Block()) {
+		near = append(near, pred.Term())
+	}
+	return near
+}
+
+// add makes a seed of the block that holds an instruction of the module before the step. In a
+// pipeline of several passes that is a later module, so the block is found by its name.
+func (l *partList) add(function string, index int) {
+	known := l.step.Before.Func(function)
+	if known == nil || !known.Defined || known.Load() != nil {
+		return
+	}
+	for _, b := range known.Blocks {
+		if b.Term().Index >= index {
+			l.addBlock(function, b.Name)
+			return
+		}
+	}
+}
+
+func (l *partList) addBlock(function, block string) {
+	f := l.Module.Func(function)
+	if f == nil {
+		return
+	}
+	at := slices.IndexFunc(f.Blocks, func(b *ir.Block) bool { return b.Name == block })
+	i := slices.IndexFunc(l.parts, func(p carve.Part) bool { return p.Func == f })
+	switch {
+	case at < 0:
+	case i < 0 && profile.BlocksRun(f, l.Counts[function])[at]:
+		l.parts = append(l.parts, carve.Part{Func: f, Counts: l.Counts[function], Seeds: f.Blocks[at : at+1 : at+1]})
+	case i >= 0 && len(l.parts[i].Seeds) < maxSeeds && !slices.Contains(l.parts[i].Seeds, f.Blocks[at]):
+		l.parts[i].Seeds = append(l.parts[i].Seeds, f.Blocks[at])
+	}
+}
+
+// addUntouched deals with a site that went off because the step took calls from its function.
+func (l *partList) addUntouched() {
+	own := l.parts
+	l.parts = nil
+	for _, change := range l.step.Changes {
+		if len(l.parts) > 0 || change.Before == nil || change.Before.Load() != nil {
+			continue
+		}
+		for in := range change.Before.Instrs() {
+			if in.CalleeName() == l.finding.Function && (len(l.parts) == 0 || len(l.parts[0].Seeds) < 2) {
+				l.addBlock(change.Before.Name, in.Block.Name)
+			}
+		}
+	}
+	for _, part := range own {
+		for _, seed := range part.Seeds {
+			l.addBlock(part.Func.Name, seed.Name)
+		}
+	}
+	l.addBlock(l.finding.Function, l.finding.Block)
+}
+
+// addLoop keeps the frame of the loop around the first seed that is in one.
+func addLoop(part *carve.Part) {
+	graph := cfg.New(part.Func)
+	loops := graph.Loops(graph.Dominators())
+	for _, seed := range part.Seeds {
+		if loop := loops.Of(seed); loop != nil {
+			part.Seeds = append(part.Seeds, loop.Header, loop.Latches[0])
+			return
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package reduce
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/profile"
+)
+
+// litTest returns a test for lit and FileCheck: of the right weights if they are derivable, and otherwise of unknown.
+func (e *exhibit) litTest() string {
+	var out strings.Builder
+	line := func(format string, args ...any) { fmt.Fprintf(&out, "; "+format+"\n", args...) }
+	opt := strings.ReplaceAll(e.command(), "%", "%%")
+	f := e.finding
+	if f.Kind == check.Behavior {
+		line("RUN: lli %%s > %%t.before || echo failed >> %%t.before")
+		line("RUN: %s < %%s | lli > %%t.after || echo failed >> %%t.after", opt)
+		line("RUN: diff %%t.before %%t.after")
+		return out.String() + "\n" + e.beforeText
+	}
+	line("RUN: %s %%s | FileCheck %%s", opt)
+	out.WriteByte('\n')
+	if f.Verdict == check.Derivable {
+		line("The profile below is exact. After %s it should still be, with %s at this site.", f.Pass, profile.Ratio(f.Derived))
+	} else {
+		line("The profile below is exact. It was not shown to determine this site after %s, so the pass should not make a claim.", f.Pass)
+	}
+	out.WriteByte('\n')
+	const attachment = "!prof [[PROF:![0-9]+]]"
+	header := "define {{.*}}" + literal("@"+ir.Quote(f.Function)) + "("
+	if e.site.Kind == profile.Entry {
+		line("CHECK: %s{{.*}} %s", header, attachment)
+	} else {
+		line("CHECK-LABEL: %s", header)
+		if b := e.site.Block(); b.Index > 0 {
+			line("CHECK: {{^}}%s:", literal(ir.Quote(b.Name)))
+		}
+		bare := *e.site.Instr
+		bare.Meta = nil
+		lines := strings.Split(bare.String(), "\n")
+		lines[len(lines)-1] += "\x00"
+		directive := "CHECK"
+		for _, text := range lines {
+			line("%s: %s", directive, strings.Replace(literal(strings.TrimSpace(text)), "\x00", "{{(,.*)?}}, "+attachment, 1))
+			directive = "CHECK-NEXT"
+		}
+	}
+	for _, expected := range expectedNode(f) {
+		line("%s", expected)
+	}
+	return out.String() + "\n" + e.beforeText
+}
+
+// literal keeps FileCheck from reading text as a pattern.
+func literal(text string) string {
+	return strings.NewReplacer("{{", "{{[{][{]}}", "[[", `{{\[\[}}`).Replace(text)
+}
+
+// expectedNode returns the checks of the metadata. Weights are a ratio, so any
+// multiple passes: the others are checked against the first that is not zero.
+func expectedNode(f *check.Finding) []string {
+	const start = "CHECK: [[PROF]] = !{"
+	switch {
+	case f.Verdict != check.Derivable:
+		return []string{start + `!"unknown"`}
+	case f.Site == profile.Entry:
+		return []string{fmt.Sprintf(`%s!"function_entry_count", i64 %d}`, start, f.Derived[0])}
+	}
+	ratio := lowestTerms(profile.Fit(f.Derived))
+	first := slices.IndexFunc(ratio, func(n uint64) bool { return n > 0 })
+	checks := []string{start + `!"branch_weights"`}
+	for arm, n := range ratio {
+		switch {
+		case n == 0:
+			checks[len(checks)-1] += ", i32 0"
+		case arm == first && n == profile.Sum(ratio):
+			checks[len(checks)-1] += ", i32 {{-?[1-9][0-9]*}}"
+		case arm == first:
+			checks[len(checks)-1] += ", i32 [[#W:]]"
+		default:
+			// A variable cannot be used on the line that defines it. The max
+			// fails weights that are all zero, or too small to have the ratio.
+			weight := fmt.Sprintf("div(mul(W,%d),%d)", n, ratio[first])
+			checks = append(checks, fmt.Sprintf("CHECK-SAME: {{^}}, i32 [[#max(%s,%d)]]", weight, n))
+		}
+	}
+	checks[len(checks)-1] += "}"
+	return checks
+}
+
+func lowestTerms(weights []uint64) []uint64 {
+	divisor := new(big.Int)
+	for _, n := range weights {
+		divisor.GCD(nil, nil, divisor, new(big.Int).SetUint64(n))
+	}
+	ratio := make([]uint64, len(weights))
+	for i, n := range weights {
+		ratio[i] = n / max(divisor.Uint64(), 1)
+	}
+	return ratio
+}

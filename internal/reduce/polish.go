@@ -1,0 +1,90 @@
+package reduce
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"weighbridge/internal/ir"
+	"weighbridge/internal/pass/edit"
+	"weighbridge/internal/reduce/shrink"
+)
+
+// polish makes the best so far fit to be read, and to be run elsewhere.
+func (j *judge) polish(ctx context.Context) {
+	j.consultWitness(ctx)
+	hasInput := len(j.options.Program.Args) > 0 || len(j.options.Program.Stdin) > 0
+	if j.best.rigour != anyEngine {
+		var trials []trial
+		for _, noInput := range slices.Compact([]bool{hasInput, false}) {
+			for _, noSummary := range []bool{true, false} {
+				t := j.trialOf(renamed(j.best.Module))
+				t.noInput, t.noSummary = noInput, noSummary && j.best.Module.Named("llvm.dbg.cu") == nil
+				trials = append(trials, t)
+			}
+		}
+		j.takeFirst(ctx, trials)
+	}
+	if hasInput && !j.best.noInput {
+		j.note("The program needs the arguments and the standard input that it was checked with: %q.", j.options.Program.Args)
+	}
+	if j.best.rigour == lenient {
+		j.note("An undefined value decides a site in this program, as it did in the input, so other ways of running it may count differently.")
+	}
+}
+
+// consultWitness goes back to the smallest module that the second engine counts as the first did.
+func (j *judge) consultWitness(ctx context.Context) {
+	if j.options.Witness == nil {
+		return
+	}
+	for _, s := range slices.Backward(append(j.earlier, j.best)) {
+		if s.rigour == anyEngine || shrink.Instructions(s.Module) > smallProgram {
+			break
+		}
+		results, err := j.options.Witness.Run(ctx, []*ir.Module{s.Module})
+		if err != nil {
+			return // there is no compiler, for instance
+		}
+		if results[0].Err == nil && maps.EqualFunc(results[0].Counts, s.Counts, slices.Equal) {
+			j.best = s
+			return
+		}
+	}
+	if j.best.rigour != anyEngine && shrink.Instructions(j.best.Module) <= smallProgram {
+		j.note("The counts are the interpreter's. The %s engine did not confirm them.", j.options.Witness.Name())
+	}
+}
+
+// renamed gives every value a short name. Unlike numbers, names stay when a pass or a reader edits the function.
+func renamed(m *ir.Module) *ir.Module {
+	const maxLength = 24
+	rename := func(name *string, unnamed *bool, otherwise string) {
+		if *name, *unnamed = cmp.Or(stem(*name), otherwise), false; len(*name) > maxLength || ir.Quote(*name) != *name {
+			*name = otherwise
+		}
+	}
+	m = m.Fork()
+	addressed := edit.AddressedBlocks(m)
+	for _, f := range m.Funcs() {
+		if !f.Defined || addressed[f.Name] != nil {
+			continue
+		}
+		f = f.Clone()
+		for _, p := range f.Params {
+			rename(&p.Name, &p.Unnamed, "arg")
+		}
+		for _, b := range f.Blocks {
+			rename(&b.Name, &b.Unnamed, "bb")
+			for _, in := range b.Instrs {
+				rename(&in.Name, &in.Unnamed, in.Op.String())
+			}
+		}
+		f.Blocks[0].Name = "entry"
+		f.Renumber()
+		m.SetFunc(f)
+	}
+	m.Compact()
+	return m
+}

@@ -1,0 +1,189 @@
+package reduce
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"weighbridge/internal/cfg"
+	"weighbridge/internal/check"
+	"weighbridge/internal/engine"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/profile"
+	"weighbridge/internal/reduce/carve"
+	"weighbridge/internal/reduce/shrink"
+)
+
+// Starting opt takes far longer than optimising a small module, and most
+// candidates fail. So those that run are linked into one module, each with its
+// symbols renamed, and only those that then have a site off get a check of their own.
+
+// minShare is the fewest candidates that are worth a run of opt to themselves.
+const minShare = 12
+
+// entrant is a candidate in a batch.
+type entrant struct {
+	passed *bool
+	suffix string
+	module *ir.Module // with its exact profile, and the suffix on its symbols
+}
+
+// Screen is part of shrink.Judge.
+func (j *judge) Screen(ctx context.Context, modules []*ir.Module) []bool {
+	return j.screen(ctx, modules, j.trialOf(nil))
+}
+
+// screen takes its limits from t.
+func (j *judge) screen(ctx context.Context, modules []*ir.Module, t trial) []bool {
+	j.candidates.Add(int64(len(modules)))
+	passed, entrants := make([]bool, len(modules)), make([]*entrant, len(modules))
+	shrink.Each(len(modules), func(i int) {
+		if ctx.Err() != nil || !j.couldShow(modules[i]) {
+			return
+		}
+		run := runOne(ctx, j.interpreter(t, t.lastResort), modules[i])
+		var trap *engine.Trap
+		passed[i] = run.Err == nil || t.lastResort == anyEngine && !errors.As(run.Err, &trap)
+		if run.Err == nil && j.goal.kind != check.Behavior {
+			entrants[i] = newEntrant(profile.Annotate(modules[i], run.Counts), i, &passed[i])
+		}
+	})
+	entrants = slices.DeleteFunc(entrants, func(e *entrant) bool { return e == nil })
+	if len(entrants) > 1 {
+		shares := slices.Collect(slices.Chunk(entrants, max(minShare, len(entrants)/runtime.GOMAXPROCS(0)+1)))
+		shrink.Each(len(shares), func(i int) { j.screenTogether(ctx, shares[i], t) })
+	}
+	return passed
+}
+
+func (j *judge) isLoopPass() bool {
+	return strings.Contains(j.best.step.Pipeline, "loop(") || strings.Contains(j.best.step.Pipeline, "loop-mssa(")
+}
+
+// couldShow rules out a module without a loop for a loop pass.
+func (j *judge) couldShow(m *ir.Module) bool {
+	if j.chained || !j.isLoopPass() {
+		return true
+	}
+	return slices.ContainsFunc(m.Funcs(), func(f *ir.Function) bool {
+		if !f.Defined {
+			return false
+		}
+		graph := cfg.New(f)
+		return len(graph.Loops(graph.Dominators()).Loops) > 0
+	})
+}
+
+// newEntrant returns nil for a module that cannot share a run.
+func newEntrant(m *ir.Module, number int, passed *bool) *entrant {
+	if m.Global("llvm.global_ctors") != nil || m.Global("llvm.global_dtors") != nil || len(m.Func("main").Params) > 0 {
+		return nil
+	}
+	e := &entrant{passed: passed, suffix: ".c" + strconv.Itoa(number)}
+	m.SetNamed("llvm.module.flags", nil)
+	var err error
+	if e.module, err = ir.Parse(m.File, withSuffix(m, e.suffix)); err != nil {
+		return nil
+	}
+	return e
+}
+
+// withSuffix returns a module's text with a suffix on each symbol that it defines.
+func withSuffix(m *ir.Module, suffix string) string {
+	var out strings.Builder
+	for text := m.String(); ; {
+		at := strings.IndexAny(text, `@"`)
+		if at < 0 {
+			return out.String() + text
+		}
+		end := at + 1
+		if text[at] == '"' {
+			end += strings.IndexByte(text[end:], '"') + 1
+		} else if length := strings.IndexAny(text[end:], " ,()\n"); length > 0 && text[end] != '"' {
+			end += length
+		}
+		out.WriteString(text[:end])
+		if f, g := m.Func(text[at+1:end]), m.Global(text[at+1:end]); text[at] == '@' && (f != nil && f.Defined || g != nil && g.Init != nil) {
+			out.WriteString(suffix)
+		}
+		text = text[end:]
+	}
+}
+
+// screenTogether fails the entrants that have no site of the goal's sort off. If anything goes wrong, it fails none.
+func (j *judge) screenTogether(ctx context.Context, entrants []*entrant, t trial) {
+	linked := entrants[0].module.Fork()
+	for _, e := range entrants[1:] {
+		if e.module.DataLayout != linked.DataLayout || e.module.Triple != linked.Triple || !link(linked, e.module) {
+			e.module = nil
+		}
+	}
+	if summary := j.best.annotated.Named("llvm.module.flags"); summary != nil {
+		linked.SetNamed(summary.Name, summary.Nodes)
+	}
+	linked.Compact()
+	after, err := j.options.Check.Optimizer.Optimize(ctx, linked, j.pipeline)
+	if err != nil || after.LoadAll() != nil {
+		return
+	}
+	runner := j.interpreter(t, t.lastResort)
+	for _, e := range entrants {
+		main := after.Func("main" + e.suffix)
+		if e.module == nil || main == nil {
+			continue
+		}
+		program := after.Fork()
+		program.SetFunc(carve.Function(program, "main", ir.I32, carve.Call(main), carve.Return(ir.I32)))
+		run := runOne(ctx, runner, program)
+		if run.Err != nil {
+			*e.passed = t.lastResort == anyEngine
+		} else {
+			*e.passed = j.chained || slices.ContainsFunc(after.Funcs(), func(f *ir.Function) bool { return j.hasSiteOff(f, run.Counts[f.Name], e.suffix) })
+		}
+	}
+}
+
+// link adds a module's symbols to another, unless both define one.
+func link(into, m *ir.Module) bool {
+	for _, f := range m.Funcs() {
+		if f.Defined && into.Func(f.Name) != nil {
+			return false
+		}
+	}
+	for _, g := range m.Globals() {
+		if g.Init != nil && into.Global(g.Name) != nil {
+			return false
+		}
+	}
+	for _, f := range m.Funcs() {
+		into.SetFunc(f)
+	}
+	for _, g := range m.Globals() {
+		into.SetGlobal(g)
+	}
+	return true
+}
+
+func (j *judge) hasSiteOff(f *ir.Function, counts profile.Counts, suffix string) bool {
+	if !f.Defined || counts == nil && !strings.HasSuffix(f.Name, suffix) {
+		return false
+	}
+	for _, site := range profile.Sites(f) {
+		if site.Kind != j.goal.site {
+			continue
+		}
+		claim, measured := profile.ClaimOf(site), counts.Of(site)
+		if profile.Sum(measured) == 0 && site.Kind != profile.Entry {
+			continue
+		}
+		wrong := claim.Kind == profile.Weights && profile.Exceeds(profile.Error(claim, measured), j.options.Check.Tolerance)
+		if j.goal.kind == check.Wrong && wrong || j.goal.kind == check.Missing && claim.Kind == profile.NoClaim ||
+			j.goal.kind == check.Unknown && claim.Kind == profile.Unknown {
+			return true
+		}
+	}
+	return false
+}

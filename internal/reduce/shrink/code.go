@@ -1,0 +1,257 @@
+package shrink
+
+import (
+	"iter"
+	"slices"
+
+	"weighbridge/internal/ir"
+	"weighbridge/internal/pass/edit"
+	"weighbridge/internal/profile"
+	"weighbridge/internal/reduce/carve"
+)
+
+// The moves in this file change the bodies of functions.
+
+func (s *subject) instrs() iter.Seq[*ir.Instr] {
+	return func(yield func(*ir.Instr) bool) {
+		for _, f := range s.Module.Funcs() {
+			for in := range f.Instrs() {
+				if !yield(in) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// sites yields the sites other than entries, with their counts.
+func (s *subject) sites() iter.Seq2[*ir.Instr, []uint64] {
+	return func(yield func(*ir.Instr, []uint64) bool) {
+		for _, f := range s.Module.Funcs() {
+			if !f.Defined {
+				continue
+			}
+			for _, site := range profile.Sites(f)[1:] {
+				if !yield(site.Instr, s.Counts[f.Name].Of(site)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// takeArm makes a site always take one arm.
+func takeArm(site *ir.Instr, arm int) change {
+	if site.Op == ir.OpSelect {
+		return onInstr(site, func(e *edit.Editor, in *ir.Instr) { replace(e, in, in.Args[1+arm]) })
+	}
+	return onInstr(site, func(e *edit.Editor, in *ir.Instr) { setTerminator(e, in.Block, edit.Jump(in.Blocks[arm])) })
+}
+
+func hottest(counts []uint64) int { return slices.Index(counts, slices.Max(counts)) }
+
+// dropColdArms leaves what the program does as it is.
+func dropColdArms(s *subject) (changes []change) {
+	for site, counts := range s.sites() {
+		if len(counts) > 0 && profile.Sum(counts) == slices.Max(counts) {
+			changes = append(changes, takeArm(site, hottest(counts)))
+		}
+	}
+	return changes
+}
+
+// takeHotArms makes sites that went several ways take their hottest.
+func takeHotArms(s *subject) (changes []change) {
+	for site, counts := range s.sites() {
+		if len(counts) > 0 && profile.Sum(counts) > slices.Max(counts) {
+			changes = append(changes, takeArm(site, hottest(counts)))
+		}
+	}
+	return changes
+}
+
+// takeOtherArms is what removes loops, whose hottest arm never ends.
+func takeOtherArms(s *subject) (changes []change) {
+	for site, counts := range s.sites() {
+		for arm := range min(len(counts), maxArmsTried) {
+			if arm != hottest(counts) {
+				changes = append(changes, takeArm(site, arm))
+			}
+		}
+	}
+	return changes
+}
+
+const maxArmsTried = 6
+
+func dropCases(s *subject) (changes []change) {
+	for site := range s.sites() {
+		if site.Op != ir.OpSwitch {
+			continue
+		}
+		for _, value := range site.Args[1:] {
+			changes = append(changes, onBlock(site.Block, func(e *edit.Editor, b *ir.Block) {
+				if at := slices.Index(b.Term().Args, value); b.Term().Op == ir.OpSwitch && at > 0 {
+					term := b.Term().Clone()
+					term.Args, term.Blocks, term.Meta = slices.Delete(term.Args, at, at+1), slices.Delete(term.Blocks, at, at+1), nil
+					setTerminator(e, b, term)
+				}
+			}))
+		}
+	}
+	return changes
+}
+
+// returnEarly makes a block return, or return zero.
+func returnEarly(s *subject) (changes []change) {
+	for in := range s.instrs() {
+		if in.Op == ir.OpBr || in.Op == ir.OpSwitch || in.Op == ir.OpRet && len(operandInstrs(in)) > 0 {
+			changes = append(changes, onInstr(in, func(e *edit.Editor, in *ir.Instr) { setTerminator(e, in.Block, carve.Return(e.Func.Result)) }))
+		}
+	}
+	return changes
+}
+
+// byLastValue replaces the chosen instructions by the value that each last had.
+func byLastValue(chosen func(*ir.Instr) bool) move {
+	return func(s *subject) (changes []change) {
+		for in := range s.instrs() {
+			if !chosen(in) || in.Op.IsPad() || in.Op.IsTerminator() && in.Op != ir.OpInvoke {
+				continue
+			}
+			var value ir.Value
+			if in.Typ.Kind != ir.VoidKind {
+				value = s.lastValue(in)
+			}
+			changes = append(changes, onInstr(in, func(e *edit.Editor, in *ir.Instr) { replace(e, in, value) }))
+		}
+		return changes
+	}
+}
+
+func isCall(in *ir.Instr) bool { return in.Call != nil }
+
+func isEffect(in *ir.Instr) bool { return in.Call == nil && in.Typ.Kind == ir.VoidKind }
+
+func isValue(in *ir.Instr) bool { return in.Call == nil && in.Typ.Kind != ir.VoidKind }
+
+// byOperand replaces instructions by one of their operands, or by a parameter.
+func byOperand(s *subject) (changes []change) {
+	for in := range s.instrs() {
+		if in.Op.IsTerminator() || in.Op == ir.OpSelect {
+			continue
+		}
+		for i, arg := range in.Args[:min(len(in.Args), 3)] {
+			if arg.Type().Equal(in.Typ) && arg != ir.Value(in) {
+				changes = append(changes, onInstr(in, func(e *edit.Editor, in *ir.Instr) {
+					if i < len(in.Args) && in.Args[i] != ir.Value(in) {
+						replace(e, in, in.Args[i])
+					}
+				}))
+			}
+		}
+		if i := slices.IndexFunc(in.Block.Func.Params, func(p *ir.Param) bool { return p.Typ.Equal(in.Typ) }); i >= 0 {
+			changes = append(changes, onInstr(in, func(e *edit.Editor, in *ir.Instr) { replace(e, in, e.Func.Params[i]) }))
+		}
+	}
+	return changes
+}
+
+// byVariable replaces a computation by a load of its last value, which no function pass can fold.
+func byVariable(s *subject) (changes []change) {
+	for in := range s.instrs() {
+		if in.Typ.Kind != ir.IntKind || in.Op == ir.OpPhi || in.Op.IsTerminator() || len(operandInstrs(in)) == 0 && in.Call == nil {
+			continue
+		}
+		value := s.lastValue(in)
+		changes = append(changes, func(d *draft) {
+			onInstr(in, func(e *edit.Editor, in *ir.Instr) {
+				load := loadOfNew(d.module, value)
+				load.Name, load.Unnamed = in.Name, in.Unnamed
+				e.Insert(in.Block, slices.Index(in.Block.Instrs, in), load)
+				replace(e, in, load)
+			})(d)
+		})
+	}
+	return changes
+}
+
+// loadOfNew adds a variable to m, and returns an instruction that loads it.
+func loadOfNew(m *ir.Module, value *ir.Const) *ir.Instr {
+	return loadOfNamed(m, unusedName(m, "in"), value)
+}
+
+func loadOfNamed(m *ir.Module, name string, value *ir.Const) *ir.Instr {
+	m.SetGlobal(&ir.Global{Name: name, Keyword: "global", Elem: value.Typ, Init: value, Scope: m.Scope})
+	return &ir.Instr{Op: ir.OpLoad, Typ: value.Typ, Args: []ir.Value{ir.GlobalRef(m.Scope.PointerTo(value.Typ, 0), name)}}
+}
+
+// tidyBlocks merges and bypasses blocks.
+func tidyBlocks(s *subject) (changes []change) {
+	for in := range s.instrs() {
+		if !edit.IsJump(in) {
+			continue
+		}
+		changes = append(changes, onInstr(in, func(e *edit.Editor, in *ir.Instr) {
+			if b := in.Block; !e.MergeIntoPred(in.Blocks[0]) && b != e.Entry() && len(b.Instrs) == 1 {
+				e.Bypass(b)
+			}
+		}))
+	}
+	return changes
+}
+
+// tidyFunctions folds and removes all that can be in a function.
+func tidyFunctions(s *subject) (changes []change) {
+	for _, f := range s.Module.Funcs() {
+		if f.Defined {
+			changes = append(changes, func(d *draft) { d.editor(f).Tidy() })
+		}
+	}
+	return changes
+}
+
+// plainOperands puts small constants in place of operands, and a variable in place of an address within it.
+func plainOperands(s *subject) (changes []change) {
+	for in := range s.instrs() {
+		args := in.Args
+		if in.Call != nil {
+			args = in.CallArgs()
+		} else if _, arms := profile.SiteOf(in); arms > 0 && in.Op != ir.OpSelect {
+			continue
+		}
+		for i, arg := range args {
+			if in.Op == ir.OpSelect && i == 0 {
+				continue
+			}
+			for _, plain := range plainer(arg, in) {
+				changes = append(changes, onInstr(in, func(e *edit.Editor, in *ir.Instr) {
+					if i < len(in.Args) {
+						old := operandInstrs(in)
+						e.SetArg(in, i, plain)
+						e.RemoveDead(old...)
+					}
+				}))
+			}
+		}
+	}
+	return changes
+}
+
+func plainer(arg ir.Value, user *ir.Instr) []*ir.Const {
+	t := arg.Type()
+	k, isConstant := arg.(*ir.Const)
+	switch {
+	case !isConstant && (user.Op == ir.OpPhi || user.Op == ir.OpSelect || edit.HasEffect(user)) && t.Kind != ir.OtherKind:
+		return []*ir.Const{ir.Zero(t)}
+	case !isConstant:
+		return nil
+	case k.Kind == ir.IntConst && (k.Signed() < -9 || k.Signed() > 9):
+		return []*ir.Const{ir.NewInt(t, 1), ir.NewInt(t, 3)}
+	case k.Kind == ir.ExprConst && k.Expr.Args[0].Type().Equal(t):
+		return []*ir.Const{k.Expr.Args[0].(*ir.Const)}
+	case k.Kind == ir.ExprConst || k.Kind == ir.UndefConst || k.Kind == ir.PoisonConst || k.Kind == ir.GlobalConst && user.Op != ir.OpLoad:
+		return []*ir.Const{ir.Zero(t)}
+	}
+	return nil
+}
