@@ -20,6 +20,7 @@ type checkCommand struct {
 	pipeline pipelineFlags
 	run      runFlags
 	findings findingFlags
+	reports  reportFlags
 
 	after     string
 	everyStep bool
@@ -47,10 +48,11 @@ It runs the program many times, and with the native engine it does so with your 
 	c.tools.registerRecorder(cmd)
 	c.run.register(cmd)
 	c.findings.register(cmd)
+	c.reports.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.after, "after", "", "compare the input with this optimised `FILE`, and run no pass")
 	flags.BoolVar(&c.everyStep, "every-step", false, "take no shortcut: run the whole module after each step")
-	addChoice(cmd, &c.format, "format", "the form of the report", "text", "json")
+	addChoice(cmd, &c.format, "format", "the form of the report", "text", "json", "sarif")
 	flags.Var(&c.failOn, "fail-on", "the verdicts and kinds that make the exit status 1; also any or none")
 	completeWith(cmd, "fail-on", failOnWords()...)
 	flags.IntVar(&c.text.Top, "top", 10, "spell out the worst `N` findings; 0 for all")
@@ -63,15 +65,19 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if err := c.reports.prepare(inputs); err != nil {
+		return err
+	}
 	c.text.Reduce = c.reduceCommand(cmd, inputs, programArgs)
 	result, err := c.check(cmd, inputs, programArgs)
 	if result == nil {
 		return err
 	}
-	if printErr := c.print(cmd, result, err); err != nil || printErr != nil {
-		return errors.Join(err, printErr)
+	counted := c.reports.compare(result, &c.findings)
+	if err := errors.Join(err, c.print(cmd, result, err), c.reports.writeFiles(cmd, result, err != nil, c.text.Reduce)); err != nil {
+		return err
 	}
-	if slices.ContainsFunc(result.Findings, c.failOn.matches) {
+	if slices.ContainsFunc(counted, c.failOn.matches) {
 		return errFindings
 	}
 	return nil
@@ -108,6 +114,7 @@ func (c *checkCommand) check(cmd *cobra.Command, inputs, programArgs []string) (
 	bar := newProgressBar(cmd.ErrOrStderr())
 	defer bar.clear()
 	options.Jobs, options.EveryStep, options.Progress = c.run.cores(), c.everyStep, bar.update
+	options.KeepEvidence = c.reports.html != ""
 	result, err := check.Run(cmd.Context(), module, options)
 	return result, explainRun(module.File, err)
 }
@@ -152,8 +159,11 @@ func explainRun(file string, err error) error {
 }
 
 func (c *checkCommand) print(cmd *cobra.Command, result *check.Report, cause error) error {
+	if c.format == "sarif" {
+		return c.reports.printSARIF(cmd.OutOrStdout(), result)
+	}
 	if c.format == "json" {
-		document := report.Document{Version: report.JSONVersion, Report: result}
+		document := report.Document{Version: report.JSONVersion, Report: result, Baseline: c.reports.comparison}
 		if cause != nil {
 			document.Error = cause.Error()
 		}
@@ -163,6 +173,7 @@ func (c *checkCommand) print(cmd *cobra.Command, result *check.Report, cause err
 	c.text.All = c.text.All || slices.ContainsFunc(result.Findings, func(f *check.Finding) bool {
 		return c.failOn.matches(f) && !report.IsBug(f)
 	})
+	c.text.Baseline = c.reports.comparison
 	return report.Text(cmd.OutOrStdout(), result, c.text)
 }
 
@@ -176,7 +187,7 @@ func (c *checkCommand) reduceCommand(cmd *cobra.Command, inputs, programArgs []s
 		switch flag.Name {
 		case "level":
 			words = append(words, "-O"+flag.Value.String())
-		case "passes", "opt", "cflags", "ldflags", "profile", "stdin", "engine", "tolerance", "timeout":
+		case "passes", "opt", "cflags", "ldflags", "profile", "stdin", "engine", "tolerance", "timeout", "opt-flags", "recorder":
 			words = append(words, "--"+flag.Name, flag.Value.String())
 		}
 	})
@@ -184,7 +195,7 @@ func (c *checkCommand) reduceCommand(cmd *cobra.Command, inputs, programArgs []s
 		programArgs = append([]string{"--"}, programArgs...)
 	}
 	return func(f *check.Finding) string {
-		if f.Step == 0 || f.Kind == check.Behavior {
+		if f.Step == 0 {
 			return ""
 		}
 		return proc.Quote(slices.Concat(words, []string{"--finding", f.ID, "-o", "report"}, programArgs))

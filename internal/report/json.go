@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/report/baseline"
 )
 
 // JSONVersion changes only if a field changes its meaning or goes away.
@@ -15,7 +16,8 @@ const JSONVersion = 1
 type Document struct {
 	Version int `json:"version"`
 	*check.Report
-	Error string `json:"error,omitempty"` // why a partial report ends where it does
+	Baseline *baseline.Comparison `json:"baseline,omitempty"`
+	Error    string               `json:"error,omitempty"` // why a partial report ends where it does
 }
 
 // JSON writes a value as indented JSON.

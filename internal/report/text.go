@@ -11,6 +11,7 @@ import (
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/report/baseline"
 )
 
 // TextOptions say how much of a report is spelled out.
@@ -19,6 +20,8 @@ type TextOptions struct {
 	All bool // also those that are inherited or undetermined
 	// Reduce returns the command that reduces a finding, or "". It may be nil.
 	Reduce func(*check.Finding) string
+	// Baseline, if set, limits the table and the findings to those that it lacks.
+	Baseline *baseline.Comparison
 }
 
 // textWriter gathers a report. Its styles are plain unless the output is a terminal that wants colour.
@@ -38,12 +41,18 @@ func Text(w io.Writer, r *check.Report, options TextOptions) error {
 		report: r, options: options,
 		bold: plain.Bold(true), bad: plain.Bold(true).Foreground(lipgloss.Color("1")), faint: plain.Faint(true),
 	}
-	if len(r.Findings) > 0 {
+	if options.Baseline != nil {
+		added := *r
+		added.Findings, t.report = options.Baseline.Added, &added
+	}
+	if len(t.report.Findings) > 0 {
 		t.table()
 		t.worst()
 	}
+	t.report = r
 	t.unstable()
 	t.result()
+	t.baseline()
 	_, err := io.WriteString(w, t.String())
 	return err
 }

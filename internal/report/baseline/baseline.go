@@ -4,6 +4,7 @@ package baseline
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -95,6 +96,15 @@ type Comparison struct {
 	Removed []Entry          // Count is how many of each are gone
 
 	added map[*check.Finding]bool
+}
+
+// MarshalJSON names the added findings by their IDs, since the report beside it spells them out.
+func (c *Comparison) MarshalJSON() ([]byte, error) {
+	ids := make([]string, len(c.Added))
+	for i, f := range c.Added {
+		ids[i] = f.ID
+	}
+	return json.Marshal(map[string]any{"added": ids, "known": c.Known, "removed": c.Removed})
 }
 
 // IsNew reports whether the baseline lacks f.

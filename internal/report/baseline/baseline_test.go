@@ -2,6 +2,7 @@ package baseline
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -86,7 +87,7 @@ func TestFileSurvivesRenumberingAndShuffling(t *testing.T) {
 func TestEncodings(t *testing.T) {
 	want := Of([]*check.Finding{finding("gvn", "größe", "br", 1, 2)})
 	path := filepath.Join(t.TempDir(), "b.json")
-	if err := want.Write(path); err != nil {
+	if err := os.WriteFile(path, want.Marshal(), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if got, err := Read(path); err != nil || !reflect.DeepEqual(got, want) {

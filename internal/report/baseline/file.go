@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -36,12 +36,10 @@ func (b *Baseline) Marshal() []byte {
 	return out.Bytes()
 }
 
-// Write replaces the file atomically.
-func (b *Baseline) Write(path string) error {
-	if err := renameio.WriteFile(path, b.Marshal(), 0o666); err != nil {
-		return fmt.Errorf("cannot write the baseline %s: %w", path, err)
-	}
-	return nil
+// Write writes the file's text.
+func (b *Baseline) Write(w io.Writer) error {
+	_, err := w.Write(b.Marshal())
+	return err
 }
 
 // Read reads a baseline file.

@@ -107,9 +107,7 @@ func loaded(f *ir.Function) (*ir.Function, error) {
 	if f == nil || !f.Defined {
 		return nil, nil
 	}
-	if f.Blocks == nil {
-		f = f.Clone()
-	}
+	f = f.Unloaded()
 	return f, f.Load()
 }
 

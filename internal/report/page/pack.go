@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/report"
 )
 
 const (
@@ -64,17 +65,13 @@ func pack(r *check.Report, options Options, budget int) ([]*chunk, error) {
 	return chunks, nil
 }
 
-func isBug(f *check.Finding) bool {
-	return f.Kind == check.Behavior || f.Verdict == check.Derivable || f.Verdict == check.Impossible
-}
-
 // plan keeps the findings of one step in one function together, so that the function is parsed and compared once.
 func plan(findings []*check.Finding) []*chunk {
 	ranked := slices.Clone(findings)
 	slices.SortStableFunc(ranked, func(a, b *check.Finding) int {
-		if isBug(a) == isBug(b) {
+		if report.IsBug(a) == report.IsBug(b) {
 			return cmp.Compare(b.Misplaced, a.Misplaced)
-		} else if isBug(a) {
+		} else if report.IsBug(a) {
 			return -1
 		}
 		return 1

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/report/baseline"
+	"weighbridge/internal/report/page"
+	"weighbridge/internal/report/sarif"
+)
+
+// reportFlags are check's files: the HTML page and the baselines.
+type reportFlags struct {
+	html, baseline, writeBaseline string
+
+	inputs     []string
+	known      *baseline.Baseline
+	comparison *baseline.Comparison // nil without --baseline
+}
+
+func (r *reportFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&r.html, "html", "", "also write the report to `FILE`, as one page that works offline")
+	flags.StringVar(&r.baseline, "baseline", "", "report, and fail on, only the findings that the baseline `FILE` lacks")
+	flags.StringVar(&r.writeBaseline, "write-baseline", "", "record the findings in the baseline `FILE`")
+}
+
+// prepare finds what is wrong with the flags before the check runs.
+func (r *reportFlags) prepare(inputs []string) (err error) {
+	if r.html == "-" || r.writeBaseline == "-" {
+		return errors.New("--html and --write-baseline take a file, since standard output has the report")
+	}
+	if r.inputs = inputs; r.baseline != "" {
+		r.known, err = baseline.Read(r.baseline)
+	}
+	return errors.Join(err, checkWritable(r.html, r.writeBaseline))
+}
+
+// compare returns the findings that count: the new ones, or all if there is no baseline.
+func (r *reportFlags) compare(result *check.Report, filters *findingFlags) []*check.Finding {
+	if r.known == nil {
+		return result.Findings
+	}
+	r.comparison = r.known.Compare(result.Findings)
+	// What was not checked is not known to be gone.
+	options, _ := filters.options() // the check has already refused a bad pattern
+	r.comparison.Removed = slices.DeleteFunc(r.comparison.Removed, func(e baseline.Entry) bool {
+		return result.Partial || options.Pass != "" && e.Pass != options.Pass || options.Function != nil && !options.Function.MatchString(e.Function)
+	})
+	return r.comparison.Added
+}
+
+// writeFiles writes the page even if the check failed, but never a baseline that would then lack findings.
+func (r *reportFlags) writeFiles(cmd *cobra.Command, result *check.Report, failed bool, reduce func(*check.Finding) string) error {
+	var pageErr, baselineErr error
+	if r.html != "" {
+		options := page.Options{Title: strings.Join(r.inputs, " "), ReduceCommand: reduce, Baseline: r.comparison}
+		pageErr = writeOutput(cmd, r.html, func(w io.Writer) error { return page.Write(w, result, options) })
+	}
+	if r.writeBaseline != "" && failed {
+		warn(cmd, "the check did not finish, so "+r.writeBaseline+" was not written")
+	} else if r.writeBaseline != "" {
+		baselineErr = writeOutput(cmd, r.writeBaseline, baseline.Of(result.Findings).Write)
+	}
+	return errors.Join(pageErr, baselineErr)
+}
+
+func (r *reportFlags) printSARIF(w io.Writer, result *check.Report) error {
+	options := sarif.Options{Baseline: r.comparison}
+	if r.inputs[0] != "-" {
+		options.Input = r.inputs[0]
+	}
+	options.Root, _ = os.Getwd() // without it, paths stay as they are
+	return sarif.Write(w, result, options)
+}
