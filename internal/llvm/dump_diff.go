@@ -7,31 +7,23 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"weighbridge/internal/ir"
 )
 
 // differ turns dumps into deltas. Each dump numbers its metadata and attribute
 // groups afresh, so entities are compared by what those numbers stand for.
 type differ struct {
-	seed       maphash.Seed
-	entities   map[entityName]sentEntity
-	fixed      map[string]string
-	groups     map[string]int
-	nodes      map[uint64]int // lasting numbers, by content
-	nextNode   int
-	inMetadata map[string]bool // symbols that nodes name, which therefore stay declared
-}
-
-type sentEntity struct {
-	kind    entityKind
-	content uint64
+	seed     maphash.Seed
+	entities map[entityName]uint64
+	fixed    map[string]string
+	groups   map[string]int
+	nodes    map[uint64]int // lasting numbers, by content
+	nextNode int
 }
 
 func newDiffer() *differ {
 	return &differ{
-		seed: maphash.MakeSeed(), entities: map[entityName]sentEntity{}, fixed: map[string]string{},
-		groups: map[string]int{}, nodes: map[uint64]int{}, inMetadata: map[string]bool{},
+		seed: maphash.MakeSeed(), entities: map[entityName]uint64{}, fixed: map[string]string{},
+		groups: map[string]int{}, nodes: map[uint64]int{},
 	}
 }
 
@@ -73,12 +65,9 @@ func (x *differ) diff(d *dump, only func(entity) bool) delta {
 	for _, e := range d.entities {
 		delete(gone, e.entityName)
 		old, known := x.entities[e.entityName]
-		now := sentEntity{e.kind, c.content(e.text, c.node).hash}
+		now := c.content(e.text, c.node).hash
 		if old == now || known && only != nil && !only(e) {
 			continue
-		}
-		if known && (old.kind == globalEntity) != (e.kind == globalEntity) {
-			change.removed = append(change.removed, e.name)
 		}
 		x.entities[entityName{strings.Clone(e.name), e.isNamedNode}] = now
 		if text := c.renumber(e.text); e.kind == definitionEntity {
@@ -89,13 +78,13 @@ func (x *differ) diff(d *dump, only func(entity) bool) delta {
 	}
 	c.defineNodes()
 	if only == nil {
-		change.removed = append(change.removed, c.remove(gone)...)
+		change.removed = c.remove(gone)
 	}
 	change.shared, change.definitions = c.shared.String(), definitions.String()
 	return change
 }
 
-func (c *comparison) remove(gone map[entityName]sentEntity) []string {
+func (c *comparison) remove(gone map[entityName]uint64) []string {
 	var names []string
 	for e := range gone {
 		if !e.isNamedNode {
@@ -105,11 +94,6 @@ func (c *comparison) remove(gone map[entityName]sentEntity) []string {
 	slices.Sort(names)
 	for _, name := range names {
 		delete(c.entities, entityName{name: name})
-		if c.inMetadata[name] && gone[entityName{name: name}].kind == globalEntity {
-			fmt.Fprintf(&c.shared, "@%s = external global i8\n", quoted(name))
-		} else if c.inMetadata[name] {
-			fmt.Fprintf(&c.shared, "declare void @%s()\n", quoted(name))
-		}
 	}
 	return names
 }
@@ -201,8 +185,5 @@ func (c *comparison) defineNodes() {
 	for i := 0; i < len(c.unsent); i++ {
 		text := c.renumber(c.dump.nodes[c.unsent[i]])
 		fmt.Fprintf(&c.shared, "!%d = %s", c.numbers[c.unsent[i]], text)
-		for _, name := range symbolName.FindAllString(text, -1) {
-			c.inMetadata[ir.Unquote(name[1:])] = true
-		}
 	}
 }

@@ -3,6 +3,7 @@ package llvm
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/step"
@@ -24,6 +25,8 @@ type history struct {
 	module  *ir.Module
 	steps   int
 
+	inMetadata map[string]bool // the symbols that nodes name
+
 	// The call graph's adaptor erases the functions that the inliner left
 	// without callers. Such changes go to the inliner, or else to the latest pass.
 	answerable *passRun
@@ -38,21 +41,19 @@ func (h *history) start(d delta) error {
 }
 
 func (h *history) apply(d delta) error {
-	var m *ir.Module
 	if d.fresh {
-		m = ir.NewModule()
-		m.File = h.file
-	} else {
-		m = h.module.Fork()
+		h.module, h.inMetadata = ir.NewModule(), map[string]bool{}
+		h.module.File = h.file
 	}
-	for _, name := range d.removed {
-		if m.Func(name) != nil {
-			m.RemoveFunc(name)
-		} else {
-			m.RemoveGlobal(name)
+	for line := range strings.Lines(d.shared) {
+		if line[0] == '!' && strings.Contains(line, " @") {
+			for _, name := range symbolName.FindAllString(line, -1) {
+				h.inMetadata[ir.Unquote(name[1:])] = true
+			}
 		}
 	}
-	for _, text := range []string{d.shared, d.definitions} {
+	m, declarations := h.without(d.removed)
+	for _, text := range []string{declarations + d.shared, d.definitions} {
 		if text == "" {
 			continue
 		}
@@ -61,8 +62,45 @@ func (h *history) apply(d delta) error {
 			return fmt.Errorf("cannot read the IR after step %d: %w", h.steps, err)
 		}
 	}
+	// A name can pass between a function and an alias.
+	changed := ir.Diff(h.module, m)
+	for _, name := range changed.Funcs {
+		if m.Func(name) != nil && m.Global(name) != nil {
+			m.RemoveGlobal(name)
+		}
+	}
+	for _, name := range changed.Globals {
+		if m.Func(name) != nil && m.Global(name) != nil {
+			m.RemoveFunc(name)
+		}
+	}
 	h.module = m
 	return nil
+}
+
+// without returns a fork of the module that lacks the named symbols, and
+// declarations for those that metadata names, since a node is never sent again.
+func (h *history) without(names []string) (*ir.Module, string) {
+	m := h.module.Fork()
+	var declarations strings.Builder
+	for _, name := range names {
+		f, g := m.Func(name), m.Global(name)
+		if f != nil {
+			m.RemoveFunc(name)
+		} else {
+			m.RemoveGlobal(name)
+		}
+		switch {
+		case !h.inMetadata[name]:
+		case f != nil:
+			result := f.Result.String()
+			parameters := strings.TrimSpace(strings.TrimPrefix(f.Type().String(), result))
+			fmt.Fprintf(&declarations, "declare %s @%s%s\n", result, ir.Quote(name), parameters)
+		case g != nil:
+			fmt.Fprintf(&declarations, "@%s = external global %v\n", ir.Quote(name), g.Elem)
+		}
+	}
+	return m, declarations.String()
 }
 
 // step reports what a pass did to the named function, and returns the weights to feed back.

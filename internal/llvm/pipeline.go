@@ -132,6 +132,12 @@ func (c *cursor) match(at *position, class, name string) *element {
 	if name, _, _ = strings.Cut(name, "<"); name == "" && known != nil {
 		name = known.Name
 	}
+	if at != nil && name == "" {
+		spelt := strings.TrimSuffix(class, "Pass")
+		if i := slices.IndexFunc(at.elements, func(e *element) bool { return strings.EqualFold(strings.ReplaceAll(e.Name, "-", ""), spelt) }); i >= 0 {
+			name = at.elements[i].Name
+		}
+	}
 	fits := func(e *element) bool {
 		if isAdaptor := strings.HasSuffix(class, "Adaptor"); isAdaptor || e.isAdaptor() {
 			return isAdaptor && e.IsGroup

@@ -102,8 +102,6 @@ private:
   struct Entry {
     Symbol *Owner = nullptr;
     size_t Text = 0;
-    bool IsFunction = false;
-    bool InMetadata = false; // sent metadata names it, and is never sent again
   };
 
   Symbol &symbolOf(GlobalValue &GV) {
@@ -236,15 +234,11 @@ private:
 
   template <typename Entity> StringRef textOf(Entity &E, SmallVectorImpl<GlobalValue *> *InCode = nullptr) {
     Uses U = Print.scope().collect(E);
-    if (InCode) {
-      InCode->clear();
-      copy_if(U.Symbols, std::back_inserter(*InCode), [&](auto *GV) { return !is_contained(U.SymbolsInMetadata, GV); });
-    }
+    if (InCode)
+      InCode->assign(U.Symbols.begin(), U.Symbols.begin() + U.Direct);
     if constexpr (std::is_base_of_v<GlobalValue, Entity>)
       if (E.getParent() == &M)
         U.Symbols.insert(&E);
-    for (GlobalValue *GV : U.SymbolsInMetadata)
-      Sent[nameOf(symbolOf(*GV))].InMetadata = true;
     SmallVector<GlobalValue *, 4> Unnamed;
     for (GlobalValue *GV : U.Symbols) {
       look(*GV, Look::Header);
@@ -266,7 +260,6 @@ private:
     size_t Hash = hash_value(Text);
     if (std::exchange(E.Text, Hash) == Hash)
       return false;
-    E.IsFunction = isa<Function>(S.value());
     To.append(Text.data(), Text.size());
     return Pending.Visible = true;
   }
@@ -285,12 +278,6 @@ private:
       Pending.Removed.push_back(Name);
       Pending.Visible = true;
       E.Owner = nullptr, E.Text = 0;
-      if (!E.InMetadata)
-        continue;
-      raw_string_ostream Out(Pending.Shared);
-      Out << (E.IsFunction ? "declare void @\"" : "@\"");
-      printEscapedString(Name, Out);
-      Out << (E.IsFunction ? "\"()\n" : "\" = external global i8\n");
     }
   }
 

@@ -20,7 +20,7 @@ using namespace llvm;
 // Uses is what one entity's text refers to.
 struct Uses {
   SmallSetVector<GlobalValue *, 16> Symbols;
-  SmallVector<GlobalValue *, 2> SymbolsInMetadata;
+  size_t Direct = 0;               // the other symbols are reached through metadata nodes
   SmallVector<unsigned, 16> Groups; // attribute groups, in the order of the text
   SmallVector<const MDNode *, 16> NewNodes;
 };
@@ -89,6 +89,7 @@ public:
 
 private:
   Uses finish() {
+    Found.Direct = Found.Symbols.size();
     for (size_t I = 0; I < Found.NewNodes.size(); ++I) {
       const MDNode *Node = Found.NewNodes[I];
       if (Storage)
@@ -125,15 +126,13 @@ private:
       return;
     if (auto *GV = dyn_cast<GlobalValue>(V)) {
       Found.Symbols.insert(GV);
-      if (InMetadata)
-        Found.SymbolsInMetadata.push_back(GV);
       return;
     }
     if (auto *Wrapped = dyn_cast<MetadataAsValue>(V))
       return addMetadata(Wrapped->getMetadata());
     addType(V->getType());
     auto *C = dyn_cast<Constant>(V);
-    if (!C || (!InMetadata && !Visited.insert(C).second))
+    if (!C || !Visited.insert(C).second)
       return;
     if (auto *Address = dyn_cast<GEPOperator>(C))
       addType(Address->getSourceElementType());
@@ -152,9 +151,7 @@ private:
     if (!MD)
       return;
     if (auto *Wrapped = dyn_cast<ValueAsMetadata>(MD)) {
-      bool Outer = std::exchange(InMetadata, true);
       addValue(Wrapped->getValue());
-      InMetadata = Outer;
     } else if (auto *List = dyn_cast<DIArgList>(MD)) {
       for (ValueAsMetadata *Argument : List->getArgs())
         addMetadata(Argument);
@@ -212,7 +209,6 @@ private:
 
   Uses Found;
   SmallPtrSet<Constant *, 16> Visited;
-  bool InMetadata = false;
 };
 
 } // namespace weighbridge
