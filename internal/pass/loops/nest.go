@@ -2,6 +2,8 @@
 package loops
 
 import (
+	"slices"
+
 	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
@@ -24,6 +26,7 @@ type loop struct {
 	header   *ir.Block
 	parent   *loop
 	depth    int
+	exiting  int // how many of its own blocks can leave it
 	from, to int // the loops inside it, and itself, are nest.loops[from:to]
 }
 
@@ -72,6 +75,9 @@ func findLoops(e *edit.Editor) *nest {
 	for _, b := range graph.RPO {
 		if l := forest.Of(b); l != nil {
 			n.innermost[b.Index] = counterparts[l.Index]
+			if slices.ContainsFunc(b.Succs(), func(succ *ir.Block) bool { return !l.Contains(succ) }) {
+				counterparts[l.Index].exiting++
+			}
 		}
 	}
 	return n

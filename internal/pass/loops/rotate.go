@@ -115,13 +115,15 @@ func (n *nest) copyHeader(r rotation) edit.Mapping {
 }
 
 // divideFlow estimates how the header's executions fall to the guard and to the new latch. All
-// follows from how often the guard skips the loop, which is taken to be about as rare as it can be.
+// follows from how often the guard skips the loop. Most loops are seldom skipped, so that is taken to be
+// as rare as it can be. Linked lists are often empty, so their lengths are taken to be Poisson distributed.
 func (n *nest) divideFlow(r rotation) {
-	const doubt = 1.0 / 128
 	entries, stays, leaves := n.Count(r.preheader), n.EdgeCount(r.header, r.body), n.EdgeCount(r.header, r.exit)
 	guard := r.preheader.Term()
-	least, most := max(entries-stays, 0), min(entries, leaves)
-	skips := least + math.Floor(max(most-least, 0)*doubt)
+	skips := max(entries-stays, 0)
+	if entries > 0 && testsForNull(r.header.Term()) {
+		skips = max(skips, min(math.Round(entries*math.Exp(-stays/entries)), entries, leaves))
+	}
 	switch edit.Taken(guard, guard.Args[0]) {
 	case r.body:
 		skips = 0
@@ -135,6 +137,11 @@ func (n *nest) divideFlow(r rotation) {
 	}
 	n.Divert(r.header, r.body, entries-skips)
 	n.Divert(r.header, r.exit, skips)
+}
+
+func testsForNull(branch *ir.Instr) bool {
+	test, ok := branch.Args[0].(*ir.Instr)
+	return ok && test.Op == ir.OpICmp && ir.SameValue(test.Args[1], ir.Zero(test.Args[1].Type())) && test.Args[1].Type().Kind == ir.PointerKind
 }
 
 // foldLatch makes a loop test at its bottom without copying anything, if its latch only steps a
@@ -172,8 +179,8 @@ func (n *nest) onlyStepsCounter(l *loop, latch *ir.Block) bool {
 			if steps++; steps > 1 || counter < 0 || in.Op == ir.OpGEP && slices.ContainsFunc(in.Args[1:], isVariable) {
 				return false
 			}
-			// Stepping early would keep the old value and the new one alive together.
-			if slices.ContainsFunc(n.Users(in.Args[counter]), func(user *ir.Instr) bool { return !n.contains(l, user.Block) }) {
+			// Stepping early would keep the old value and the new one alive together, up to some other exit.
+			if l.exiting > 1 && slices.ContainsFunc(n.Users(in.Args[counter]), func(user *ir.Instr) bool { return !n.contains(l, user.Block) }) {
 				return false
 			}
 		default:

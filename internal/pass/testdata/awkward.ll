@@ -42,12 +42,15 @@ define i32 @sharedPad(i32 %n) personality ptr @personality {
 entry:
   invoke void @mayThrow() to label %head unwind label %pad
 head:
-  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %i = phi i32 [ 0, %entry ], [ %next, %latch ]
   %more = icmp slt i32 %i, %n
   br i1 %more, label %body, label %done
 body:
   %next = add i32 %i, 1
-  invoke void @mayThrow() to label %head unwind label %pad
+  invoke void @mayThrow() to label %latch unwind label %pad
+latch:
+  store volatile i32 %i, ptr @sink
+  br label %head
 pad:
   %at = phi i32 [ -1, %entry ], [ %i, %body ]
   %caught = landingpad { ptr, i32 } cleanup
@@ -62,12 +65,15 @@ define i32 @funclets(i32 %n) personality ptr @personality {
 entry:
   invoke void @mayThrow() to label %head unwind label %dispatch
 head:
-  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %i = phi i32 [ 0, %entry ], [ %next, %latch ]
   %more = icmp slt i32 %i, %n
   br i1 %more, label %body, label %done
 body:
   %next = add i32 %i, 1
-  invoke void @mayThrow() to label %head unwind label %dispatch
+  invoke void @mayThrow() to label %latch unwind label %dispatch
+latch:
+  store volatile i32 %i, ptr @sink
+  br label %head
 dispatch:
   %at = phi i32 [ -1, %entry ], [ %i, %body ]
   %switch = catchswitch within none [label %handler] unwind to caller
