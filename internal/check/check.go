@@ -22,6 +22,9 @@ import (
 // DefaultTolerance is the error up to which a site is not off.
 const DefaultTolerance = 0.05
 
+// PlusOneNote is the note of a report on a profile from clang's front end.
+const PlusOneNote = "The input's weights are counts plus one, as clang's -fprofile-instr-use writes them; that is not taken for a fault."
+
 // Options say what to check and how.
 type Options struct {
 	Optimizer step.Optimizer
@@ -170,7 +173,7 @@ func (c *checker) checkInput() {
 	c.report.Result = c.report.Input
 	c.publish(findings)
 	if c.scale.plusOne {
-		c.note("The input's weights are counts plus one, as clang's -fprofile-instr-use writes them; that is not taken for a fault.")
+		c.note(PlusOneNote)
 	}
 	if c.input.outputVaries {
 		c.note("The program's output or exit status differs between runs, so behaviour was not compared.")

@@ -1,0 +1,210 @@
+package repair
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/derive"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/premise"
+	"weighbridge/internal/profile"
+	"weighbridge/internal/step"
+)
+
+// CheckOptions say what to check. Engine is not used.
+type CheckOptions struct {
+	check.Options
+	// Inject first gives a plausible profile to each function that has none.
+	Inject bool
+	// File, if set, is named in the findings and is a part of their IDs.
+	File string
+}
+
+// checker makes the report of one attempt.
+type checker struct {
+	CheckOptions
+	*follower
+	report *check.Report
+	ids    check.IDMaker
+	offIn  map[string]int // by function: the sites that are provably off
+	off    int
+}
+
+// Check reports the sites that the pipeline provably puts off, and runs nothing.
+// Beside an error of the optimiser it returns the findings so far, as a partial report.
+func Check(ctx context.Context, m *ir.Module, options CheckOptions) (*check.Report, error) {
+	var unrelated map[string]bool
+	p, err := newPursuit(m, options.Options, unrelated)
+	if err != nil {
+		return nil, err
+	}
+	var c *checker
+	last, err := p.follow(ctx, func(f *follower) observer {
+		c = &checker{CheckOptions: options, follower: f, ids: check.NewIDMaker(), offIn: map[string]int{}, report: &check.Report{
+			Optimizer: options.Optimizer.Version(), Pipeline: options.Pipeline, Tolerance: options.Tolerance,
+			Steps: []check.StepSummary{}, Findings: []*check.Finding{},
+		}}
+		c.checkInput(m)
+		return c.observe
+	})
+	if err == nil {
+		c.report.Result.Off = c.off + c.report.Input.Off
+		c.report.Result.Sites, err = countSites(last)
+	}
+	c.report.Partial = err != nil
+	c.report.Notes = append(c.report.Notes, c.notes()...)
+	return c.report, err
+}
+
+func countSites(m *ir.Module) (sites int, err error) {
+	if err := m.LoadAll(); err != nil {
+		return 0, err
+	}
+	for _, f := range m.Funcs() {
+		if f.Defined {
+			sites += len(profile.Sites(f))
+		}
+	}
+	return sites, nil
+}
+
+func (c *checker) watches(function string) bool {
+	return c.Function == nil || c.Function.MatchString(function)
+}
+
+// checkInput is step 0.
+func (c *checker) checkInput(m *ir.Module) {
+	c.report.Input.Sites, _ = countSites(m) // it is loaded
+	var findings []*check.Finding
+	for _, contradiction := range c.input.Contradictions {
+		if fn := contradiction.Site.Func; c.watches(fn.Name) {
+			c.report.Input.Off++
+			finding := describeContradiction(contradiction, c.tolerance)
+			if c.identify(finding); c.KeepEvidence {
+				finding.Evidence = &check.Evidence{After: fn}
+			}
+			findings = append(findings, finding)
+		}
+	}
+	if c.Pass == "" {
+		c.publish(findings)
+	}
+}
+
+func describeContradiction(contradiction premise.Contradiction, tolerance float64) *check.Finding {
+	site, bounds := contradiction.Site, contradiction.Bounds
+	finding := check.NewFinding(0, check.InputPass, site, profile.ClaimOf(site))
+	if bounds.Counts != nil {
+		finding.Settle(bounds, tolerance)
+	}
+	// Which of the claims is the wrong one cannot be known.
+	finding.Verdict, finding.Derived = check.Impossible, nil
+	finding.Because = "the profile contradicts itself, so this function is left alone: " + contradiction.Because
+	return finding
+}
+
+func (c *checker) identify(finding *check.Finding) {
+	finding.File = c.File
+	finding.ID = c.ids.Next(finding)
+}
+
+func (c *checker) observe(s *step.Step, changed []*state) []step.Weights {
+	for _, change := range s.Changes {
+		if change.After == nil {
+			c.setOff(change.Before.Name, 0)
+		}
+	}
+	var findings []*check.Finding
+	for _, next := range changed {
+		if c.watches(next.name()) {
+			findings = append(findings, c.findings(s, next)...)
+		}
+	}
+	c.publish(findings)
+	c.report.Steps = append(c.report.Steps, check.StepSummary{
+		Step: s.Index, Pass: s.Pass, Pipeline: s.Pipeline, Function: s.Function, Off: c.off + c.report.Input.Off,
+	})
+	if c.Progress != nil {
+		c.Progress(c.progress(s, len(c.report.Findings)))
+	}
+	return nil
+}
+
+func (c *checker) setOff(function string, sites int) {
+	c.off += sites - c.offIn[function]
+	c.offIn[function] = sites
+}
+
+func (c *checker) findings(s *step.Step, next *state) (findings []*check.Finding) {
+	var evidence *check.Evidence
+	sitesOff := 0
+	for i, site := range next.sites {
+		r := &next.records[i]
+		if !r.provablyOff() {
+			continue
+		}
+		if sitesOff++; !r.fresh || c.Pass != "" && c.Pass != s.Pass {
+			continue
+		}
+		finding := next.describe(site, r, c.tolerance)
+		if c.identify(finding); next.executions(r) < float64(c.MinCount) {
+			continue
+		}
+		if c.KeepEvidence && evidence == nil {
+			evidence = &check.Evidence{After: site.Func.Unloaded()}
+			if before := s.Before.Func(next.name()); before != nil && before.Defined {
+				evidence.Before = before.Unloaded()
+			}
+		}
+		finding.Evidence = evidence
+		findings = append(findings, finding)
+	}
+	c.setOff(next.name(), sitesOff)
+	return findings
+}
+
+func (c *checker) publish(findings []*check.Finding) {
+	c.report.Findings = append(c.report.Findings, worstFirst(findings)...)
+}
+
+func worstFirst(findings []*check.Finding) []*check.Finding {
+	slices.SortStableFunc(findings, func(a, b *check.Finding) int { return cmp.Compare(b.Misplaced, a.Misplaced) })
+	return findings
+}
+
+func (f *follower) progress(s *step.Step, findings int) check.Progress {
+	const stepsPerFunction = 16
+	return check.Progress{Steps: s.Index, Expected: stepsPerFunction * (len(f.input.Functions) - len(f.skip)), Findings: findings}
+}
+
+// notes say how the profile was read, and where the bounds are wider than it allows.
+func (f *follower) notes() (notes []string) {
+	if f.input.PlusOne {
+		notes = append(notes, check.PlusOneNote)
+	}
+	if names := f.limited[derive.TooLarge]; names != nil {
+		notes = append(notes, "Too large to solve in some step, and judged in part at most from then on: "+someOf(names)+".")
+	}
+	if names := f.limited[derive.Contradictory]; names != nil {
+		notes = append(notes, "Some step showed that the profile does not fit the code, so judging ended there: "+someOf(names)+".")
+	}
+	return notes
+}
+
+// someOf lists the first few functions.
+func someOf(functions map[string]bool) string {
+	const shown = 3
+	names := slices.Sorted(maps.Keys(functions))
+	for i, name := range names {
+		names[i] = "@" + ir.Quote(name)
+	}
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
