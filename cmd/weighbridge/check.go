@@ -24,6 +24,7 @@ type checkCommand struct {
 
 	after     string
 	everyStep bool
+	audit     bool
 	format    string
 	failOn    failOn
 	text      report.TextOptions
@@ -53,6 +54,7 @@ It runs the program many times, and with the native engine it does so with your 
 	flags.StringVar(&c.after, "after", "", "compare the input with this optimised `FILE`, and run no pass")
 	flags.BoolVar(&c.everyStep, "every-step", false, "take no shortcut: run the whole module after each step")
 	addChoice(cmd, &c.format, "format", "the form of the report", "text", "json", "sarif")
+	flags.BoolVar(&c.audit, "audit", false, "derive every step and test every count against its bounds; the JSON report has the figures")
 	flags.Var(&c.failOn, "fail-on", "the verdicts and kinds that make the exit status 1; also any or none")
 	completeWith(cmd, "fail-on", failOnWords()...)
 	flags.IntVar(&c.text.Top, "top", 10, "spell out the worst `N` findings; 0 for all")
@@ -115,6 +117,7 @@ func (c *checkCommand) check(cmd *cobra.Command, inputs, programArgs []string) (
 	defer bar.clear()
 	options.Jobs, options.EveryStep, options.Progress = c.run.cores(), c.everyStep, bar.update
 	options.KeepEvidence = c.reports.html != ""
+	options.Audit = c.audit
 	result, err := check.Run(cmd.Context(), module, options)
 	return result, explainRun(module.File, err)
 }

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"runtime"
 
+	"weighbridge/internal/derive"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
@@ -38,6 +39,7 @@ type Options struct {
 
 	Jobs         int  // zero for all cores
 	EveryStep    bool // take no shortcut: run the whole module after each step
+	Audit        bool // derive every step, test every count against its bounds, and set Report.Audit
 	KeepEvidence bool // set Finding.Evidence
 	Progress     func(Progress)
 }
@@ -96,6 +98,7 @@ type checker struct {
 	report   *Report
 	ids      IDMaker
 	expected int
+	exits    *derive.Exits // nil until the first verdicts
 }
 
 func newChecker(in *input, options Options, skipIdle bool) *checker {

@@ -105,8 +105,9 @@ type Report struct {
 	Findings  []*Finding    `json:"findings"` // by step, then worst first
 	Input     Tally         `json:"input"`
 	Result    Tally         `json:"result"`
-	Runs      int           `json:"runs"`               // of the program, after step 0
-	Unsound   int           `json:"unsound"`            // sites whose counts fell outside their bounds
+	Runs      int           `json:"runs"`    // of the program, after step 0
+	Unsound   int           `json:"unsound"` // sites whose counts fell outside their bounds
+	Audit     *Audit        `json:"audit,omitempty"`
 	Unstable  []Place       `json:"unstable,omitempty"` // sites whose counts differ between runs
 	Notes     []string      `json:"notes,omitempty"`    // what limited the check
 	Partial   bool          `json:"partial,omitempty"`  // it ended before the pipeline did

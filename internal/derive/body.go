@@ -1,6 +1,9 @@
 package derive
 
 import (
+	"slices"
+	"strings"
+
 	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
@@ -9,6 +12,7 @@ import (
 // body is a loaded definition with its analyses, each made when first needed.
 type body struct {
 	*ir.Function
+	module *ir.Module
 	instrs []*ir.Instr // by Index
 	sites  []profile.Site
 	siteAt []int32 // for each instruction, its place in sites, or 0
@@ -20,10 +24,14 @@ type body struct {
 	edges  *cfg.Graph
 	tree   *cfg.Tree
 	forest *cfg.Forest
+
+	calls    map[string][]*ir.Instr
+	widePhis map[*ir.Instr]map[*ir.Block]ir.Value
+	weights  []uint8 // by instruction: the size of its term, or 0 if it is a leaf
 }
 
-func newBody(f *ir.Function) *body {
-	b := &body{Function: f, sites: profile.Sites(f), instrs: make([]*ir.Instr, 0, f.NumInstrs())}
+func newBody(m *ir.Module, f *ir.Function) *body {
+	b := &body{Function: f, module: m, sites: profile.Sites(f), instrs: make([]*ir.Instr, 0, f.NumInstrs())}
 	for _, block := range f.Blocks {
 		b.instrs = append(b.instrs, block.Instrs...)
 	}
@@ -67,6 +75,15 @@ func (b *body) site(in *ir.Instr) profile.Site { return b.sites[b.siteAt[in.Inde
 
 func (b *body) slot(in *ir.Instr) int { return b.sites[b.siteAt[in.Index]].Slot }
 
+// siteAtSlot returns the site to which a slot belongs.
+func (b *body) siteAtSlot(slot int) profile.Site {
+	i, first := slices.BinarySearchFunc(b.sites, slot, func(s profile.Site, slot int) int { return s.Slot - slot })
+	if !first {
+		i--
+	}
+	return b.sites[i]
+}
+
 func (b *body) slots() int { return profile.Slots(b.sites) }
 
 func (b *body) graph() *cfg.Graph {
@@ -88,4 +105,93 @@ func (b *body) loops() *cfg.Forest {
 		b.forest = b.graph().Loops(b.dominators())
 	}
 	return b.forest
+}
+
+// callsOf returns the direct calls of the named function.
+func (b *body) callsOf(name string) []*ir.Instr {
+	if b.calls == nil {
+		b.calls = make(map[string][]*ir.Instr)
+		for _, in := range b.instrs {
+			if in.Call != nil {
+				b.calls[in.CalleeName()] = append(b.calls[in.CalleeName()], in)
+			}
+		}
+	}
+	return b.calls[name]
+}
+
+// incoming returns the value that a phi takes on the edge from a block.
+func (b *body) incoming(phi *ir.Instr, from *ir.Block) ir.Value {
+	const mostScanned = 32
+	if len(phi.Blocks) <= mostScanned {
+		return phi.Incoming(from)
+	}
+	if b.widePhis == nil {
+		b.widePhis = make(map[*ir.Instr]map[*ir.Block]ir.Value)
+	}
+	if b.widePhis[phi] == nil {
+		b.widePhis[phi] = make(map[*ir.Block]ir.Value, len(phi.Blocks))
+		for i, block := range phi.Blocks {
+			b.widePhis[phi][block] = phi.Args[i]
+		}
+	}
+	return b.widePhis[phi][from]
+}
+
+func isIntrinsic(call *ir.Instr) bool { return strings.HasPrefix(call.CalleeName(), "llvm.") }
+
+func isRealCall(in *ir.Instr) bool { return in.Call != nil && !isIntrinsic(in) }
+
+// pure reports whether an instruction's result depends on its operands alone.
+func pure(in *ir.Instr) bool {
+	return in.Op.IsBinary() || in.Op.IsCast() || in.Op >= ir.OpFNeg && in.Op <= ir.OpSelect || in.Op == ir.OpGEP ||
+		in.Op == ir.OpPhi && len(in.Args) == 1
+}
+
+// expands reports whether an instruction is described by its operands. Those
+// that would make too large a term are not, which keeps terms shallow.
+func (b *body) expands(in *ir.Instr) bool {
+	const mostValue, mostCondition = 40, 250
+	if b.weights == nil {
+		b.weights = make([]uint8, len(b.instrs))
+		for _, block := range b.graph().RPO {
+			for _, in := range block.Instrs {
+				if !pure(in) || in.Typ.Kind == ir.VectorKind {
+					continue
+				}
+				weight := 1
+				for _, arg := range in.Args {
+					if operand, isInstr := arg.(*ir.Instr); isInstr {
+						weight += int(b.weights[operand.Index])
+					}
+				}
+				if weight <= mostValue || weight <= mostCondition && in.Typ.IsInt(1) {
+					b.weights[in.Index] = uint8(weight)
+				}
+			}
+		}
+	}
+	return b.weights[in.Index] > 0
+}
+
+// invariant reports whether a value is the same on every trip of a loop.
+func (b *body) invariant(v ir.Value, loop *cfg.Loop) bool {
+	in, isInstr := v.(*ir.Instr)
+	if !isInstr || !loop.Contains(in.Block) {
+		return true
+	}
+	return b.expands(in) && !slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return !b.invariant(arg, loop) })
+}
+
+// leavesOf returns the instructions from which the term of a value is computed.
+func leavesOf(b *body, v ir.Value) (leaves []*ir.Instr) {
+	for stack := []ir.Value{v}; len(stack) > 0; {
+		in, isInstr := stack[len(stack)-1].(*ir.Instr)
+		if stack = stack[:len(stack)-1]; isInstr && b.expands(in) {
+			stack = append(stack, in.Args...)
+		} else if isInstr {
+			leaves = append(leaves, in)
+		}
+	}
+	return leaves
 }

@@ -51,7 +51,7 @@ func (b Bounds) Narrow(tolerance float64) bool {
 // where they are exact, and for an entry its count. It says little unless they are Narrow.
 func (b Bounds) Ratio() []uint64 {
 	weights := make([]uint64, len(b.Counts))
-	if b.Shares == nil || !slices.ContainsFunc(b.Counts, func(i Interval) bool { return !i.Exact() }) {
+	if b.Shares == nil || exact(b.Counts) {
 		for i, count := range b.Counts {
 			weights[i] = count.Low
 			if count.High != Unbounded {
@@ -212,4 +212,19 @@ func shareOf(count, all, total Interval) Share {
 		share.Low = fraction(count.Low, max(most, count.Low))
 	}
 	return share
+}
+
+// within returns the part of a share that another allows. If there is none, the site never runs, and either will do.
+func (s Share) within(t Share) Share {
+	both := s
+	if t.Low.Cmp(s.Low) > 0 {
+		both.Low = t.Low
+	}
+	if t.High.Cmp(s.High) < 0 {
+		both.High = t.High
+	}
+	if both.Low.Cmp(both.High) > 0 {
+		return s
+	}
+	return both
 }

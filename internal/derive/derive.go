@@ -1,92 +1,176 @@
 // Package derive works out what the counts after a step must be, given only the
 // counts before it. It runs nothing and knows no pass by name.
+//
+// Origins are checked (trust.go), and then the code before and after the step is
+// walked in lockstep (walk.go). How often each path of that walk is taken is an
+// unknown; the counts before the step and after it are both sums of those
+// unknowns (equations.go). Calls tie the functions together (calls.go).
+// docs/verdicts.md lists what all this takes for granted.
 package derive
 
 import (
+	"weighbridge/internal/derive/linear"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/lineage"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 )
 
-// Result holds the bounds of the sites of a step's After. It is not safe for
-// concurrent use, but the results of different steps are independent.
-type Result struct {
-	step     *step.Step
-	premises Premises
-	changed  map[string]bool
+// inputs is what every attempt at one step shares.
+type inputs struct {
+	step       *step.Step
+	premises   Premises
+	changes    map[string]step.Change // by the name after the step
+	origins    map[string][]step.Origin
+	bodies     map[bodyKey]*body
+	callTraits map[callKey]callTraits
+	err        error // the first body that could not be parsed
 }
 
-// Reason explains the bounds of a site.
-type Reason struct {
-	Because string         // a clause that a person can check against the IR
-	Rests   []profile.Site // the sites of the step's Before that the site came from, or that its bounds rest on
+type bodyKey struct {
+	module *ir.Module
+	name   string
 }
 
-// Limit says why the bounds in a function are wider than its premises allow.
-type Limit string
+// deriver builds the equations of one step.
+type deriver struct {
+	*inputs
+	caution   caution
+	system    *linear.System
+	sums      map[string]linear.Var
+	premiseOf map[linear.Var]profile.Site
+	notes     map[*ir.Instr]string // the fact that settles a site after the step
 
-// The limits.
-const (
-	TooLarge      Limit = "too large"
-	Contradictory Limit = "contradictory"
-)
+	accounts map[string]*account
+	names    []string // of the accounts, in order
+	dropped  map[string]*flows
+	pending  []func()
 
-// Step derives the bounds after s from premises on s.Before.
+	transfers []transfer
+	moved     map[transfer][]linear.Var
+	entries   map[transfer]linear.Var
+	absorbed  map[transfer]bool
+	thunks    []func() // they tie each thunk's entry, once the premises have variables
+}
+
+// Step derives the bounds after s from premises on s.Before. It fails only if a function cannot be parsed.
 func Step(s *step.Step, premises Premises) (*Result, error) {
-	r := &Result{step: s, premises: premises, changed: map[string]bool{}}
+	in := &inputs{
+		step: s, premises: premises, changes: make(map[string]step.Change, len(s.Changes)),
+		origins: map[string][]step.Origin{}, bodies: map[bodyKey]*body{}, callTraits: map[callKey]callTraits{},
+	}
 	for _, change := range s.Changes {
 		if change.After != nil {
-			if err := change.After.Load(); err != nil {
-				return nil, err
-			}
-			r.changed[change.After.Name] = true
+			in.changes[change.After.Name] = change
 		}
 	}
-	return r, nil
-}
-
-// Bounds returns the bounds of a site of the step's After.
-func (r *Result) Bounds(site profile.Site) Bounds {
-	known := r.premises.Of(site.Func.Name)
-	if r.changed[site.Func.Name] {
-		known = &Known{}
+	for caution := allEffects; ; caution++ {
+		d := &deriver{
+			inputs: in, caution: caution, system: linear.New(), sums: map[string]linear.Var{}, premiseOf: map[linear.Var]profile.Site{},
+			notes: map[*ir.Instr]string{}, accounts: map[string]*account{}, dropped: map[string]*flows{},
+			moved: map[transfer][]linear.Var{}, entries: map[transfer]linear.Var{}, absorbed: map[transfer]bool{},
+		}
+		solved := d.solve()
+		if in.err != nil {
+			return nil, in.err
+		}
+		if solved || caution == flowOnly {
+			return newResult(d, solved), nil
+		}
 	}
-	counts := make([]Interval, site.Arms)
-	for i := range counts {
-		counts[i] = known.At(site.Slot + i)
+}
+
+func (in *inputs) body(m *ir.Module, name string) *body {
+	b, found := in.bodies[bodyKey{m, name}]
+	if found {
+		return b
 	}
-	return boundsOf(site.Kind, counts, Interval{0, Unbounded}, known.ratio(site.Slot))
+	if f := m.Func(name); f != nil && f.Defined {
+		if err := f.Load(); err == nil {
+			b = newBody(m, f)
+		} else if in.err == nil {
+			in.err = err
+		}
+	}
+	in.bodies[bodyKey{m, name}] = b
+	return b
 }
 
-// Explain returns the reason for the bounds of a site of the step's After.
-func (r *Result) Explain(profile.Site) Reason {
-	return Reason{Because: "nothing ties it to the counts before the step"}
+// before returns a definition of the module before the step, with its premises, or nil.
+func (in *inputs) before(name string) *body {
+	b := in.body(in.step.Before, name)
+	if b != nil && b.ran == nil {
+		b.assume(in.premises.Of(name))
+	}
+	return b
 }
 
-// Functions returns the names of the definitions of After whose code or counts the step may have changed, in order.
-func (r *Result) Functions() []string {
-	var names []string
-	for _, change := range r.step.Changes {
+// after returns a definition of the module after the step, or nil.
+func (in *inputs) after(name string) *body { return in.body(in.step.After, name) }
+
+func (in *inputs) originsOf(change step.Change) []step.Origin {
+	origins, found := in.origins[change.After.Name]
+	if !found {
+		if origins = lineage.Origins(in.step, change); len(origins) != change.After.NumInstrs() {
+			origins = nil
+		}
+		in.origins[change.After.Name] = origins
+	}
+	return origins
+}
+
+// later queues work, so that following calls from function to function needs no recursion.
+func (d *deriver) later(work func()) { d.pending = append(d.pending, work) }
+
+func (d *deriver) catchUp() {
+	for ; len(d.pending) > 0; d.pending = d.pending[1:] {
+		d.pending[0]()
+	}
+}
+
+// solve builds and propagates the equations, and reports whether they have a solution.
+func (d *deriver) solve() bool {
+	for _, change := range d.step.Changes {
 		if change.After != nil {
-			names = append(names, change.After.Name)
+			d.relateChange(change)
 		}
 	}
-	return names
-}
-
-// Source returns the site of Before that has exactly the counts of a site of
-// After, arm for arm, if there is one: the step neither made nor changed such a site.
-func (r *Result) Source(site profile.Site) (source profile.Site, found bool) {
-	return site, !r.changed[site.Func.Name]
-}
-
-// Limit returns what kept the named function from being solved, or "".
-func (r *Result) Limit(string) Limit { return "" }
-
-// Next returns the premises of the next step.
-func (r *Result) Next() Premises {
-	known := make(map[string]*Known)
-	for name := range r.changed {
-		known[name] = &Known{}
+	d.followConstructors()
+	d.catchUp()
+	for _, change := range d.step.Changes {
+		if change.Before == nil || defines(d.step.After, change.Before.Name) || !d.premises.mayRun(change.Before.Name) {
+			continue
+		}
+		if before := d.before(change.Before.Name); before != nil {
+			d.followDeleted(before)
+			d.catchUp()
+		}
 	}
-	return r.premises.With(known)
+	for _, t := range d.transfers {
+		d.system.Equate(d.entries[t], d.moved[t]...)
+	}
+	for _, name := range d.names {
+		d.close(d.accounts[name])
+	}
+	for _, tie := range d.thunks {
+		tie()
+	}
+	return d.err == nil && d.system.Propagate() && (!d.boundLoads() || d.system.Propagate())
+}
+
+// relateChange relates the runs of a function after the step to its own before it.
+func (d *deriver) relateChange(change step.Change) {
+	name := change.After.Name
+	a := d.account(name)
+	if !d.premises.mayRun(name) {
+		return
+	}
+	before, after := d.before(name), d.after(name)
+	if before == nil || after == nil || d.becameThunk(before, after) {
+		return
+	}
+	u := d.newUnit(before, after, d.originsOf(change), change.Origins == nil)
+	if a.from = u.untouched(); a.from == nil {
+		d.relate(u, d.system.Var())
+	}
 }

@@ -36,7 +36,7 @@ func FindExits(m *ir.Module, premises Premises) (*Exits, error) {
 		if err := f.Load(); err != nil {
 			return nil, err
 		}
-		b := newBody(f)
+		b := newBody(m, f)
 		b.assume(premises.Of(f.Name))
 		for _, in := range b.instrs {
 			switch {
@@ -63,7 +63,7 @@ func FindExits(m *ir.Module, premises Premises) (*Exits, error) {
 func (e *Exits) mayFail(m *ir.Module, call *ir.Instr) bool {
 	name := call.CalleeName()
 	switch {
-	case strings.HasPrefix(name, "llvm."):
+	case isIntrinsic(call):
 		return hasAttr(m, call, "noreturn") || call.Op == ir.OpInvoke
 	case e != nil && e.returns[name], markedToReturn(m, call):
 		return false

@@ -3,6 +3,7 @@ package derive
 import (
 	"maps"
 	"math"
+	"math/bits"
 
 	"weighbridge/internal/profile"
 )
@@ -37,13 +38,33 @@ type Premises struct {
 	// Exits says which calls may fail to return. If it is nil, only attributes tell.
 	Exits *Exits
 
-	measured    profile.ModuleCounts
+	first       func(name string) *Known
 	old, recent map[string]*Known // recent is small, so that With is cheap
 }
 
 // Measured returns the premises that a run gives.
 func Measured(counts profile.ModuleCounts, exits *Exits) Premises {
-	return Premises{Exits: exits, measured: counts}
+	return Lookup(func(name string) *Known { return KnownOf(counts[name], 1) }, exits)
+}
+
+// Lookup returns the premises that a function gives when asked. It returns nil for a definition that never ran.
+func Lookup(known func(name string) *Known, exits *Exits) Premises {
+	return Premises{Exits: exits, first: known}
+}
+
+// KnownOf returns the counts of some like runs of a function, or nil if it never ran.
+func KnownOf(counts profile.Counts, runs uint64) *Known {
+	if counts == nil {
+		return nil
+	}
+	known := &Known{Counts: make([]Interval, len(counts))}
+	for slot, n := range counts {
+		overflow, scaled := bits.Mul64(n, runs)
+		if known.Counts[slot] = Exactly(scaled); overflow > 0 {
+			known.Counts[slot] = Interval{n, Unbounded}
+		}
+	}
+	return known
 }
 
 // With returns the premises with those of some functions replaced. A nil Known says that the function never ran.
@@ -74,26 +95,14 @@ func (p Premises) Of(name string) *Known {
 	if known, found := p.old[name]; found {
 		return known
 	}
-	counts := p.measured[name]
-	if counts == nil {
+	if p.first == nil {
 		return nil
 	}
-	known := &Known{Counts: make([]Interval, len(counts))}
-	for slot, n := range counts {
-		known.Counts[slot] = Exactly(n)
-	}
-	return known
+	return p.first(name)
 }
 
 // mayRun reports whether a function may have been entered.
-func (p Premises) mayRun(name string) bool {
-	for _, layer := range [...]map[string]*Known{p.recent, p.old} {
-		if known, found := layer[name]; found {
-			return known.At(0).High > 0
-		}
-	}
-	return p.measured[name].Entry() > 0
-}
+func (p Premises) mayRun(name string) bool { return p.Of(name).At(0).High > 0 }
 
 // At returns the interval of a slot. k may be nil.
 func (k *Known) At(slot int) Interval {

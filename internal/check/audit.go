@@ -1,0 +1,92 @@
+package check
+
+import (
+	"slices"
+
+	"weighbridge/internal/derive"
+	"weighbridge/internal/profile"
+)
+
+// Audit says how sound and how narrow the bounds were, over every step.
+type Audit struct {
+	Passes  map[string]Reach `json:"passes"`
+	Outside []Outside        `json:"outside"` // the sites that Report.Unsound counts
+}
+
+// Reach counts the sites that ran after a pass's steps.
+type Reach struct {
+	Tested   int `json:"tested"`   // compared with their bounds
+	Changed  int `json:"changed"`  // of those, the ones not shown to have the counts of a site before the step, arm for arm
+	Narrow   int `json:"narrow"`   // of those, the ones that provably run and have bounds narrower than the tolerance
+	Unsolved int `json:"unsolved"` // functions that were too large, or whose equations had no solution
+}
+
+// Outside is a site whose measured counts lie outside its bounds.
+type Outside struct {
+	Step int    `json:"step"`
+	Pass string `json:"pass"`
+	Place
+	Site     profile.SiteKind `json:"site"`
+	Measured []uint64         `json:"measured"`
+	Bounds   string           `json:"bounds"`
+}
+
+// recountedAt returns, for an audit, the functions that got a new state at each time of the window.
+func (c *checker) recountedAt() map[int][]string {
+	if !c.Audit {
+		return nil
+	}
+	names := make(map[int][]string)
+	for name, entries := range c.ledger.history {
+		for _, entry := range entries {
+			names[entry.since] = append(names[entry.since], name)
+		}
+	}
+	return names
+}
+
+// audit tests every site of the functions that were counted again, or that the derivation says may have changed.
+func (c *checker) audit(h *hearing, t *trial, result *derive.Result, recounted []string) {
+	names := slices.Concat(result.Functions(), recounted)
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		state := c.ledger.at(name, t.time)
+		if !state.known() {
+			continue
+		}
+		for i, site := range state.sites {
+			if state.standings[i].unstable {
+				continue
+			}
+			measured, bounds := state.counts.Of(site), result.Bounds(site)
+			if outside := c.test(t, site, measured, bounds); outside != nil {
+				h.outside = append(h.outside, *outside)
+			}
+			if profile.Sum(measured) == 0 {
+				continue
+			}
+			h.reach.Tested++
+			if _, unchanged := result.Source(site); !unchanged {
+				h.reach.Changed++
+				if bounds.Runs() && bounds.Narrow(c.Tolerance) {
+					h.reach.Narrow++
+				}
+			}
+		}
+		if result.Limit(name) != "" {
+			h.reach.Unsolved++
+		}
+	}
+}
+
+func (c *checker) enterAudit(t *trial, h hearing) {
+	if !c.Audit {
+		return
+	}
+	if c.report.Audit == nil {
+		c.report.Audit = &Audit{Passes: map[string]Reach{}, Outside: []Outside{}}
+	}
+	audit, sum := c.report.Audit, c.report.Audit.Passes[t.step.Pass]
+	audit.Outside = append(audit.Outside, h.outside...)
+	audit.Passes[t.step.Pass] = Reach{sum.Tested + h.reach.Tested, sum.Changed + h.reach.Changed, sum.Narrow + h.reach.Narrow, sum.Unsolved + h.reach.Unsolved}
+}

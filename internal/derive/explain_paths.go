@@ -1,0 +1,153 @@
+package derive
+
+import (
+	"fmt"
+	"slices"
+
+	"weighbridge/internal/derive/linear"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/profile"
+)
+
+// pathsThrough returns the paths that may be taken and that pass a site.
+func (r *relation) pathsThrough(p point) []int {
+	if r.through == nil {
+		r.through = make(map[point][]int)
+		for i, path := range r.graph.paths {
+			if _, most := r.system.Interval(r.taken[i]); most == 0 {
+				continue
+			}
+			for _, t := range append(slices.Concat(path.open...), path.tallies...) {
+				if passing := r.through[t.point]; len(passing) == 0 || passing[len(passing)-1] != i {
+					r.through[t.point] = append(passing, i)
+				}
+			}
+		}
+	}
+	return r.through[p]
+}
+
+func (r *relation) siteAt(p point) profile.Site { return r.at(p).frame.site(r.at(p).in) }
+
+// describe says how the paths of the walk bear on a site after the step.
+func (r *relation) describe(e *explanation) {
+	p := r.after.point(e.site.Instr)
+	if r.describeKnown(e, p) {
+		return
+	}
+	a := r.at(p)
+	if a.origin != nowhere && r.at(a.origin).frame.isSite(r.at(a.origin).in) {
+		e.restOn(r.siteAt(a.origin))
+	}
+	if a.pair != nil && r.describeCopy(e, a) {
+		return
+	}
+	var deciders []string
+	for _, q := range r.deciders(p) {
+		e.restOn(r.siteAt(q))
+		if name := fmt.Sprintf("%s (%s)", e.name(r.siteAt(q)), e.went(r.siteAt(q))); !slices.Contains(deciders, name) {
+			deciders = append(deciders, name)
+		}
+	}
+	if deciders != nil {
+		e.say("it runs %s times, and its way is tied to that of %s before the step", e.Bounds(e.site).Total, list(deciders))
+	}
+}
+
+// way is an arm that a site must take when it is reached over an edge.
+type way struct {
+	join edge
+	arm  int
+}
+
+// knownWays groups the paths on which a site has no choice, and reports whether it has one on any other.
+func (r *relation) knownWays(p point, only func(tally) bool) (ways []way, taken map[way][]linear.Var, others bool) {
+	taken = make(map[way][]linear.Var)
+	for _, i := range r.pathsThrough(p) {
+		path := r.graph.paths[i]
+		at := slices.IndexFunc(path.tallies, func(t tally) bool { return t.point == p && only(t) })
+		if at < 0 {
+			others = true
+			continue
+		}
+		w := way{path.join, int(path.tallies[at].arm)}
+		if taken[w] == nil {
+			ways = append(ways, w)
+		}
+		taken[w] = append(taken[w], r.taken[i])
+	}
+	return ways, taken, others
+}
+
+// describeKnown names the edges on which the condition is settled, and reports whether that says it all.
+func (r *relation) describeKnown(e *explanation, p point) bool {
+	ways, taken, others := r.knownWays(p, func(t tally) bool { return t.known })
+	for _, w := range ways[:min(len(ways), mostListed)] {
+		outcome := armName(e.site.Instr, w.arm)
+		if w.join.to == nil {
+			e.say("the code that leads to it makes the condition %s, %s of %s times", outcome, e.count(taken[w]...), e.Bounds(e.site).Total)
+		} else {
+			e.say("the condition is %s whenever %s is reached from %s, %s of %s times", outcome, label(w.join.to), label(w.join.from), e.count(taken[w]...), e.Bounds(e.site).Total)
+		}
+	}
+	return ways != nil && !others
+}
+
+// describeCopy says where the other runs of a site's origin went. It fails if the two never decide together.
+func (r *relation) describeCopy(e *explanation, a *place) bool {
+	b, origin := r.at(a.origin), r.siteAt(a.origin)
+	verb := "is what is left of"
+	if b.images > 1 || b.frame != r.root || r.root.Name != r.after.Name {
+		verb = "is a copy of"
+	}
+	if a.pair.crossed {
+		verb += " the inverse of"
+	}
+	e.say("it %s %s, which went %s", verb, e.name(origin), e.went(origin))
+	ways, taken, _ := r.knownWays(a.origin, func(t tally) bool { return t.alone })
+	for _, w := range ways[:min(len(ways), mostListed)] {
+		when := ""
+		if w.join.to != nil {
+			when = fmt.Sprintf(", when %s is reached from %s", label(w.join.to), label(w.join.from))
+		}
+		e.say("%s of the runs that gave %s no longer test it%s", e.count(taken[w]...), armName(b.in, w.arm), when)
+	}
+	listed := 0
+	for other := b.image; other != nowhere && listed < mostListed; other = r.at(other).image {
+		if copied := r.at(other); copied != a && copied.pair != nil {
+			e.say("the copy in %s takes %s", label(copied.in.Block), e.spell(r.counts(r.after).of(r.after.body, copied.in)))
+			listed++
+		}
+	}
+	for _, x := range r.account(b.frame.Name).expanded {
+		if arms := x.relation.counts(x.frame).of(x.frame.body, b.in); x.frame != b.frame && listed < mostListed && e.count(arms...).High > 0 {
+			e.say("the call of @%s in %s accounts for %s", ir.Quote(x.frame.Name), label(x.frame.call.Block), e.spell(arms))
+			listed++
+		}
+	}
+	if total := e.Bounds(e.site).Total; !e.Bounds(e.site).Narrow(1.0 / 100) {
+		e.say("this one runs %s times", total)
+	}
+	return true
+}
+
+// deciders returns the sites before the step whose arms go with those of a site that has no pair.
+func (r *relation) deciders(p point) (sites []point) {
+	for _, i := range r.pathsThrough(p) {
+		path := r.graph.paths[i]
+		grouped := slices.IndexFunc(path.open, func(g group) bool { return slices.ContainsFunc(g, func(t tally) bool { return t.point == p }) })
+		tallies := path.tallies
+		if grouped >= 0 {
+			tallies = path.open[grouped]
+		} else if from := r.graph.nodes[path.from]; from.kind == decided && !slices.ContainsFunc(tallies, func(t tally) bool { return t.alone && !r.isAfter(t.point) }) {
+			sites = append(sites, from.before)
+		}
+		for _, t := range tallies {
+			if !r.isAfter(t.point) && r.at(t.point).in.Call == nil && (grouped >= 0 || t.alone || r.at(p).in.Op == ir.OpSelect) {
+				sites = append(sites, t.point)
+			}
+		}
+	}
+	slices.Sort(sites)
+	return slices.Compact(sites)
+}
