@@ -131,6 +131,7 @@ head:
   %more = icmp slt i32 %i, %n
   br i1 %more, label %body, label %done
 body:
+  store volatile i32 %i, ptr @sink
   %next = add i32 %i, 1
   br label %head
 nowhere:
