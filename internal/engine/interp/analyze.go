@@ -18,6 +18,7 @@ type fact struct {
 	depth      uint8 // of the chain of folded instructions that use it
 	leaves     bool  // the result is used outside its block
 	notAddress bool  // it has a use other than as the address of a load, store or getelementptr
+	notIndex   bool  // it has a use other than as an index of a scalar getelementptr
 	escapes    bool  // it has a use other than to load or store a whole alloca
 	folded     bool  // its users compute it
 	variable   bool  // an alloca that lives in its register
@@ -63,6 +64,7 @@ func (l *lowerer) noteUse(def, user *ir.Instr, position int) {
 	f.uses++
 	f.lastUse = max(f.lastUse, int32(reader.Index))
 	f.leaves = f.leaves || reader.Block != def.Block || reader.Index <= def.Index
+	f.notIndex = f.notIndex || user.Op != ir.OpGEP || position == 0 || !isWord(user.Typ)
 	var accessed *ir.Type
 	switch {
 	case user.Op == ir.OpLoad:
@@ -103,17 +105,35 @@ func (l *lowerer) registersFor(t *ir.Type) reg {
 }
 
 func (l *lowerer) canFold(in *ir.Instr, f *fact) bool {
-	if f.leaves || f.depth >= maxFoldDepth || !isWord(in.Typ) || len(in.Args) == 0 || !isWord(in.Args[0].Type()) {
+	if f.depth >= maxFoldDepth || !isWord(in.Typ) || len(in.Args) == 0 || !isWord(in.Args[0].Type()) {
 		return false
+	}
+	if f.leaves {
+		// Its base cannot change before a use, since the base dominates it and it dominates the use.
+		return in.Op == ir.OpGEP && !f.notAddress && variableIndices(in) == 0 && !isOp(in.Args[0], ir.OpGEP)
 	}
 	switch in.Op {
 	case ir.OpGEP:
-		return !f.notAddress && (f.uses == 1 || f.depth == 0 && len(in.Args) == 2 && widthOf(in.Args[1].Type()) == 64)
+		return !f.notAddress && (f.uses == 1 || f.depth == 0 && variableIndices(in) <= 1)
+	case ir.OpSExt:
+		return !f.notIndex && in.Typ.Bits == 64 && in.Args[0].Type().Bits == 32
 	case ir.OpICmp:
 		term := in.Block.Term()
 		return f.uses == 1 && term.Op == ir.OpBr && len(term.Args) == 1 && term.Args[0] == ir.Value(in)
 	}
 	return keepsBits(in.Op, in.Args[0].Type(), in.Typ)
+}
+
+func isOp(v ir.Value, code ir.Op) bool {
+	in, ok := v.(*ir.Instr)
+	return ok && in.Op == code
+}
+
+func variableIndices(gep *ir.Instr) (n int) {
+	for _, index := range gep.Args[1:] {
+		n += int(bit(ir.AsInt(index) == nil))
+	}
+	return n
 }
 
 // keepsBits reports whether an operation on one register leaves it as it is.
@@ -131,6 +151,7 @@ func (l *lowerer) fold(in *ir.Instr, f *fact) {
 		if def, ok := arg.(*ir.Instr); ok {
 			operand := &l.facts[def.Index]
 			operand.lastUse = max(operand.lastUse, f.lastUse)
+			operand.leaves = operand.leaves || f.leaves
 			operand.depth = max(operand.depth, f.depth+1)
 		}
 	}

@@ -74,7 +74,7 @@ func (l *lowerer) memoryIntrinsic(name string, a arguments, result *ir.Type) (va
 		l.helper(func(m *machine) { m.fill(m.get(to), byte(m.get(with)), m.get(size)) })
 	case "load.relative":
 		table := a.at(0)
-		entry := l.indexed(pointerTo(table.word()), l.resize(a.at(1), 64, true).word(), 1)
+		entry := l.indexed(pointerTo(table.word()), l.resize(a.at(1), 64, true).word(), 64, 1)
 		return l.binary(ir.OpAdd, table, l.resize(l.loadValue(ir.I32, entry), 64, true)), true
 	case "stacksave":
 		return scalar(result, l.saveStack()), true

@@ -71,18 +71,18 @@ func (m *machine) spin() {
 		case opSExt:
 			r.set(o.dst, uint64(o.signed(r.get(o.a)))&o.aux)
 		case opIndex:
-			r.set(o.dst, r.get(o.a)+r.get(o.b)*o.aux+o.imm)
+			r.set(o.dst, r.get(o.a)+o.subscript(r)*o.aux+o.imm)
 
 		case opEQ:
-			r.set(o.dst, bit(r.get(o.a) == o.second(r))^uint64(o.flip))
+			r.set(o.dst, bit(r.get(o.a) == o.second(r))^uint64(o.flag))
 		case opULT:
-			r.set(o.dst, bit(r.get(o.a) < o.second(r))^uint64(o.flip))
+			r.set(o.dst, bit(r.get(o.a) < o.second(r))^uint64(o.flag))
 		case opUGT:
-			r.set(o.dst, bit(r.get(o.a) > o.second(r))^uint64(o.flip))
+			r.set(o.dst, bit(r.get(o.a) > o.second(r))^uint64(o.flag))
 		case opSLT:
-			r.set(o.dst, bit(o.scaled(r.get(o.a)) < o.scaled(o.second(r)))^uint64(o.flip))
+			r.set(o.dst, bit(o.scaled(r.get(o.a)) < o.scaled(o.second(r)))^uint64(o.flag))
 		case opSGT:
-			r.set(o.dst, bit(o.scaled(r.get(o.a)) > o.scaled(o.second(r)))^uint64(o.flip))
+			r.set(o.dst, bit(o.scaled(r.get(o.a)) > o.scaled(o.second(r)))^uint64(o.flag))
 		case opSelect:
 			value, arm := o.second(r), int32(r.get(o.a)&1^1)
 			if other := o.third(r); arm != 0 {
@@ -224,7 +224,7 @@ func (m *machine) spin() {
 		case opCall:
 			callee, args := m.bound(o.second(r)), m.fn.calls[o.index].args
 			base, depth := m.base+m.fn.frameSize, len(m.callers)
-			if callee == nil || callee.plainArgs != len(args) || o.flip != 0 ||
+			if callee == nil || callee.plainArgs != len(args) || o.flag != 0 ||
 				depth == cap(m.callers) || base+callee.frameSize > len(m.stack) {
 				goto stop
 			}
@@ -259,14 +259,14 @@ func (m *machine) spin() {
 		o = o.next()
 		continue
 	yes:
-		counts.count(o.index + int32(o.flip))
+		counts.count(o.index + int32(o.flag))
 		fuel -= int64(o.aux)
 		if o = o.jump(o.yes); fuel < 0 {
 			break
 		}
 		continue
 	no:
-		counts.count(o.index + int32(o.flip^1))
+		counts.count(o.index + int32(o.flag^1))
 		fuel -= int64(o.aux)
 		o = o.jump(o.no)
 	jumped:

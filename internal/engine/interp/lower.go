@@ -67,6 +67,7 @@ func (l *lowerer) function() {
 		l.block(b)
 	}
 	l.trap(trapUnreachable) // so that every operation has a next
+	l.shortenJumps()
 	l.resolveLabels()
 	l.code.ops, l.code.places = slices.Clone(l.ops), slices.Clone(l.places)
 	require(l.code.checkBounds())

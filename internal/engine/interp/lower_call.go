@@ -40,7 +40,7 @@ func (l *lowerer) call(in *ir.Instr) {
 	}
 	callee := l.operand(in.Callee())
 	o := op{code: opCall, dst: l.facts[in.Index].reg, b: callee.reg, imm: callee.imm, index: int32(len(l.code.calls))}
-	if o.flip = uint8(bit(site.mustTail)); o.dst == zero {
+	if o.flag = uint8(bit(site.mustTail)); o.dst == zero {
 		o.dst = l.temp()
 	} else if isWord(in.Typ) {
 		o.pad = padOf(in.Typ)

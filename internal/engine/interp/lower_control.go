@@ -15,6 +15,18 @@ func (l *lowerer) labelHere() int32 {
 	return int32(len(l.labels) - 1)
 }
 
+// shortenJumps replaces a jump to a branch by the branch, which saves an operation in each turn of a loop that tests first.
+func (l *lowerer) shortenJumps() {
+	for i := range l.ops {
+		if o := &l.ops[i]; o.code == opJump {
+			if target := l.ops[l.labels[o.yes]]; target.code >= opJump && target.code <= opBranchSGT {
+				target.aux = min(target.aux+o.aux, maxFunctionOps)
+				*o = target
+			}
+		}
+	}
+}
+
 func (l *lowerer) resolveLabels() {
 	for i := range l.ops {
 		resolve := func(jump *int32) { *jump = (l.labels[*jump] - int32(i)) * opSize }
@@ -69,7 +81,7 @@ func (l *lowerer) branch(in *ir.Instr) {
 	o.code += opBranchEQ - opEQ
 	o.index = l.facts[in.Index].counter
 	at := l.transfer(o)
-	yes, no := l.edge(in.Blocks[o.flip]), l.edge(in.Blocks[o.flip^1])
+	yes, no := l.edge(in.Blocks[o.flag]), l.edge(in.Blocks[o.flag^1])
 	l.ops[at].yes, l.ops[at].no = yes, no
 }
 

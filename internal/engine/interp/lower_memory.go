@@ -10,6 +10,7 @@ import (
 // pointer is an address in the form that loads and stores take: base + index × scale + offset.
 type pointer struct {
 	base, index reg
+	narrow      uint8 // 1 if the index is an i32
 	scale       uint64
 	offset      uint64
 }
@@ -26,30 +27,33 @@ func (l *lowerer) pointer(v ir.Value) pointer {
 func (l *lowerer) elementPointer(gep *ir.Instr) pointer {
 	p := l.pointer(gep.Args[0])
 	offset := l.walkIndices(gep, func(index ir.Value, stride uint64) {
-		if widthOf(index.Type()) == 64 {
-			p = l.indexed(p, l.operand(index), stride)
+		if in, ok := index.(*ir.Instr); ok && in.Op == ir.OpSExt && l.facts[in.Index].folded {
+			index = in.Args[0]
+		}
+		if width := widthOf(index.Type()); width == 64 || width == 32 {
+			p = l.indexed(p, l.operand(index), width, stride)
 		} else {
-			p = l.indexed(p, l.resize(l.value(index), 64, true).word(), stride)
+			p = l.indexed(p, l.resize(l.value(index), 64, true).word(), 64, stride)
 		}
 	})
 	p.offset += offset
 	return p
 }
 
-func (l *lowerer) indexed(p pointer, index operand, stride uint64) pointer {
+func (l *lowerer) indexed(p pointer, index operand, width int, stride uint64) pointer {
 	if index.isConstant() {
-		p.offset += index.imm * stride
+		p.offset += uint64(signExtend(index.imm, width)) * stride
 		return p
 	}
 	if p.index != zero {
 		p = pointerTo(l.materialize(p))
 	}
-	p.index, p.scale = index.reg, stride
+	p.index, p.narrow, p.scale = index.reg, uint8(bit(width == 32)), stride
 	return p
 }
 
 func (l *lowerer) materialize(p pointer) operand {
-	return l.produce(op{code: opIndex, a: p.base, b: p.index, aux: p.scale, imm: p.offset})
+	return l.produce(op{code: opIndex, a: p.base, b: p.index, flag: p.narrow, aux: p.scale, imm: p.offset})
 }
 
 func (l *lowerer) gep(in *ir.Instr) {
@@ -60,7 +64,7 @@ func (l *lowerer) gep(in *ir.Instr) {
 	l.define(in, byLane(in.Typ, func(i int) value {
 		p := pointerTo(l.value(in.Args[0]).lane(i).word())
 		offset := l.walkIndices(in, func(index ir.Value, stride uint64) {
-			p = l.indexed(p, l.resize(l.value(index).lane(i), 64, true).word(), stride)
+			p = l.indexed(p, l.resize(l.value(index).lane(i), 64, true).word(), 64, stride)
 		})
 		p.offset += offset
 		return scalar(ir.Ptr, l.materialize(p))
@@ -72,7 +76,10 @@ func (l *lowerer) access(first opcode, p pointer, part piece) op {
 	if p.scale > math.MaxUint8 {
 		p = pointerTo(l.materialize(p))
 	}
-	o := op{code: first + opLoadBits - opLoad8, pad: uint8(64 - part.width), a: p.base, b: p.index, scale: uint8(p.scale), imm: p.offset + part.offset}
+	o := op{
+		code: first + opLoadBits - opLoad8, pad: uint8(64 - part.width),
+		a: p.base, b: p.index, flag: p.narrow, scale: uint8(p.scale), imm: p.offset + part.offset,
+	}
 	if width := uint(part.width); width >= 8 && width&(width-1) == 0 {
 		o.code = first + opcode(bits.TrailingZeros(width/8))
 	}

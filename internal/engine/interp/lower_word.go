@@ -71,7 +71,7 @@ func (l *lowerer) wordCompare(code ir.Op, pred ir.Pred, t *ir.Type, x, y operand
 
 func (l *lowerer) comparing(pred ir.Pred, t *ir.Type, x, y operand) op {
 	c := comparisonOf(pred)
-	return op{code: c.test, flip: c.flip, pad: padOf(t), a: l.inRegister(x), b: y.reg, imm: y.imm}
+	return op{code: c.test, flag: c.flip, pad: padOf(t), a: l.inRegister(x), b: y.reg, imm: y.imm}
 }
 
 func (l *lowerer) wordCast(code ir.Op, from, to *ir.Type, x operand) operand {

@@ -27,7 +27,7 @@ func (o operand) isConstant() bool { return o.reg == zero }
 type opcode uint8
 
 // The opcodes. In the comments A is register a, B is register b plus imm, C is
-// register c plus aux, and P is the address A + register b × scale + imm.
+// register c plus aux, I is register b as an index, and P is the address A + I × scale + imm.
 const (
 	opMove    opcode = iota // dst = B
 	opMove2                 // dst = B, then register a = C
@@ -47,9 +47,9 @@ const (
 	opLShr                  //
 	opAShr                  //
 	opSExt                  //
-	opIndex                 // dst = A + register b × aux + imm
+	opIndex                 // dst = A + I × aux + imm
 
-	opEQ // dst = (A == B) ^ flip; and so on to opSGT
+	opEQ // dst = (A == B) ^ flag; and so on to opSGT
 	opULT
 	opUGT
 	opSLT
@@ -103,7 +103,7 @@ const (
 type op struct {
 	code         opcode
 	pad          uint8 // 64 less the width of the operands
-	flip         uint8 // 1 if the comparison is the negation of the IR's
+	flag         uint8 // 1 if a comparison is the negation of the IR's, an index is an i32, or a call is musttail
 	scale        uint8
 	dst, a, b, c reg
 	index        int32 // of the site's first counter, or into one of the function's tables

@@ -11,7 +11,15 @@ func (o *op) third(r words) uint64 { return r.get(o.c) + o.aux }
 
 func (o *op) amount(r words) uint64 { return o.second(r) & uint64(o.scale) & 63 }
 
-func (o *op) address(r words) uint64 { return r.get(o.a) + r.get(o.b)*uint64(o.scale) + o.imm }
+func (o *op) subscript(r words) uint64 {
+	index := r.get(o.b)
+	if o.flag != 0 {
+		index = uint64(int32(index))
+	}
+	return index
+}
+
+func (o *op) address(r words) uint64 { return r.get(o.a) + o.subscript(r)*uint64(o.scale) + o.imm }
 
 func (o *op) accessSize() uint64 { return uint64(71-o.pad) / 8 }
 
