@@ -5,6 +5,7 @@ func workloads() []workload {
 		{name: "csmith", summary: "check -O2 on csmith seeds 1 to 19, beside the stock recipe", run: checkCsmith},
 		{name: "programs", summary: "check -O2 on three real programs, beside plain opt and the stock recipe", run: checkPrograms},
 		{name: "parse", summary: "reading all of duktape's IR, beside opt", run: parseDuktape},
+		{name: "interp", summary: "the interpreter on a compute-bound program, beside lli", run: interpretCompute},
 		{name: "opt", summary: "the built-in passes and analyses on duktape, beside opt", run: optDuktape},
 		{name: "sweep", summary: "the sites that each built-in pass leaves off, beside LLVM's", run: sweepPasses, long: true},
 		{name: "scaling", summary: "weighbridge's own time when the input grows tenfold", run: scaling},

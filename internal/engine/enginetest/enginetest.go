@@ -118,11 +118,12 @@ func firstDifference(got, want string) string {
 func testCases(t *testing.T, newEngine Factory) {
 	e := newEngine.Start(t, engine.Options{})
 	for _, c := range testkit.Cases(t) {
-		t.Run(c.Name, func(t *testing.T) { agreesWithClaims(t, e, testkit.Module(t, c.Path)) })
+		t.Run(c.Name, func(t *testing.T) { AgreesWithClaims(t, e, testkit.Module(t, c.Path)) })
 	}
 }
 
-func agreesWithClaims(t *testing.T, e engine.Engine, m *ir.Module) {
+// AgreesWithClaims checks the counts of a module whose profile is exact.
+func AgreesWithClaims(t *testing.T, e engine.Engine, m *ir.Module) {
 	t.Helper()
 	result := Results(t, e, m)[0]
 	if result.Err != nil {
@@ -140,7 +141,7 @@ func testCsmith(t *testing.T, newEngine Factory) {
 	e := newEngine.Start(t, engine.Options{})
 	for _, seed := range []int{2, 7} {
 		path := testkit.Csmith(t, seed)
-		agreesWithClaims(t, e, testkit.Module(t, path))
+		AgreesWithClaims(t, e, testkit.Module(t, path))
 		AgreesWithTruth(t, e, testkit.WriteFile(t, "O3.ll", testkit.Opt(t, path, "default<O3>")))
 	}
 }

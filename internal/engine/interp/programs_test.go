@@ -29,3 +29,9 @@ func TestProgramsAgreeWithCompiledCode(t *testing.T) {
 		}
 	}
 }
+
+func TestRealPrograms(t *testing.T) {
+	for _, name := range []string{"images.c", "duktape.c"} {
+		enginetest.AgreesWithClaims(t, New(engine.Options{}), testkit.Module(t, testkit.Program(t, name)))
+	}
+}
