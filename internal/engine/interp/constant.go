@@ -9,7 +9,7 @@ import (
 	"weighbridge/internal/ir"
 )
 
-const maxAliasDepth = 100
+const maxAliasDepth = 16
 
 // folder evaluates constants. It can, because every symbol's address is known.
 type folder struct {

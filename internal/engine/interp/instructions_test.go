@@ -214,6 +214,8 @@ func TestVectorInstructions(t *testing.T) {
 	p.add(ints, ints, enabled+"store T %a, ptr @result; call void @llvm.masked.store(T %c, ptr @result, <4 x i1> %m); %r = load T, ptr @result")
 	p.add(ints, ints, enabled+"%i = and T %b, splat (i32 3); %g = getelementptr i32, ptr %z, T %i; "+
 		"%r = call T @llvm.masked.gather(<4 x ptr> %g, <4 x i1> %m, T %a)")
+	p.add(ints, ir.I64, enabled+"%r = call R @llvm.experimental.cttz.elts(<4 x i1> %m, i1 0)")
+	p.add(ints, ir.I32, enabled+"%r = call R @llvm.experimental.vector.extract.last.active(T %c, <4 x i1> %m, R 7)")
 	if newTarget(ir.NewModule()).arch == x86 {
 		for _, sse := range []struct {
 			name         string

@@ -136,6 +136,19 @@ func (l *lowerer) vectorIntrinsic(name string, a arguments, result *ir.Type) (va
 		return value{}, true
 	case "vector.reverse":
 		return byLane(result, func(i int) value { return a.at(0).lane(lanesOf(result) - 1 - i) }), true
+	case "cttz.elts":
+		x := a.at(0)
+		count := splat(result, int64(lanesOf(x.typ)))
+		for i := lanesOf(x.typ) - 1; i >= 0; i-- {
+			count = l.choose(l.compare(ir.NE, x.lane(i), splat(x.typ.Scalar(), 0)), splat(result, int64(i)), count)
+		}
+		return count, true
+	case "vector.extract.last.active":
+		last := a.at(2)
+		for i := range lanesOf(a.at(0).typ) {
+			last = l.choose(a.at(1).lane(i), a.at(0).lane(i), last)
+		}
+		return last, true
 	case "stepvector":
 		return byLane(result, func(i int) value { return splat(result.Scalar(), int64(i)) }), true
 	case "get.active.lane.mask":

@@ -13,6 +13,13 @@ func addStrings(lib library) {
 	lib.add("bzero explicit_bzero", func(m *machine, a []uint64) uint64 { m.fill(a[0], 0, a[1]); return 0 })
 	lib.add("strlen", func(m *machine, a []uint64) uint64 { return uint64(len(m.text(a[0]))) })
 	lib.add("strnlen", func(m *machine, a []uint64) uint64 { return uint64(len(m.scan(a[0], 0, a[1]))) })
+	lib.add("wcslen", func(m *machine, a []uint64) (n uint64) {
+		for m.load(a[0]+4*n, 4) != 0 {
+			n++
+		}
+		m.charge(n)
+		return n
+	})
 	addCopying(lib)
 	addComparing(lib)
 	addSearching(lib)
@@ -70,20 +77,32 @@ func addComparing(lib library) {
 	lib.add("strncmp", func(m *machine, a []uint64) uint64 { return m.compareText(a[0], a[1], a[2], same) })
 	lib.add("strcasecmp", func(m *machine, a []uint64) uint64 { return m.compareText(a[0], a[1], noLimit, toLower) })
 	lib.add("strncasecmp", func(m *machine, a []uint64) uint64 { return m.compareText(a[0], a[1], a[2], toLower) })
-	lib.add("memcmp bcmp", func(m *machine, a []uint64) uint64 {
-		x, y := m.read(a[0], a[2]), m.read(a[1], a[2])
-		m.charge(a[2] / bytesPerStep)
-		m.requireDefinedBytes(a[0], a[2])
-		m.requireDefinedBytes(a[1], a[2])
-		if !bytes.Equal(x, y) {
-			for i := range x {
-				if x[i] != y[i] {
-					return uint64(x[i]) - uint64(y[i])
-				}
-			}
-		}
+	lib.add("memcmp bcmp", func(m *machine, a []uint64) uint64 { return m.compareBytes(a[0], a[1], a[2]) })
+}
+
+// compareBytes does not mind an end that lies past the first difference: programs compare short strings with long keywords.
+func (m *machine) compareBytes(x, y, size uint64) uint64 {
+	if size == 0 {
 		return 0
-	})
+	}
+	_, left := m.locate(x, 1)
+	_, right := m.locate(y, 1)
+	n := min(size, uint64(m.objects[x>>32].size)-left, uint64(m.objects[y>>32].size)-right)
+	a, b := m.read(x, n), m.read(y, n)
+	m.charge(n / bytesPerStep)
+	at := n * bit(bytes.Equal(a, b))
+	for at < n && a[at] == b[at] {
+		at++
+	}
+	m.requireDefinedBytes(x, min(at+1, n))
+	m.requireDefinedBytes(y, min(at+1, n))
+	if at < n {
+		return uint64(a[at]) - uint64(b[at])
+	}
+	if n < size {
+		m.trap(trapOutOfBounds)
+	}
+	return 0
 }
 
 // foundAt returns the address of a match, or null.

@@ -109,7 +109,8 @@ func (m *machine) slow(o *op) {
 			m.pc = m.pc.next()
 		}
 	case code >= opLoad8 && code <= opLoadBits:
-		m.read(o.address(r), o.accessSize())
+		r.set(o.dst, m.loadWord(o.address(r), o.accessSize())&o.aux)
+		m.pc = o.next()
 	case code >= opStore8 && code <= opStoreBits:
 		m.write(o.address(r), o.accessSize())
 	case o.second(r) == 0:

@@ -177,7 +177,7 @@ func (m *machine) read(address, size uint64) []byte {
 	if size == 0 {
 		return nil
 	}
-	if data, ok := m.tryRead(address, size); ok && size <= maxObjectSize {
+	if data, ok := m.tryRead(address, min(size, maxObjectSize+1)); ok {
 		return data
 	}
 	o, from := m.locate(address, size)
@@ -264,6 +264,15 @@ func (m *machine) bindGlobal(id objectID) {
 }
 
 func (m *machine) load(address, size uint64) uint64 { return getBytes(m.read(address, size)) }
+
+// loadWord lets an aligned load hang over the end of its object. That cannot
+// fault in compiled code, and programs scan strings a word at a time.
+func (m *machine) loadWord(address, size uint64) uint64 {
+	if o, from := m.locate(address, 1); from%size == 0 && !m.program.strict {
+		size = min(size, uint64(o.size)-from)
+	}
+	return m.load(address, size)
+}
 
 func (m *machine) store(address, size, value uint64) { putBytes(m.write(address, size), value) }
 

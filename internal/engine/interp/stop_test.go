@@ -22,6 +22,7 @@ declare i64 @strlen(ptr)
 declare i32 @putchar(i32)
 declare i32 @printf(ptr, ...)
 declare i32 @fork()
+declare i32 @memcmp(ptr, ptr, i64)
 declare void @qsort(ptr, i64, i64, ptr)
 define ptr @dangling() {
   %p = alloca i32
@@ -57,6 +58,8 @@ var traps = []struct{ name, body string }{
 	{trapOutOfBounds, "%p = inttoptr i64 -1 to ptr; %r = load i8, ptr %p"},
 	{trapOutOfBounds, "%r = call i64 @strlen(ptr @text)"},
 	{trapOutOfBounds, "call void @llvm.memset.p0.i64(ptr @array, i8 0, i64 -1, i1 false)"},
+	{trapOutOfBounds, "%x = load i32, ptr @array; call void @llvm.memset.p0.i64(ptr getelementptr (i8, ptr @array, i64 1), i8 0, i64 -1, i1 false)"},
+	{trapOutOfBounds, "%r = call i32 @memcmp(ptr @text, ptr @text, i64 3)"},
 	{trapStoreToConstant, "store i8 0, ptr @text"},
 	{trapUseAfterFree, "%p = call ptr @malloc(i64 4); call void @free(ptr %p); %q = call ptr @malloc(i64 4); store i8 0, ptr %p"},
 	{trapDoubleFree, "%p = call ptr @malloc(i64 4); call void @free(ptr %p); call void @free(ptr %p)"},
@@ -131,12 +134,23 @@ func TestOnlyStrictRunsTrapOnUndefinedValues(t *testing.T) {
 }
 
 var harmless = []string{
+	"%r = call i32 @memcmp(ptr @text, ptr @format, i64 9)",
 	"br i1 false, label %never, label %end; never:; %r = call i32 @fork(); call void asm \"nop\", \"\"(); unreachable; end:",
 	"%p = alloca i32; %x = load i32, ptr %p; %y = lshr i32 %x, 99; %z = select i1 false, i32 %y, i32 0; ret i32 %z; dead:",
 	"%p = getelementptr i8, ptr @array, i64 -5000000000; %q = getelementptr i8, ptr %p, i64 5000000000; %x = load i32, ptr %q; ret i32 %x; dead:",
 	"%r = call i32 @same(i32 poison); call void @llvm.memcpy.p0.p0.i64(ptr null, ptr null, i64 0, i1 false); call void @free(ptr null)",
 	"%p = alloca i8; %x = load i8, ptr %p; %y = and i8 %x, -8; store i8 %y, ptr %p; %z = load i8, ptr %p; %c = trunc i8 %z to i1; %r = select i1 %c, i8 1, i8 2",
 	"%p = call ptr @malloc(i64 -1); %c = icmp ne ptr %p, null; %r = zext i1 %c to i32; ret i32 %r; dead:",
+}
+
+func TestOnlyStrictRunsTrapOnAWordThatHangsOver(t *testing.T) {
+	text := mainWith("%x = load i32, ptr @text; ret i32 %x; dead:")
+	if result := runText(t, engine.Options{}, text); result.Err != nil || result.Behavior.Status != 'a' {
+		t.Errorf("status %d, %v", result.Behavior.Status, result.Err)
+	}
+	if err := runText(t, engine.Options{Strict: true}, text).Err; !strings.Contains(fmt.Sprint(err), trapOutOfBounds) {
+		t.Errorf("strict: %v", err)
+	}
 }
 
 func TestNoFalseTraps(t *testing.T) {
