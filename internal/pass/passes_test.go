@@ -87,7 +87,7 @@ func TestCsmithProgramsStayValidAndBeatLLVM(t *testing.T) {
 	}
 }
 
-func sitesOff(t *testing.T, m *ir.Module) (off int) {
+func sitesOff(t failer, m *ir.Module) (off int) {
 	for name, counts := range interpret(t, m).Counts {
 		for _, site := range profile.Sites(m.Func(name)) {
 			claim, measured := profile.ClaimOf(site), counts.Of(site)

@@ -159,6 +159,10 @@ func TestPassesKeepBehaviourAndFlowOnRandomControlFlow(t *testing.T) {
 			if got.Behavior != want.Behavior {
 				rt.Fatalf("%s changed the output of\n%s\ninto that of\n%s", pipeline, m.Func("f"), after.Func("f"))
 			}
+			// Only a copied select leaves threading anything to guess.
+			if pipeline == "jump-threading" && len(weights(m.Func("f"), profile.Select)) == 0 && sitesOff(rt, after) > 0 {
+				rt.Fatalf("threading\n%s\nleft sites off in\n%s", m.Func("f"), after.Func("f"))
+			}
 			if i < len(pipelines)-1 {
 				requireSameEffects(rt, m.Func("f"), after.Func("f"))
 			}
