@@ -128,7 +128,7 @@ func TestEachPassIsBlamedForItsOwnFault(t *testing.T) {
 
 func TestAFaultIsReportedOnceWhereverItIsCopied(t *testing.T) {
 	// The rotated function is inlined twice, its blocks are merged, and a branch becomes a select.
-	text := strings.Replace(testkit.ReadFile(t, "examples/drain.ll"), "@main()", "@drain() alwaysinline", 1)
+	text := strings.Replace(testkit.ReadFile(t, "examples/drain.ll"), "i32 @main()", "internal i32 @drain() alwaysinline", 1)
 	text = strings.Replace(text, `"function_entry_count", i64 1}`, `"function_entry_count", i64 2}`, 1) + `
 define i32 @main() !prof !{!"function_entry_count", i64 1} {
   call i32 @drain()

@@ -63,7 +63,9 @@ func (c *checker) keep(findings []*Finding, f *Finding, before, after *funcState
 
 // publish adds one step's findings to the report, worst first.
 func (c *checker) publish(findings []*Finding) {
-	slices.SortStableFunc(findings, func(a, b *Finding) int { return cmp.Compare(b.Misplaced, a.Misplaced) })
+	slices.SortStableFunc(findings, func(a, b *Finding) int {
+		return cmp.Or(cmp.Compare(b.Misplaced, a.Misplaced), cmp.Compare(a.Function, b.Function))
+	})
 	c.report.Findings = append(c.report.Findings, findings...)
 }
 
