@@ -27,6 +27,14 @@ type edit struct {
 	callees       []string // the functions that it may now call more or less often
 }
 
+// kills reports whether nothing can call the function after the edit.
+func (e edit) kills() bool { return e.after == nil || isHusk(e.after.fn) }
+
+// isHusk reports whether a loaded body is one `unreachable`: what the inliner leaves of a function that it will delete.
+func isHusk(f *ir.Function) bool {
+	return f.NumInstrs() == 1 && f.Blocks[0].Term().Op == ir.OpUnreachable
+}
+
 // analyser follows the versions through a window, ahead of the ledger.
 type analyser struct {
 	ledger *ledger
@@ -48,6 +56,8 @@ func (c *checker) analyse(window []*parsedStep) []*analysedStep {
 	steps := make([]*analysedStep, len(window))
 	for i, parsed := range window {
 		s := &analysedStep{Step: parsed.Step, whole: c.EveryStep || changesGlobals(parsed.Step)}
+		// A module pass may change a function in a way that is only right beside its new callers.
+		s.whole = s.whole || s.Function == ""
 		for j, change := range s.Changes {
 			f := change.After
 			if f == nil {
@@ -74,7 +84,7 @@ func changesGlobals(s *step.Step) bool {
 
 // examine fills in an edit, and reports whether its step needs a run to itself.
 func (a *analyser) examine(e *edit) (whole bool) {
-	if e.before == nil || e.after == nil {
+	if e.before == nil || e.kills() {
 		e.reshaped = true
 		// What still runs cannot be deleted, unless its body moves to a library or to an alias.
 		return e.before == nil || e.before.fn.Linkage() == "available_externally"

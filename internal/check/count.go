@@ -184,20 +184,18 @@ func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed boo
 	}
 	for _, e := range s.edits {
 		old := before(e.name)
-		u := update{name: e.name, version: e.after, stale: old.stale && e.after != nil}
+		u := update{name: e.name, version: e.after}
 		switch {
-		case e.after == nil && old.counts != nil:
-			// It may have lost its last calls in this very step.
-			swayed[e.name] = true
+		case e.kills():
 		case e.reshaped:
-			u.stale = e.after != nil && (old.stale || old.counts != nil)
+			u.stale = old.stale || old.counts != nil
 		default:
-			u.counts = e.after.carried(e.before, old.counts)
+			u.stale, u.counts = old.stale, e.after.carried(e.before, old.counts)
 		}
 		after[e.name] = u
 	}
 	for _, e := range s.edits {
-		if !e.reshaped || e.after == nil || !after[e.name].stale {
+		if !e.reshaped || !after[e.name].stale {
 			continue
 		}
 		for _, name := range e.callees {
@@ -207,7 +205,7 @@ func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed boo
 				if !edited {
 					u = old
 				}
-				u.counts, u.stale = nil, u.version != nil
+				u.counts, u.stale = nil, u.version != nil && !isHusk(u.version.fn)
 				after[name] = u
 			}
 		}

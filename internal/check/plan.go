@@ -64,7 +64,7 @@ func (c *checker) idle(name string) bool {
 
 // recounted returns the functions whose counts an edit can have changed.
 func (c *checker) recounted(e edit) []string {
-	if !e.reshaped || e.after == nil || c.idle(e.name) {
+	if !e.reshaped || e.kills() || c.idle(e.name) {
 		return nil
 	}
 	return append(slices.DeleteFunc(slices.Clone(e.callees), c.idle), e.name)
@@ -227,10 +227,15 @@ func (p *plan) moduleAt(time int) *ir.Module {
 	return p.steps[time-1].After
 }
 
-// withDeleted returns end with all that the steps deleted, since earlier versions may refer to it.
+// withDeleted returns end with all that the steps deleted or emptied, since earlier versions may refer to it.
 func withDeleted(end *ir.Module, steps []*analysedStep) *ir.Module {
 	base := end.Fork()
 	for _, s := range slices.Backward(steps) {
+		for _, e := range s.edits {
+			if e.before != nil && e.kills() {
+				base.SetFunc(e.before.fn)
+			}
+		}
 		diff := ir.Diff(s.Before, s.After)
 		for _, name := range diff.Funcs {
 			if f := s.Before.Func(name); f != nil && base.Func(name) == nil && base.Global(name) == nil {
