@@ -42,7 +42,6 @@ func (x extended) sqrt() extended {
 // Go's constants are exact to more than 200 bits, so these differences are the rounding errors.
 const (
 	ln2High    = 0x1.62e42fefa39efp-1
-	ln10High   = 0x1.26bb1bbb55516p+1
 	halfPiHigh = 0x1.921fb54442d18p+0
 	halfPiLow  = 0x1.1a62633145c07p-54
 )
@@ -104,7 +103,19 @@ func log(x float64) float64 { return logTo(extend(1), x) }
 
 func log2(x float64) float64 { return logTo(ln2(), x) }
 
-func log10(x float64) float64 { return logTo(extended{ln10High, math.Ln10 - ln10High}, x) }
+// log10 rounds at the same points as glibc's, whose last bit is wrong for about one argument in eight.
+func log10(x float64) float64 {
+	const high = 0x1.34413509f6p-2 // of log10(2), short enough for an exact product with any exponent
+	if x <= 0 || !isFinite(x) {
+		return math.Log(x)
+	}
+	fraction, power := math.Frexp(x)
+	if power > 0 {
+		fraction, power = 2*fraction, power-1
+	}
+	small := float64(float64(power)*(math.Ln2/math.Ln10-high)) + float64(log(fraction)*math.Log10E)
+	return small + float64(power)*high
+}
 
 func pow(x, y float64) float64 {
 	if y == 2 {

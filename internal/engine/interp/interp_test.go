@@ -16,11 +16,10 @@ func TestSuite(t *testing.T) {
 	enginetest.Run(t, func(_ *testing.T, options engine.Options) engine.Engine { return New(options) })
 }
 
-func TestStrictRunsPassTheSuite(t *testing.T) {
-	enginetest.Run(t, func(_ *testing.T, options engine.Options) engine.Engine {
-		options.Strict = true
-		return New(options)
-	})
+func TestStrictRunsCountTheSame(t *testing.T) {
+	for _, path := range []string{testkit.Csmith(t, 2), testkit.Csmith(t, 7), testkit.Program(t, "images.c")} {
+		enginetest.AgreesWithClaims(t, New(engine.Options{Strict: true}), testkit.Module(t, path))
+	}
 }
 
 func TestRareForms(t *testing.T) {

@@ -15,13 +15,13 @@ import (
 func addPrintf(lib library) {
 	// family adds a function whose format is the given argument, and the one that takes a va_list.
 	family := func(direct, listed string, format int, deliver func(m *machine, a []uint64, text []byte)) {
-		print := func(m *machine, a []uint64, args *varargs) uint64 {
+		run := func(m *machine, a []uint64, args *varargs) uint64 {
 			text := m.format(m.text(a[format]), args)
 			deliver(m, a, text)
 			return uint64(len(text))
 		}
-		lib.add(direct, func(m *machine, a []uint64) uint64 { return print(m, a, m.directArgs(a[format+1:])) })
-		lib.add(listed, func(m *machine, a []uint64) uint64 { return print(m, a, m.listedArgs(a[format+1])) })
+		lib.add(direct, func(m *machine, a []uint64) uint64 { return run(m, a, m.directArgs(a[format+1:])) })
+		lib.add(listed, func(m *machine, a []uint64) uint64 { return run(m, a, m.listedArgs(a[format+1])) })
 	}
 	toStdout := func(m *machine, _ []uint64, text []byte) { m.put(addressOf(stdoutID), text) }
 	toStream := func(m *machine, a []uint64, text []byte) { m.put(a[0], text) }
