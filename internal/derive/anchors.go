@@ -17,6 +17,9 @@ const (
 	flowOnly // the two sides are not walked together at all
 )
 
+// anyPlain is the class of all the effects that a pass may rewrite at will: a new store can do the work of any.
+const anyPlain = "*"
+
 // effectClass names the instructions that a pass could merge with in, or is "" if in has no effect.
 func effectClass(in *ir.Instr) string {
 	switch {
@@ -43,7 +46,7 @@ func (u *unit) findAnchors() {
 		for _, in := range f.instrs {
 			b, class := u.at(f.point(in)), effectClass(in)
 			expanded := b.jumps || f.inner[in] != nil
-			b.anchor = class != "" && !expanded && !unsettled[class] && u.anchors(b)
+			b.anchor = class != "" && !expanded && !unsettled[class] && u.anchors(b, unsettled)
 			b.fails = in.Call != nil && !expanded && !f.dead && u.mayFail(u.step.Before, in) && f.mayRun(in.Block) && !f.provenToReturn(in)
 			if b.fails {
 				failing[class] = true
@@ -75,6 +78,7 @@ func (u *unit) unsettledClasses() map[string]bool {
 		a, class := u.at(u.after.point(in)), effectClass(in)
 		if a.origin == nowhere {
 			unsettled[class] = true
+			unsettled[anyPlain] = unsettled[anyPlain] || in.Op == ir.OpStore && len(u.frames) == 1
 		} else if was := effectClass(u.at(a.origin).in); was != class && in.Call == nil {
 			unsettled[class], unsettled[was] = true, true
 		}
@@ -84,7 +88,7 @@ func (u *unit) unsettledClasses() map[string]bool {
 
 // anchors reports whether a side effect of a settled class is an anchor. One
 // without an image is in an inlined body, and so was found to be unreachable.
-func (u *unit) anchors(b *place) bool {
+func (u *unit) anchors(b *place, unsettled map[string]bool) bool {
 	switch {
 	case u.caution >= noEffects || b.frame.dead || b.images == 0 && (u.guessed || b.frame == u.root):
 		return false
@@ -93,7 +97,7 @@ func (u *unit) anchors(b *place) bool {
 	case b.in.Call != nil && !u.removable(u.step.Before, b.in):
 		// What has no image may also have been inlined in its turn, or rewritten if it is a library's.
 		return b.images > 0 || !defines(u.step.Before, b.in.CalleeName()) && b.in.CalleeName() != "" && b.frame.traced
-	case u.caution >= visibleEffects:
+	case u.caution >= visibleEffects || unsettled[anyPlain] || u.shapeAt(b.frame.point(b.in)).shared:
 		return false
 	case b.in.Call != nil:
 		return b.images == 1 && (b.frame != u.root || u.stayed(b))

@@ -24,6 +24,7 @@ type inputs struct {
 	origins    map[string][]step.Origin
 	bodies     map[bodyKey]*body
 	callTraits map[callKey]callTraits
+	sizes      *ir.Layout
 	err        error // the first body that could not be parsed
 }
 
@@ -107,6 +108,13 @@ func (in *inputs) before(name string) *body {
 
 // after returns a definition of the module after the step, or nil.
 func (in *inputs) after(name string) *body { return in.body(in.step.After, name) }
+
+func (in *inputs) layout() *ir.Layout {
+	if in.sizes == nil {
+		in.sizes = ir.NewLayout(in.step.Before.DataLayout)
+	}
+	return in.sizes
+}
 
 func (in *inputs) originsOf(change step.Change) []step.Origin {
 	origins, found := in.origins[change.After.Name]

@@ -57,6 +57,9 @@ type explanation struct {
 // mostListed is how many like things one reason names.
 const mostListed = 3
 
+// wide is the width of bounds from which a reason says what is not known.
+const wide = 0.05
+
 // mostSpelled is how many arms of a site it gives counts for.
 const mostSpelled = 8
 
@@ -121,7 +124,7 @@ func (e *explanation) count(parts ...linear.Var) (sum Interval) {
 	const mostSolved = 4
 	for _, v := range parts {
 		part := intervalOf(e.d.system.Interval(v))
-		if !part.Exact() && len(parts) <= mostSolved && e.Bounds(e.site).Narrow(1.0/4) {
+		if !part.Exact() && len(parts) <= mostSolved && e.Bounds(e.site).Narrow(wide) {
 			if problem := e.d.system.Around(v); problem != nil {
 				part = intervalOf(problem.Range(v))
 			}

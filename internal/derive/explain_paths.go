@@ -37,7 +37,12 @@ func (r *relation) describe(e *explanation) {
 	}
 	a := r.at(p)
 	if a.origin != nowhere && r.at(a.origin).frame.isSite(r.at(a.origin).in) {
-		e.restOn(r.siteAt(a.origin))
+		origin := r.siteAt(a.origin)
+		if e.restOn(origin); a.in.Op != ir.OpSelect && r.hoisted(r.at(a.origin), a) && r.byCode(r.at(a.origin), a) != unrelated {
+			e.say("it runs %s times, and tests ahead of the loop what %s tested, with the same outcome, on every trip; that went %s",
+				e.Bounds(e.site).Total, e.name(origin), e.went(origin))
+			return
+		}
 	}
 	if a.pair != nil && r.describeCopy(e, a) {
 		return
@@ -49,8 +54,10 @@ func (r *relation) describe(e *explanation) {
 			deciders = append(deciders, name)
 		}
 	}
-	if deciders != nil {
-		e.say("it runs %s times, and its way is tied to that of %s before the step", e.Bounds(e.site).Total, list(deciders))
+	if deciders != nil && !e.Bounds(e.site).Narrow(wide) {
+		e.say("it runs %s times, and is only partly settled by %s before the step", e.Bounds(e.site).Total, list(deciders))
+	} else if deciders != nil {
+		e.say("it runs %s times, and its condition follows from the ways taken by %s before the step", e.Bounds(e.site).Total, list(deciders))
 	}
 }
 
@@ -82,6 +89,10 @@ func (r *relation) knownWays(p point, only func(tally) bool) (ways []way, taken 
 // describeKnown names the edges on which the condition is settled, and reports whether that says it all.
 func (r *relation) describeKnown(e *explanation, p point) bool {
 	ways, taken, others := r.knownWays(p, func(t tally) bool { return t.known })
+	if total := e.Bounds(e.site).Total; others {
+		const noticeable = 20 // a twentieth of its runs
+		ways = slices.DeleteFunc(ways, func(w way) bool { return e.count(taken[w]...).Low <= total.Low/noticeable })
+	}
 	for _, w := range ways[:min(len(ways), mostListed)] {
 		outcome := armName(e.site.Instr, w.arm)
 		if w.join.to == nil {
@@ -105,6 +116,7 @@ func (r *relation) describeCopy(e *explanation, a *place) bool {
 	}
 	e.say("it %s %s, which went %s", verb, e.name(origin), e.went(origin))
 	ways, taken, _ := r.knownWays(a.origin, func(t tally) bool { return t.alone })
+	ways = slices.DeleteFunc(ways, func(w way) bool { return e.count(taken[w]...).Low == 0 })
 	for _, w := range ways[:min(len(ways), mostListed)] {
 		when := ""
 		if w.join.to != nil {
@@ -125,7 +137,7 @@ func (r *relation) describeCopy(e *explanation, a *place) bool {
 			listed++
 		}
 	}
-	if total := e.Bounds(e.site).Total; !e.Bounds(e.site).Narrow(1.0 / 100) {
+	if total := e.Bounds(e.site).Total; !e.Bounds(e.site).Narrow(wide) {
 		e.say("this one runs %s times", total)
 	}
 	return true

@@ -80,7 +80,7 @@ func (w *walker) settle(t trail, to node, choices []choice, forks int) {
 	for _, c := range choices {
 		plain, _ := c.condition.Plain()
 		if outcome := w.facts.Decide(c.condition); outcome <= symbolic.True {
-			if decided = append(decided, tally{point: c.point, arm: int32(outcome.Not()), known: t.splits == 0, alone: w.unpaired(c)}); !w.ran(c.point, int(outcome.Not())) {
+			if decided = append(decided, tally{point: c.point, arm: int32(outcome.Not()), known: w.unguessed(t), alone: w.unpaired(c)}); !w.ran(c.point, int(outcome.Not())) {
 				return
 			}
 			continue

@@ -20,6 +20,8 @@ type shape struct {
 	reshaped bool
 	// strided says that one trip after the step may make several of those before it.
 	strided bool
+	// shared says that the first trips are now made by another loop, perhaps several at a time.
+	shared bool
 }
 
 // shapeAt returns the shape of the innermost loop around a point before the step.
@@ -43,6 +45,7 @@ func (u *unit) shapeOf(f *frame, loop *cfg.Loop) shape {
 	for _, phi := range loop.Header.Phis() {
 		restarted, strided := u.inductionChanged(f, loop, phi)
 		s.reshaped, s.strided = s.reshaped || restarted || strided, s.strided || strided
+		s.shared = s.shared || restarted && u.addsLoops()
 	}
 	s.reshaped = s.reshaped || u.copied(f, loop) || u.turned(f, loop)
 	if u.shapes == nil {
@@ -52,6 +55,11 @@ func (u *unit) shapeOf(f *frame, loop *cfg.Loop) shape {
 	return s
 }
 
+// addsLoops reports whether the step made a loop other than by inlining.
+func (u *unit) addsLoops() bool {
+	return (len(u.frames) == 1 || !u.frames[1].traced) && len(u.after.loops().Loops) > len(u.root.loops().Loops)
+}
+
 // copied reports whether an instruction of the loop's own blocks now stands in several places.
 func (u *unit) copied(f *frame, loop *cfg.Loop) bool {
 	for _, block := range loop.Blocks {
@@ -59,7 +67,8 @@ func (u *unit) copied(f *frame, loop *cfg.Loop) bool {
 			continue
 		}
 		for _, in := range block.Instrs {
-			if b := u.at(f.point(in)); b.images > 1 && in.Op != ir.OpPhi && u.at(b.image).in.Block != u.at(u.at(b.image).image).in.Block || b.images > 1 && !pure(in) && in.Op != ir.OpPhi {
+			b := u.at(f.point(in))
+			if b.images > 1 && in.Op != ir.OpPhi && (!pure(in) || u.at(b.image).in.Block != u.at(u.at(b.image).image).in.Block) {
 				return true
 			}
 		}
@@ -90,7 +99,7 @@ func (u *unit) inductionChanged(f *frame, loop *cfg.Loop, phi *ir.Instr) (restar
 		newStart, newNext := startAndNext(image, now)
 		if start != nil && newStart != nil && u.code(f, start) != u.code(u.after, newStart) {
 			_, wasConst := start.(*ir.Const)
-			restarted = restarted || wasConst || f == u.root && len(u.frames) == 1 && len(u.after.loops().Loops) > len(f.loops().Loops)
+			restarted = restarted || wasConst || u.addsLoops()
 		}
 		if next != nil && newNext != nil {
 			was := u.code(f, next)

@@ -131,13 +131,22 @@ func (u *unit) shallower(b, a *place) bool {
 	return u.after.loopDepth(a.in.Block) < b.frame.loopDepth(b.in.Block)
 }
 
+func (u *unit) stillInLoop(b *place) bool {
+	for p := b.image; p != nowhere; p = u.at(p).image {
+		if !u.shallower(b, u.at(p)) {
+			return true
+		}
+	}
+	return false
+}
+
 func (u *unit) branchPolarity(b, a *place) polarity {
 	byCode := u.byCode(b, a)
 	if byCode != unrelated && (a.same || b.frame != u.root) {
 		return byCode
 	}
 	bySuccessors, disagree := u.bySuccessors(b, a)
-	if !a.same && b.frame == u.root && u.shallower(b, a) && bySuccessors == unrelated {
+	if !a.same && b.frame == u.root && u.shallower(b, a) && bySuccessors == unrelated && u.stillInLoop(b) {
 		return unrelated // it may only choose between versions of the loop
 	}
 	if byCode != unrelated {
@@ -173,7 +182,7 @@ func (u *unit) exitsAlike(b, a *place) bool {
 	}
 	before, after := u.sameComparison(b, a)
 	now := u.after.loops().Of(a.in.Block)
-	if now == nil || u.shallower(b, a) || u.shapeAt(a.origin).reshaped || len(now.Children) != len(loop.Children) {
+	if now == nil || !a.same && b.frame == u.root || u.shallower(b, a) || u.shapeAt(a.origin).reshaped || len(now.Children) != len(loop.Children) {
 		return after != nil && u.sameLimits(b.frame, loop, before, after)
 	}
 	return !u.after.invariant(a.in.Args[0], now) || b.frame.invariant(b.in.Args[0], loop) || after != nil && u.kept(b.frame, before, after)

@@ -103,6 +103,8 @@ func (v *values) term(f *frame, operand ir.Value) symbolic.Term {
 		switch bits := symbolic.Width(operand.Typ); {
 		case bits > 0 && (operand.Kind == ir.IntConst || operand.Kind == ir.NullConst):
 			return v.table.Const(operand.Bits, bits)
+		case operand.Kind == ir.ExprConst && operand.Expr.Op == ir.OpGEP && bits > 0:
+			return v.address(f, operand.Expr)
 		case operand.Kind != ir.UndefConst && operand.Kind != ir.PoisonConst:
 			return v.table.Text(operand.Typ.String()+ir.Ref(operand), bits)
 		}
@@ -144,27 +146,50 @@ func (v *values) compute(f *frame, in *ir.Instr) symbolic.Term {
 	case in.Op >= ir.OpTrunc && in.Op <= ir.OpSExt && bits > 0 && v.table.Bits(x) > 0:
 		return v.table.Resize(in.Op, x, bits)
 	}
-	typ := in.Typ
 	if in.Op == ir.OpGEP {
-		typ = in.Elem
+		return v.address(f, in)
 	}
-	term := v.table.Opaque(v.table.Text(in.Op.String()+typ.String(), 0), x, bits)
-	for _, arg := range in.Args[1:] {
-		term = v.table.Opaque(term, v.term(f, arg), bits)
+	return v.table.Opaque(v.table.Text(in.Op.String()+in.Typ.String(), 0), x, bits)
+}
+
+// address returns a getelementptr as a sum, since passes spell one address in many ways.
+func (v *values) address(f *frame, gep *ir.Instr) symbolic.Term {
+	const bits = 64
+	sum, offset := v.table.Offset(v.term(f, gep.Args[0]))
+	typ := gep.Elem
+	for i, operand := range gep.Args[1:] {
+		index := v.term(f, operand)
+		if width := v.table.Bits(index); width > 0 && width < bits {
+			index = v.table.Resize(ir.OpSExt, index, bits)
+		}
+		n, isConst := v.table.Value(index)
+		if i > 0 && typ != nil && typ.Kind == ir.StructKind && isConst && n < uint64(len(typ.Fields)) {
+			offset, typ = offset+uint64(v.layout().FieldOffset(typ, int(n))), typ.Fields[n]
+			continue
+		}
+		if i > 0 && typ != nil {
+			typ = typ.Elem
+		}
+		if typ == nil || typ.Scalable || v.table.Bits(index) == 0 {
+			sum = v.table.Opaque(v.table.Opaque(sum, v.table.Text(gep.Elem.String(), 0), bits), index, bits)
+		} else if size := uint64(v.layout().Size(typ)); isConst {
+			offset += n * size
+		} else {
+			sum = v.table.Binary(ir.OpAdd, sum, v.table.Binary(ir.OpMul, index, v.table.Const(size, bits), bits), bits)
+		}
 	}
-	return term
+	return v.table.Binary(ir.OpAdd, sum, v.table.Const(offset, bits), bits)
 }
 
 func (v *values) leaf(f *frame, in *ir.Instr, bits int) symbolic.Term {
 	p := f.point(in)
 	name, run, address := p, v.run[p], symbolic.False
-	if in.Op == ir.OpLoad && run > 0 {
-		address = v.term(f, in.Args[0])
-	}
 	if a := v.at(p); a.origin != nowhere && v.isOrigin(a, run) {
 		name = a.origin
-	} else if f == v.after && run > 0 {
-		address = v.table.Opaque(address, address, 0)
+	}
+	// Where copies of a load may be a trip apart, only their addresses can tell.
+	if in.Op == ir.OpLoad && run > 0 && !v.isAfter(name) && (v.at(name).images > 1 || v.shapeAt(name).reshaped) {
+		address = v.term(f, in.Args[0])
 	}
 	return v.table.Leaf(int32(name), run, address, bits)
 }

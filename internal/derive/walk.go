@@ -156,6 +156,9 @@ func (w *walker) free(p point) bool {
 	return here.pair == nil && !here.paired || w.naming == apart && w.shapeAt(origin).reshaped
 }
 
+// unguessed reports whether all that is known on a path follows from the code since its start.
+func (w *walker) unguessed(t trail) bool { return t.splits == 0 && w.nodes[w.from].facts == "" }
+
 func (w *walker) decides(p point) bool { return p >= 0 && !w.at(p).anchor }
 
 // explore decides which side moves next. A side that has stopped at a trusted
@@ -262,7 +265,7 @@ func (w *walker) meet(t trail, now bool) {
 		w.fork(func() {
 			w.facts.Assume(w.guard(t.before, arms.before))
 			w.facts.Assume(w.guard(t.after, arms.after))
-			w.tallies = append(w.tallies, tally{point: t.before, arm: int32(arms.before)}, tally{point: t.after, arm: int32(arms.after), known: known && t.splits == 0})
+			w.tallies = append(w.tallies, tally{point: t.before, arm: int32(arms.before)}, tally{point: t.after, arm: int32(arms.after), known: known && w.unguessed(t)})
 			w.finish(t, node{kind: decided, before: t.before, after: t.after, arms: int32(i)})
 		})
 	}
@@ -310,7 +313,7 @@ func (w *walker) moveAlone(t trail, p point) {
 		return
 	}
 	options := w.options(p)
-	known := len(options) == 1 && t.splits == 0
+	known := len(options) == 1 && w.unguessed(t)
 	options = slices.DeleteFunc(options, func(arm int) bool { return !w.ran(p, arm) })
 	if w.mustDrift(t, p, len(options) > 1) {
 		w.finish(t, node{kind: adrift, before: t.before, after: t.after})

@@ -169,7 +169,7 @@ func (t *Table) Binary(op ir.Op, x, y Term, bits int) Term {
 		return t.Binary(ir.OpAdd, x, t.Const(-b, bits), bits)
 	case yConst && b == 0 && (op == ir.OpAnd || op == ir.OpMul):
 		return y
-	case yConst && b == 0 && (op == ir.OpAdd || op == ir.OpOr || op == ir.OpXor):
+	case yConst && (b == 0 && (op == ir.OpAdd || op == ir.OpOr || op == ir.OpXor) || b == 1 && op == ir.OpMul):
 		return x
 	case yConst && op == ir.OpAdd && bits > 1:
 		if base, offset := t.Offset(x); base != x {
