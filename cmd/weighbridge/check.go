@@ -21,6 +21,7 @@ type checkCommand struct {
 	run      runFlags
 	findings findingFlags
 	reports  reportFlags
+	noRun    noRunFlags
 
 	after     string
 	everyStep bool
@@ -33,15 +34,17 @@ type checkCommand struct {
 func newCheckCommand() *cobra.Command {
 	c := &checkCommand{failOn: defaultFailOn()}
 	cmd := &cobra.Command{
-		Use:   "check INPUT... (-O1|-O2|-O3 | --passes P | --after FILE) [-- ARG...]",
+		Use:   "check INPUT... (-O1|-O2|-O3 | --passes P | --after FILE) [--no-run] [-- ARG...]",
 		Short: "Name the passes that put a profile off",
 		Long: `check runs a pipeline on a program and compares the profile after each step with what
 the program really does. An input without a profile is measured first.
 
-It runs the program many times, and with the native engine it does so with your rights.`,
+It runs the program many times, and with the native engine it does so with your rights.
+With --no-run it runs nothing, and reports what follows from the input's profile alone.`,
 		Example: `  weighbridge check prog.c -O2
   weighbridge check before.ll --passes loop-rotate --format json
-  weighbridge check before.ll --after after.ll`,
+  weighbridge check before.ll --after after.ll
+  weighbridge check --no-run --inject llvm/test/Transforms/SimplifyCFG`,
 		RunE: c.execute,
 	}
 	c.pipeline.register(cmd)
@@ -50,6 +53,7 @@ It runs the program many times, and with the native engine it does so with your 
 	c.run.register(cmd)
 	c.findings.register(cmd)
 	c.reports.register(cmd)
+	c.noRun.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.after, "after", "", "compare the input with this optimised `FILE`, and run no pass")
 	flags.BoolVar(&c.everyStep, "every-step", false, "take no shortcut: run the whole module after each step")
@@ -92,6 +96,8 @@ func (c *checkCommand) check(cmd *cobra.Command, inputs, programArgs []string) (
 		return nil, err
 	}
 	switch {
+	case c.noRun.given():
+		return c.checkWithoutRunning(cmd, inputs, programArgs, options)
 	case c.after != "" && c.pipeline.given():
 		return nil, errors.New("give --after or a pipeline, not both")
 	case c.after == "" && !c.pipeline.given():
@@ -182,7 +188,7 @@ func (c *checkCommand) print(cmd *cobra.Command, result *check.Report, cause err
 
 // reduceCommand returns a function that spells the command which reduces a finding of this check.
 func (c *checkCommand) reduceCommand(cmd *cobra.Command, inputs, programArgs []string) func(*check.Finding) string {
-	if c.after != "" || slices.Contains(inputs, "-") {
+	if c.after != "" || c.noRun.given() || slices.Contains(inputs, "-") {
 		return nil
 	}
 	words := append([]string{"weighbridge", "reduce"}, inputs...)

@@ -109,6 +109,7 @@ The exit status is 1 if a finding matches --fail-on, 2 if the job could not be d
 	root.AddCommand(
 		newCheckCommand(),
 		newMeasureCommand(),
+		newRepairCommand(),
 		newOptCommand(),
 		newReduceCommand(),
 	)

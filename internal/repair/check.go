@@ -43,6 +43,9 @@ func Check(ctx context.Context, m *ir.Module, options CheckOptions) (*check.Repo
 	if err != nil {
 		return nil, err
 	}
+	if p.unprofiled() {
+		return nil, ErrNoProfile
+	}
 	var c *checker
 	last, err := p.follow(ctx, func(f *follower) observer {
 		c = &checker{CheckOptions: options, follower: f, ids: check.NewIDMaker(), offIn: map[string]int{}, report: &check.Report{
@@ -100,7 +103,7 @@ func describeContradiction(contradiction premise.Contradiction, tolerance float6
 	site, bounds := contradiction.Site, contradiction.Bounds
 	finding := check.NewFinding(0, check.InputPass, site, profile.ClaimOf(site))
 	if bounds.Counts != nil {
-		finding.Settle(bounds, tolerance)
+		check.Judge(finding, bounds, "", tolerance)
 	}
 	// Which of the claims is the wrong one cannot be known.
 	finding.Verdict, finding.Derived = check.Impossible, nil

@@ -59,11 +59,10 @@ func newPursuit(m *ir.Module, options check.Options, unrelated map[string]bool) 
 	if err != nil {
 		return nil, err
 	}
-	if len(input.Functions) == 0 && len(input.Contradictions) == 0 {
-		return nil, ErrNoProfile
-	}
 	return &pursuit{Options: options, module: m, input: input}, nil
 }
+
+func (p *pursuit) unprofiled() bool { return len(p.input.Functions)+len(p.input.Contradictions) == 0 }
 
 // follow records the pipeline and returns its last module. begin is called before each attempt.
 func (p *pursuit) follow(ctx context.Context, begin func(*follower) observer) (*ir.Module, error) {

@@ -23,11 +23,14 @@ type Options struct {
 type Change struct {
 	*check.Finding
 	Written []uint64 `json:"written"`
+	// Moved says that the bounds are wide, so that the claim was only moved to the nearest inside them.
+	Moved bool `json:"moved"`
 }
 
 // Result is an optimised module with better weights, and how they came about.
 type Result struct {
-	Module *ir.Module `json:"-"`
+	Module     *ir.Module `json:"-"`
+	Unprofiled bool       `json:"-"` // the input has no profile
 
 	Optimizer string `json:"optimizer"`
 	Pipeline  string `json:"pipeline"`
@@ -60,7 +63,7 @@ func Repair(ctx context.Context, m *ir.Module, options Options) (*Result, error)
 	var r *repairer
 	last, err := p.follow(ctx, func(f *follower) observer {
 		r = &repairer{Options: options, follower: f, ids: check.NewIDMaker(), result: &Result{
-			Optimizer: options.Optimizer.Version(), Pipeline: options.Pipeline, Fed: options.Feed,
+			Optimizer: options.Optimizer.Version(), Pipeline: options.Pipeline, Fed: options.Feed, Unprofiled: p.unprofiled(),
 			Changes: []Change{}, Contradictions: []*check.Finding{},
 		}}
 		return r.observe
@@ -132,7 +135,7 @@ func (r *repairer) mend(s *state, sites []profile.Site) (weights []step.Weights)
 				profile.LowestTerms(change.Written)
 			}
 		} else {
-			change.Written = nearest(rec.bounds, rec.claim.Weights)
+			change.Written, change.Moved = nearest(rec.bounds, rec.claim.Weights), true
 		}
 		if i > 0 {
 			change.Written = profile.Fit(change.Written)

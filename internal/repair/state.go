@@ -201,12 +201,12 @@ func (r *record) provablyOff() bool {
 // describe returns the finding that a record amounts to, without an ID.
 func (s *state) describe(site profile.Site, r *record, tolerance float64) *check.Finding {
 	finding := check.NewFinding(r.blamed.step, r.blamed.pass, site, r.claim)
-	finding.Settle(r.bounds, tolerance)
-	finding.Because, finding.Misplaced = r.because, s.executions(r)
+	check.Judge(finding, r.bounds, r.because, tolerance)
+	finding.Misplaced = s.executions(r)
 	if r.claim.Kind == profile.Weights {
 		finding.Misplaced *= r.bounds.Distance(r.claim.Weights)
 	}
-	if s.rounded {
+	if s.rounded && site.Kind != profile.Entry {
 		profile.LowestTerms(finding.Derived)
 	}
 	return finding

@@ -32,15 +32,19 @@ type textWriter struct {
 	bold, bad, faint lipgloss.Style
 }
 
+func newTextWriter(w io.Writer, r *check.Report, options TextOptions) *textWriter {
+	plain := lipgloss.NewRenderer(w).NewStyle()
+	return &textWriter{
+		report: r, options: options,
+		bold: plain.Bold(true), bad: plain.Bold(true).Foreground(lipgloss.Color("1")), faint: plain.Faint(true),
+	}
+}
+
 func (t *textWriter) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
 
 // Text writes a table by pass, then the worst findings, then the result.
 func Text(w io.Writer, r *check.Report, options TextOptions) error {
-	plain := lipgloss.NewRenderer(w).NewStyle()
-	t := &textWriter{
-		report: r, options: options,
-		bold: plain.Bold(true), bad: plain.Bold(true).Foreground(lipgloss.Color("1")), faint: plain.Faint(true),
-	}
+	t := newTextWriter(w, r, options)
 	if options.Baseline != nil {
 		added := *r
 		added.Findings, t.report = options.Baseline.Added, &added

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/repair"
+	"weighbridge/internal/report"
+)
+
+type repairCommand struct {
+	tools    toolFlags
+	pipeline pipelineFlags
+	findings findingFlags
+
+	feed   bool
+	output string
+	format string
+	top    int
+}
+
+func newRepairCommand() *cobra.Command {
+	r := &repairCommand{}
+	cmd := &cobra.Command{
+		Use:   "repair INPUT... (-O1|-O2|-O3 | --passes P) [--feed] -o OUT.ll",
+		Short: "Optimise a module, and put right the weights that follow from its profile",
+		Long: `repair runs a pipeline, never the program, and writes the optimised module with better
+weights: exact where they follow from the input's profile, moved inside their bounds
+where they are impossible, and otherwise as the passes left them.
+
+Without --feed, nothing but !prof differs from what opt writes.`,
+		Example: `  weighbridge repair prog.ll -O2 -o prog.opt.ll
+  weighbridge repair prog.c --profile prog.profdata -O2 --feed -o prog.opt.ll`,
+		RunE: r.execute,
+	}
+	r.pipeline.register(cmd)
+	r.tools.register(cmd)
+	r.tools.registerRecorder(cmd)
+	r.findings.tolerance = check.DefaultTolerance
+	flags := cmd.Flags()
+	flags.BoolVar(&r.feed, "feed", false, "write the weights back after each step, so that later passes decide on them")
+	flags.StringVarP(&r.output, "output", "o", "", "write the module to `FILE`; with - it goes to standard output, and the report to standard error")
+	flags.Var(&r.findings.tolerance, "tolerance", "leave a site alone if its error cannot be above this, given as 0.05 or 5%")
+	flags.Uint64Var(&r.findings.minCount, "min-count", 0, "change only sites that run at least `N` times")
+	flags.StringVar(&r.findings.function, "function", "", "change only the functions that match `REGEXP`")
+	addChoice(cmd, &r.format, "format", "the form of the report", "text", "json")
+	flags.IntVar(&r.top, "top", 10, "spell out the `N` largest changes; 0 for all")
+	return cmd
+}
+
+func (r *repairCommand) execute(cmd *cobra.Command, args []string) error {
+	inputs, programArgs, err := splitArgs(cmd, args)
+	switch {
+	case err != nil:
+		return err
+	case len(programArgs) > 0:
+		return errors.New("repair does not run the program, so it takes no arguments after --")
+	case r.output == "":
+		return errors.New("say where to write the module: -o FILE, or -o - for standard output")
+	}
+	if err := checkWritable(r.output); err != nil {
+		return err
+	}
+	result, err := r.repair(cmd, inputs)
+	if err != nil {
+		return err
+	}
+	err = writeOutput(cmd, r.output, func(w io.Writer) error {
+		_, err := result.Module.WriteTo(w)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	out := cmd.OutOrStdout()
+	if r.output == "-" {
+		out = cmd.ErrOrStderr()
+	}
+	if r.format == "json" {
+		return report.JSON(out, report.RepairDocument{Version: report.JSONVersion, Result: result})
+	}
+	return report.RepairText(out, result, r.top)
+}
+
+func (r *repairCommand) repair(cmd *cobra.Command, inputs []string) (*repair.Result, error) {
+	options, err := r.findings.options()
+	if err != nil {
+		return nil, err
+	}
+	if options.Pipeline, err = r.pipeline.pipeline(); err != nil {
+		return nil, err
+	}
+	module, err := r.tools.load(cmd, inputs)
+	if err != nil {
+		return nil, err
+	}
+	if options.Optimizer, err = r.tools.optimizer(cmd); err != nil {
+		return nil, err
+	}
+	bar := newProgressBar(cmd.ErrOrStderr())
+	defer bar.clear()
+	options.Progress = bar.update
+	result, err := repair.Repair(cmd.Context(), module, repair.Options{Options: options, Feed: r.feed})
+	if err == nil && result.Unprofiled {
+		warn(cmd, fmt.Sprintf("%s has no profile, so there was nothing to repair; --profile or `weighbridge measure` gives it one", module.File))
+	}
+	return result, err
+}
