@@ -25,7 +25,10 @@ const (
 )
 
 // object is an object file that holds many bodies.
-type object struct{ path string }
+type object struct {
+	path   string // empty once the file is removed
+	bodies []*body
+}
 
 // builder drives clang, and owns the files that it makes.
 type builder struct {
@@ -61,9 +64,6 @@ func (b *builder) open() (err error) {
 }
 
 func (b *builder) close() error {
-	for _, o := range b.objects {
-		o.path = ""
-	}
 	dir := b.dir
 	b.dir, b.objects, b.programs = "", nil, nil
 	return os.RemoveAll(dir)
@@ -78,6 +78,7 @@ func (b *builder) retain(live map[*object]bool) {
 	b.objects = slices.DeleteFunc(b.objects, func(o *object) bool {
 		if !live[o] {
 			_ = os.Remove(o.path) // close tries again
+			o.path = ""
 		}
 		return !live[o]
 	})
@@ -177,7 +178,7 @@ func pack(bodies []*body, size int) []*unit {
 // compileUnit makes one object file. If clang refuses, it halves the unit to
 // find the bodies at fault, so that only the modules that hold those fail.
 func (b *builder) compileUnit(ctx context.Context, bodies []*body) error {
-	o := &object{path: b.newPath(".o")}
+	o := &object{path: b.newPath(".o"), bodies: bodies}
 	messages, err := b.runClang(ctx, unitText(bodies), "-c", "-o", o.path)
 	switch {
 	case err == nil:

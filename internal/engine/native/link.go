@@ -3,7 +3,6 @@ package native
 import (
 	"context"
 	"fmt"
-	"iter"
 	"os"
 	"regexp"
 	"slices"
@@ -15,7 +14,8 @@ import (
 // program is an executable: one world, and any choice of its bodies.
 type program struct {
 	world    *world
-	revision int // of the world
+	revision int // the world's plus the symbol table's
+	objects  []*object
 	path     string
 	bodies   []*body
 	numbers  map[*body]uint32 // what chooses each body; 0 chooses a trap
@@ -27,16 +27,22 @@ type program struct {
 	counters []int // where each slot's begin, and after those, where they all end
 }
 
-// link gives each job a program. A job that fits the latest one costs nothing.
+// link gives each job a program. One that fits a recent program costs nothing.
 func (b *builder) link(ctx context.Context, jobs []*job) error {
 	var fresh []*program
-	for group := range byWorld(jobs) {
+	for _, group := range byWorld(jobs) {
 		var p *program
-		if n := len(b.programs); n > 0 && b.programs[n-1].runs(group) {
-			p = b.programs[n-1]
-		} else {
-			p = newProgram(group, len(b.symbols.code))
+		if i := slices.IndexFunc(b.programs, func(p *program) bool { return p.world == group[0].world }); i >= 0 {
+			p = b.programs[i]
+			b.programs = slices.Delete(b.programs, i, i+1)
+		}
+		if p == nil || !p.runs(group, b.symbols) {
+			old := p
+			p = newProgram(group[0].world, objectsFor(group, old), b.symbols)
 			fresh = append(fresh, p)
+			old.remove()
+		} else {
+			b.programs = append(b.programs, p)
 		}
 		for _, j := range group {
 			j.program = p
@@ -62,43 +68,68 @@ func (b *builder) link(ctx context.Context, jobs []*job) error {
 	return nil
 }
 
-// byWorld yields the jobs that can still run, in groups that share a world.
-func byWorld(jobs []*job) iter.Seq[[]*job] {
-	return func(yield func([]*job) bool) {
-		rest := slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return j.err != nil })
-		for len(rest) > 0 {
-			n := 1
-			for n < len(rest) && rest[n].world == rest[0].world {
-				n++
-			}
-			if !yield(rest[:n]) {
-				return
-			}
-			rest = rest[n:]
+// byWorld returns the jobs that can still run, in groups that share a world.
+func byWorld(jobs []*job) (groups [][]*job) {
+	index := map[*world]int{}
+	for _, j := range jobs {
+		if j.err != nil {
+			continue
 		}
+		if _, found := index[j.world]; !found {
+			index[j.world], groups = len(groups), append(groups, nil)
+		}
+		groups[index[j.world]] = append(groups[index[j.world]], j)
 	}
+	return groups
 }
 
-// removeOldPrograms keeps only the latest, which the next call may find enough.
 func (b *builder) removeOldPrograms() {
-	for len(b.programs) > 1 {
-		_ = os.Remove(b.programs[0].path) // close tries again
+	for len(b.programs) > keptWorlds {
+		b.programs[0].remove()
 		b.programs = slices.Delete(b.programs, 0, 1)
 	}
 }
 
-func newProgram(jobs []*job, slots int) *program {
-	p := &program{world: jobs[0].world, revision: jobs[0].world.revision, numbers: map[*body]uint32{}}
-	room := make([]int, slots)
+func (p *program) remove() {
+	if p != nil {
+		_ = os.Remove(p.path) // close tries again
+	}
+}
+
+// objectsFor returns the object files that the jobs need, and those of the program
+// that was not enough for them, since later jobs may go back to its bodies.
+func objectsFor(jobs []*job, old *program) (objects []*object) {
+	seen := map[*object]bool{}
+	add := func(o *object) {
+		if !seen[o] && o.path != "" {
+			seen[o], objects = true, append(objects, o)
+		}
+	}
 	for _, j := range jobs {
-		for slot, v := range j.chosen {
-			if v != nil && v.body != nil && p.numbers[v.body] == 0 {
-				p.bodies = append(p.bodies, v.body)
-				p.numbers[v.body], room[slot] = uint32(len(p.bodies)), max(room[slot], v.body.slots)
+		for _, v := range j.chosen {
+			if v != nil && v.body != nil {
+				add(v.body.object)
 			}
 		}
 	}
-	p.counters = append(make([]int, 0, slots+1), 1+(slots+1)/2)
+	if old != nil {
+		for _, o := range old.objects {
+			add(o)
+		}
+	}
+	return objects
+}
+
+func newProgram(w *world, objects []*object, symbols *symbolTable) *program {
+	p := &program{world: w, revision: w.revision + symbols.revision, objects: objects, numbers: map[*body]uint32{}}
+	room := make([]int, len(symbols.code))
+	for _, o := range objects {
+		for _, b := range o.bodies {
+			p.bodies = append(p.bodies, b)
+			p.numbers[b], room[b.slot] = uint32(len(p.bodies)), max(room[b.slot], b.slots)
+		}
+	}
+	p.counters = append(make([]int, 0, len(room)+1), 1+(len(room)+1)/2)
 	for slot, n := range room {
 		p.counters = append(p.counters, p.counters[slot]+n)
 	}
@@ -113,8 +144,8 @@ func (p *program) sharedSize(t target) int {
 }
 
 // runs reports whether the program holds all that the jobs need.
-func (p *program) runs(jobs []*job) bool {
-	if p.world != jobs[0].world || p.revision != p.world.revision {
+func (p *program) runs(jobs []*job, symbols *symbolTable) bool {
+	if p.revision != p.world.revision+symbols.revision {
 		return false
 	}
 	for _, j := range jobs {
@@ -178,13 +209,9 @@ func (b *builder) linkProgram(ctx context.Context, p *program) error {
 	}
 }
 
-func (p *program) objectPaths() []string {
-	var paths []string
-	seen := map[*object]bool{}
-	for _, b := range p.bodies {
-		if !seen[b.object] {
-			seen[b.object], paths = true, append(paths, b.object.path)
-		}
+func (p *program) objectPaths() (paths []string) {
+	for _, o := range p.objects {
+		paths = append(paths, o.path)
 	}
 	return paths
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -192,6 +193,14 @@ func TestBuildsOnlyWhatIsNew(t *testing.T) {
 	if got := statuses(run(t, e, versions[9], hinted)); !slices.Equal(got, []string{"9", "5"}) || e.builder.files.Load() != 2 {
 		t.Errorf("got %v and %d files, want 9, 5 and no new file", got, e.builder.files.Load())
 	}
+	other := edited(t, versions[4], "@n = internal global i32 8")
+	for range 3 {
+		run(t, e, other)
+		run(t, e, edited(t, versions[7], "@n = internal constant i32 3, align 16"))
+	}
+	if made := e.builder.files.Load(); made != 3 {
+		t.Errorf("made %d files, want just one more executable for the other initialiser", made)
+	}
 }
 
 func TestAddressesStay(t *testing.T) {
@@ -311,7 +320,8 @@ func TestOtherMachinesAssemble(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		program := newProgram(jobs, len(planner.symbols.code))
+		all := &object{bodies: slices.Collect(maps.Values(planner.bodies))}
+		program := newProgram(jobs[0].world, []*object{all}, planner.symbols)
 		for _, text := range []string{unitText(program.bodies), newImage(machine, planner.symbols, program).text()} {
 			flags := append(machine.compileFlags(), "--target="+triple, "-c", "-o", os.DevNull, testkit.WriteFile(t, "unit.ll", text))
 			testkit.Run(t, testkit.Tool(t, "clang"), flags...)

@@ -24,7 +24,8 @@ type body struct {
 	fragment // its text and needs go once it is compiled
 	name     string
 	function string
-	slots    int
+	slot     int // of the function, in the jump table
+	slots    int // the number of its counters
 	object   *object
 	err      error
 }
@@ -52,7 +53,7 @@ type planner struct {
 
 	latest *ir.Module
 	chosen []*version
-	world  *world
+	worlds []*world // the latest last
 }
 
 func newPlanner(t target, options engine.Options) *planner {
@@ -73,7 +74,8 @@ func (p *planner) plan(ctx context.Context, modules []*ir.Module) ([]*job, error
 		if err := p.advance(ctx, jobs[i].module); err != nil {
 			return nil, err
 		}
-		jobs[i].world, jobs[i].chosen, jobs[i].err = p.world, slices.Clone(p.chosen), p.world.err
+		world := p.worldOf(jobs[i].module)
+		jobs[i].world, jobs[i].chosen, jobs[i].err = world, slices.Clone(p.chosen), world.err
 	}
 	return jobs, p.translate(ctx)
 }
@@ -85,8 +87,8 @@ func (p *planner) advance(ctx context.Context, m *ir.Module) error {
 	if err != nil {
 		return err
 	}
-	if rebound || p.world == nil {
-		p.world, p.chosen, changed.Funcs = nil, nil, nil
+	if rebound {
+		p.chosen, changed.Funcs = nil, nil
 		for _, f := range m.Funcs() {
 			changed.Funcs = append(changed.Funcs, f.Name)
 		}
@@ -96,9 +98,6 @@ func (p *planner) advance(ctx context.Context, m *ir.Module) error {
 		if s := p.symbols.current[name]; s.class == code {
 			p.chosen[s.slot] = p.versionOf(m, m.Func(name), s)
 		}
-	}
-	if p.world == nil || !p.extendWorld(m, changed) {
-		p.world = p.newWorld(m)
 	}
 	p.latest = m
 	return nil
@@ -160,7 +159,7 @@ func (p *planner) translate(ctx context.Context) error {
 	err := inParallel(ctx, p.jobs, len(p.untranslated), func(_ context.Context, i int) error {
 		v := p.untranslated[i]
 		if v.err = v.f.Load(); v.err == nil && !isStub(v.f) {
-			b := &body{function: v.f.Name}
+			b := &body{function: v.f.Name, slot: v.symbol.slot}
 			if b.fragment, b.slots, v.err = p.instrument(v.home, v.f, v.symbol); v.err == nil {
 				v.body, prints[i] = b, b.fingerprint()
 				b.name = prints[i].symbol()
@@ -211,9 +210,12 @@ func (p *planner) retain(modules []*ir.Module) map[*object]bool {
 		}
 	}
 	p.versions, p.variables = versions, variables
-	maps.DeleteFunc(p.bodies, func(_ fingerprint, b *body) bool { return !live[b] })
-	for _, b := range p.bodies {
-		objects[b.object] = true
+	for b := range live {
+		if b != nil && b.object != nil {
+			objects[b.object] = true
+		}
 	}
+	// A body stays as long as its object file, or it could be built again and defined twice.
+	maps.DeleteFunc(p.bodies, func(_ fingerprint, b *body) bool { return !live[b] && !objects[b.object] })
 	return objects
 }

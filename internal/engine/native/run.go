@@ -84,6 +84,11 @@ func (j *job) writeChoices(shared *os.File, t target) error {
 			binary.NativeEndian.PutUint32(choices[4*slot:], j.program.numbers[v.body])
 		}
 	}
+	for _, s := range j.world.ifuncs {
+		if j.uses(s.name) {
+			binary.NativeEndian.PutUint32(choices[4*s.slot:], 1)
+		}
+	}
 	if err := shared.Truncate(int64(j.program.sharedSize(t))); err != nil {
 		return err
 	}

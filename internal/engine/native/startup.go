@@ -88,7 +88,7 @@ func (m *image) startUp() {
 	m.ir.WriteString(strings.NewReplacer(
 		"<mmap>", libc("mmap"), "<getrlimit>", libc("getrlimit"), "<setrlimit>", libc("setrlimit"),
 		"<words>", strconv.Itoa(bytes/4), "<bytes>", strconv.Itoa(bytes), "<slots>", strconv.Itoa(p.slots()),
-		"<stack>", strconv.Itoa(stackSize), "<table>", table, "<bodies>", bodies, "<ifuncs>", m.resolveIfuncs(table),
+		"<stack>", strconv.Itoa(stackSize), "<table>", table, "<bodies>", bodies, "<ifuncs>", m.resolveIfuncs(shared, table),
 		"<shared*>", t.pointerTo(shared), "<table*>", t.pointerTo(table), "<bodies*>", t.pointerTo(bodies),
 		"<limit*>", t.pointerTo("[2 x i64]"), "<i32*>", t.pointerTo("i32"), "<i64*>", t.pointerTo("i64"),
 		"<i8*>", byte8, "<i8**>", t.pointerTo(byte8),
@@ -102,19 +102,25 @@ func (m *image) startUp() {
 	m.structors(destructorsName)
 }
 
-// resolveIfuncs returns code that puts each resolver's answer into the table.
-// The dynamic linker would ask before there is a table; like it, we ask only about what is used.
-func (m *image) resolveIfuncs(table string) string {
+// resolveIfuncs returns code that puts each resolver's answer into the table. The dynamic linker would
+// ask before there is a table. Like it, we ask only about what is used: the run has a choice for those.
+func (m *image) resolveIfuncs(shared, table string) string {
 	var code strings.Builder
-	t := m.target
-	for _, s := range m.symbols.code {
-		if v := m.world.variables[s]; v != nil && v.global.Keyword == "ifunc" && m.world.uses(s.name, m.program.bodies) {
-			resolver := t.pointerTo("i8") + " ()"
-			fmt.Fprintf(&code, "  %%resolver.%d = bitcast %s to %s\n", s.slot, v.text, t.pointerTo(resolver))
-			fmt.Fprintf(&code, "  %%answer.%[1]d = call %[2]s %%resolver.%[1]d()\n", s.slot, t.pointerTo("i8"))
-			fmt.Fprintf(&code, "  store %s %%answer.%d, %s getelementptr (%s, %s @%s, i64 0, i64 %[2]d)\n",
-				t.pointerTo("i8"), s.slot, t.pointerTo(t.pointerTo("i8")), table, t.pointerTo(table), tableName)
+	t, address := m.target, m.target.pointerTo("i8")
+	for _, s := range m.world.ifuncs {
+		element := func(array, name string, index int) string {
+			return fmt.Sprintf("getelementptr (%s, %s @%s, i64 0, i64 %d)", array, t.pointerTo(array), name, index)
 		}
+		fmt.Fprintf(&code, `  %%used.%[1]d = load i32, %[2]s %[3]s
+  switch i32 %%used.%[1]d, label %%ask.%[1]d [ i32 0, label %%asked.%[1]d ]
+ask.%[1]d:
+  %%resolver.%[1]d = bitcast %[4]s to %[5]s
+  %%answer.%[1]d = call %[6]s %%resolver.%[1]d()
+  store %[6]s %%answer.%[1]d, %[7]s %[8]s
+  br label %%asked.%[1]d
+asked.%[1]d:
+`, s.slot, t.pointerTo("i32"), element(shared, "wb.shared", 2+s.slot), m.world.variables[s].text,
+			t.pointerTo(address+" ()"), address, t.pointerTo(address), element(table, tableName, s.slot))
 	}
 	return code.String()
 }

@@ -46,6 +46,7 @@ type symbolTable struct {
 	code, data []*symbol
 	byBinding  map[binding]*symbol
 	current    map[string]*symbol // the latest binding of each name
+	revision   int                // counts the places that have changed, so that programs which hold them are out of date
 
 	mu     sync.Mutex // translators number labels in parallel
 	labels map[[2]string]int

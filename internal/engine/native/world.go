@@ -2,6 +2,7 @@ package native
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,10 +35,12 @@ func isSpecial(name string) bool { return strings.HasPrefix(name, "llvm.") }
 // it share an executable. It may hold variables that some of its modules lack.
 type world struct {
 	first     *ir.Module // all its modules bind names and export functions as this one does
+	latest    *ir.Module
 	variables map[*symbol]*variable
 	exports   map[*symbol]bool // functions that keep their names
-	assembly  string           // the lines of `module asm`
-	revision  int              // counts the variables that were added
+	ifuncs    []*symbol
+	assembly  string // the lines of `module asm`
+	revision  int    // counts the variables that were added
 	err       error
 }
 
@@ -50,33 +53,51 @@ func (p *planner) newWorld(m *ir.Module) *world {
 	}
 	for _, g := range m.Globals() {
 		if v := p.variableOf(m, g); v != nil {
-			s := p.symbols.current[g.Name]
-			s.makeRoom(v)
-			w.variables[s] = v
-			if v.err != nil {
-				w.err = v.err
+			w.variables[p.symbols.current[g.Name]] = v
+			if w.err = cmp.Or(w.err, v.err); g.Keyword == "ifunc" {
+				w.ifuncs = append(w.ifuncs, p.symbols.current[g.Name])
 			}
 		}
 	}
 	return w
 }
 
-// extendWorld adds m's new variables to the latest world, and reports whether m can run in it.
-func (p *planner) extendWorld(m *ir.Module, changed ir.Difference) bool {
-	w := p.world
+// keptWorlds is how many worlds and programs are at hand for a caller that goes back and forth between steps.
+const keptWorlds = 8
+
+// worldOf returns a world that m can run in, and makes it the latest.
+func (p *planner) worldOf(m *ir.Module) *world {
+	var found *world
+	for i, w := range slices.Backward(p.worlds) {
+		if p.extend(w, m) {
+			found, p.worlds = w, slices.Delete(p.worlds, i, i+1)
+			break
+		}
+	}
+	if found == nil {
+		found = p.newWorld(m)
+	}
+	found.latest, p.worlds = m, append(p.worlds[max(0, len(p.worlds)+1-keptWorlds):], found)
+	return found
+}
+
+// extend adds m's new variables to a world, and reports whether m can run in it.
+func (p *planner) extend(w *world, m *ir.Module) bool {
 	if w.err != nil || w.assembly != moduleAssembly(m) {
 		return false
 	}
-	for _, name := range changed.Funcs {
-		if s := p.symbols.current[name]; s.exported && w.exports[s] != (m.Func(name) != nil) {
-			return false
+	changed, added := ir.Diff(w.latest, m), map[*symbol]*variable{}
+	for _, name := range slices.Concat(changed.Funcs, changed.Globals) {
+		was, held := bindingOf(w.latest, name)
+		b, holds := bindingOf(m, name)
+		if !holds {
+			b = was
 		}
-	}
-	added := map[*symbol]*variable{}
-	for _, name := range changed.Globals {
-		s := p.symbols.current[name]
+		s := p.symbols.byBinding[b]
 		old, v := w.variables[s], p.variableOf(m, m.Global(name))
 		switch {
+		case held && was != b, w.exports[s] != (s.exported && m.Func(name) != nil):
+			return false
 		case v == nil:
 			if old != nil && old.rigid() {
 				return false
@@ -84,24 +105,23 @@ func (p *planner) extendWorld(m *ir.Module, changed ir.Difference) bool {
 		case v.err != nil, old == nil && (v.rigid() || s.exported):
 			return false
 		case old == nil:
-			s.makeRoom(v)
 			added[s] = v
-		case s.makeRoom(v), old.print != v.print, old.section != v.section:
+		case old.print != v.print, old.section != v.section:
 			return false
 		}
 	}
-	for s, v := range added {
-		w.variables[s] = v
-		w.revision++
-	}
+	maps.Copy(w.variables, added)
+	w.revision += len(added)
 	return true
 }
 
-// makeRoom fits the symbol's place to v, and reports whether it had to change.
-func (s *symbol) makeRoom(v *variable) bool {
-	before := *s
-	s.size, s.align, s.writable = max(s.size, v.size), max(s.align, v.align), s.writable || v.global.Keyword != "constant"
-	return *s != before
+// makeRoom fits a symbol's place to one more definition.
+func (t *symbolTable) makeRoom(s *symbol, v *variable) {
+	align, writable := max(s.align, v.align, usualAlign), s.writable || v.global.Keyword != "constant"
+	if s.align > 0 && (align != s.align || writable != s.writable) {
+		t.revision++
+	}
+	s.size, s.align, s.writable = max(s.size, v.size), align, writable
 }
 
 // variableOf returns the definition of g, or nil if the program needs none.
@@ -139,6 +159,7 @@ func (p *planner) variableOf(m *ir.Module, g *ir.Global) *variable {
 	v.fragment, v.err = w.fragment(), w.err
 	v.print = v.fingerprint()
 	p.variables[g] = v
+	p.symbols.makeRoom(p.symbols.current[g.Name], v)
 	return v
 }
 
@@ -174,14 +195,4 @@ func moduleAssembly(m *ir.Module) string {
 		}
 	}
 	return lines.String()
-}
-
-// uses reports whether one of the bodies, or any variable, mentions a name.
-func (w *world) uses(name string, bodies []*body) bool {
-	for _, v := range w.variables {
-		if slices.Contains(v.uses, name) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(bodies, func(b *body) bool { return slices.Contains(b.uses, name) })
 }
