@@ -115,16 +115,12 @@ func (b *body) specialise(args []ir.Value) *plan {
 }
 
 func (b *body) foldBlock(p *plan, block *ir.Block, foldPhis bool) {
-	operands := make([]ir.Value, 0, 3)
+	view := fold.Call{Args: p.args, Of: p.of}
 	for _, in := range block.Instrs {
 		if in.Op == ir.OpPhi && foldPhis {
 			p.values[in.Index] = b.soleIncoming(p, in)
 		} else if edit.IsPure(in) {
-			operands = operands[:0]
-			for _, arg := range in.Args {
-				operands = append(operands, p.of(arg))
-			}
-			p.values[in.Index] = fold.SimplifyWith(in, operands)
+			p.values[in.Index] = view.Simplify(in)
 		}
 	}
 	if term := block.Term(); edit.IsBranch(term) || term.Op == ir.OpSwitch {

@@ -211,6 +211,9 @@ func (a *analysis) folds(in *ir.Instr) bool {
 		constant = constant && isConstant(operands[i])
 	}
 	simpler := fold.SimplifyWith(in, operands)
+	if simpler == nil && in.Op.IsBinary() {
+		simpler = fold.Call{Of: a.known}.Simplify(in)
+	}
 	if simpler == nil && constant {
 		simpler = &ir.Const{Kind: ir.OtherConst, Typ: in.Typ} // some constant
 	}

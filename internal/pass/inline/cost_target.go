@@ -17,8 +17,7 @@ func (a *analysis) makesNoCode(in *ir.Instr) bool {
 	case ir.OpFreeze, ir.OpExtractValue:
 		return true
 	case ir.OpBitCast:
-		from, to := in.Args[0].Type(), in.Typ
-		return from.Kind == to.Kind && (from.Kind == ir.PointerKind || a.m.Triple != "")
+		return in.Typ.Kind == ir.PointerKind || a.m.Triple != ""
 	}
 	if a.m.Triple == "" || !in.Op.IsCast() || in.Typ.Kind == ir.VectorKind {
 		return false
@@ -50,10 +49,7 @@ func (a *analysis) fitsAddressingMode(gep *ir.Instr) bool {
 			scale = a.layout.Size(t)
 		}
 	}
-	if global, ok := gep.Args[0].(*ir.Const); ok && global.Kind == ir.GlobalConst {
-		return scale == 1 && a.m.Triple != "" // position-independent code has no room for an index beside a symbol
-	}
-	return scale == 1 || a.m.Triple != "" && (scale == 2 || scale == 4 || scale == 8)
+	return scale == 1 && !isConstant(gep.Args[0]) || a.m.Triple != "" && (scale == 2 || scale == 4 || scale == 8)
 }
 
 // switchSize returns the number of instructions, less one, that a switch is lowered to.

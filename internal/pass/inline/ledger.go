@@ -75,7 +75,7 @@ func (r *inliner) contexts(b *body, l *ledger) (contexts []context) {
 		flow := r.body(f).flow()
 		for v, count := range flow {
 			for _, in := range f.Blocks[v].Instrs {
-				if count == 0 || budget < 0 || in.CalleeName() != b.f.Name || !hasConstantArg(in) || r.definition(in) == nil {
+				if count == 0 || budget < 0 || in.CalleeName() != b.f.Name || !hasTellingArg(in) || r.definition(in) == nil {
 					continue
 				}
 				budget -= b.f.NumInstrs()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"weighbridge/internal/cfg"
+	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
 )
 
@@ -13,7 +14,7 @@ type symbols struct {
 	uses      map[string]int
 	pinned    map[string]bool     // named in metadata, where a reference cannot be taken out
 	comdats   map[string]int      // how many members each has
-	callers   map[string][]string // who may call a function with a constant; may hold former callers
+	callers   map[string][]string // who calls a function with a telling argument; may hold former callers
 	bottomUp  []string            // the definitions, callees first
 	component map[string]int      // functions that can call each other in a cycle share a number
 }
@@ -73,7 +74,7 @@ func (s *symbols) order(funcs []*ir.Function) {
 		}
 	}
 	for i, members := range cfg.SCCs(calls) {
-		for _, v := range slices.Backward(members) {
+		for _, v := range members {
 			s.bottomUp, s.component[funcs[v].Name] = append(s.bottomUp, funcs[v].Name), i
 		}
 	}
@@ -142,7 +143,7 @@ func (s *symbols) count(f *ir.Function, sign int) {
 
 func (s *symbols) noteCalls(f *ir.Function) {
 	for in := range f.Instrs() {
-		if name := in.CalleeName(); name != "" && hasConstantArg(in) {
+		if name := in.CalleeName(); name != "" && hasTellingArg(in) {
 			if known := s.callers[name]; len(known) == 0 || known[len(known)-1] != f.Name {
 				s.callers[name] = append(known, f.Name)
 			}
@@ -150,7 +151,7 @@ func (s *symbols) noteCalls(f *ir.Function) {
 	}
 }
 
-func hasConstantArg(call *ir.Instr) bool { return slices.ContainsFunc(call.CallArgs(), isConstant) }
+func hasTellingArg(call *ir.Instr) bool { return slices.ContainsFunc(call.CallArgs(), fold.Narrow) }
 
 func isConstant(v ir.Value) bool {
 	_, constant := v.(*ir.Const)
