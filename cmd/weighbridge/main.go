@@ -112,6 +112,7 @@ The exit status is 1 if a finding matches --fail-on, 2 if the job could not be d
 		newRepairCommand(),
 		newOptCommand(),
 		newReduceCommand(),
+		newVersionCommand(),
 	)
 	return root
 }

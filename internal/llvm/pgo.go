@@ -173,7 +173,7 @@ func (l *loader) withProfiledName(ctx context.Context, text string) string {
 	if len(namesakes) != 1 {
 		return text
 	}
-	return strings.Replace(text, line[0], "source_filename = "+quoted(namesakes[0]), 1)
+	return strings.Replace(text, line[0], "source_filename = "+ir.QuoteString(namesakes[0]), 1)
 }
 
 type profiled struct {

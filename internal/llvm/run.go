@@ -31,7 +31,7 @@ func (o *Optimizer) newRun(m *ir.Module, pipeline string) *optRun {
 	isSourceName := func(d *ir.Directive) bool { return strings.HasPrefix(d.Text(), "source_filename") }
 	if m.File != "" && !slices.ContainsFunc(m.Directives(), isSourceName) {
 		// As if opt had opened the file. It shares the first line, so that errors keep their line numbers.
-		run.input = "source_filename = " + quoted(m.File) + " " + run.input
+		run.input = "source_filename = " + ir.QuoteString(m.File) + " " + run.input
 	}
 	return run
 }
@@ -42,19 +42,6 @@ func (t *Toolchain) ReaderFlags(m *ir.Module) []string {
 		return []string{"-opaque-pointers"}
 	}
 	return nil
-}
-
-// quoted returns text as a string of LLVM's.
-func quoted(text string) string {
-	var out strings.Builder
-	for _, c := range []byte(text) {
-		if c < ' ' || c > '~' || c == '"' || c == '\\' {
-			fmt.Fprintf(&out, `\%02X`, c)
-		} else {
-			out.WriteByte(c)
-		}
-	}
-	return `"` + out.String() + `"`
 }
 
 // command returns the run of opt that prints the optimised module.

@@ -1,0 +1,85 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"weighbridge/internal/llvm"
+)
+
+func newVersionCommand() *cobra.Command {
+	var tools toolFlags
+	cmd := &cobra.Command{
+		Use:     "version",
+		Short:   "Show the LLVM, plugin and engines found, and what to install for those missing",
+		Example: "  weighbridge version\n  weighbridge version --opt ~/llvm-project/build/bin/opt",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			toolchain, err := tools.toolchain(cmd.Context())
+			if err != nil && tools.opt != "" && tools.opt != builtinOpt {
+				return err
+			}
+			out := cmd.OutOrStdout()
+			fmt.Fprintf(out, "weighbridge %s (%s, %s/%s)\n", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			if err != nil {
+				printPart(out, "LLVM", "missing: "+err.Error())
+				printPart(out, "plugin", "missing: it needs LLVM")
+				printPart(out, "interp", "built in")
+				printPart(out, "native", "missing: it needs LLVM's clang")
+				return nil
+			}
+			describeToolchain(cmd.Context(), out, toolchain)
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&tools.opt, "opt", "", "describe the LLVM of this opt: a `PATH`, or a name such as opt-19 (default the newest)")
+	return cmd
+}
+
+func buildVersion() string {
+	if info, found := debug.ReadBuildInfo(); found && info.Main.Version != "(devel)" {
+		return cmp.Or(info.Main.Version, "devel")
+	}
+	return "devel"
+}
+
+func printPart(out io.Writer, part, state string) {
+	printLines(out, fmt.Sprintf("%-8s%s", part, state))
+}
+
+func describeToolchain(ctx context.Context, out io.Writer, toolchain *llvm.Toolchain) {
+	printPart(out, "LLVM", toolchain.Version+", "+toolchain.Opt)
+	switch cached, err := llvm.NewOptimizer(toolchain, llvm.Options{}).PluginStatus(); {
+	case err != nil:
+		printPart(out, "plugin", "missing, so steps are read from opt's dumps: "+err.Error())
+	case cached == "":
+		printPart(out, "plugin", "will be compiled on first use")
+	default:
+		printPart(out, "plugin", cached)
+	}
+	printPart(out, "interp", "built in")
+	if clang, err := toolchain.Tool("clang"); err != nil {
+		printPart(out, "native", "missing, as are C and C++ inputs: "+err.Error())
+	} else {
+		printPart(out, "native", clang)
+	}
+	if _, err := toolchain.Tool("llvm-link"); err != nil {
+		printPart(out, "linker", "missing, so give one input at a time: "+err.Error())
+	}
+	var others []string
+	for _, other := range llvm.FindAll(ctx) {
+		if other.Opt != toolchain.Opt {
+			others = append(others, fmt.Sprintf("%s (%s)", other.Version, other.Opt))
+		}
+	}
+	if len(others) > 0 {
+		printPart(out, "others", strings.Join(others, ", "))
+	}
+}

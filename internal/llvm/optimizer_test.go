@@ -1,0 +1,133 @@
+package llvm
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"weighbridge/internal/proc"
+	"weighbridge/internal/step"
+	"weighbridge/internal/testkit"
+)
+
+func TestOptFailures(t *testing.T) {
+	const small = "define i32 @f(i32 %x) {\n  %dead = add i32 %x, 1\n  ret i32 %x\n}\n"
+	for _, c := range []struct {
+		release, module, pipeline string
+		failure                   Failure
+		steps                     int
+		message                   string
+	}{
+		{newest, small, "no-such-pass", RejectedPipeline, 0, "unknown pass name 'no-such-pass'"},
+		{newest, small, "function(dce", RejectedPipeline, 0, "'-passes=function(dce'"},
+		{newest, small, "function(dce),trigger-crash-module", Crashed, 1, "last-crash.ll"},
+		{newest, strings.Replace(small, "%x, 1", "%dead, 1", 1), "dce", RejectedInput, 0, "input module is broken"},
+		{older, "declare void @f(ptr captures(none))\n", "dce", InputTooNew, 0, "too new for LLVM 16"},
+	} {
+		for _, recorder := range []Recorder{PluginRecorder, DumpsRecorder} {
+			steps := 0
+			o := optimizer(t, c.release, recorder)
+			request := step.Request{Pipeline: c.pipeline, Step: func(*step.Step) error { steps++; return nil }}
+			t.Setenv("LLVM_DISABLE_SYMBOLIZATION", "1")
+			_, err := o.Record(t.Context(), testkit.Parse(t, c.module), request)
+			var failure *OptError
+			if !errors.As(err, &failure) || failure.Failure != c.failure || steps != c.steps {
+				t.Fatalf("%s, %s: %d steps, then %v", c.pipeline, recorder, steps, err)
+			}
+			wantError(t, err, c.message)
+			if (proc.Command{Args: failure.Command, Stdin: strings.NewReader(c.module)}).Run(t.Context()) == nil {
+				t.Errorf("%s: its command does not fail again", c.pipeline)
+			}
+		}
+	}
+}
+
+func TestWithoutHeadersAutoFallsBackAndSaysSoOnce(t *testing.T) {
+	bare := find(t, fakeOpt(t, `exec opt-22 "$@"`))
+	var warnings []string
+	options := Options{CacheDir: t.TempDir(), Warn: func(message string) { warnings = append(warnings, message) }}
+	o := NewOptimizer(bare, options)
+	for range 2 {
+		if steps, _ := record(t, o, testkit.Parse(t, sinkable), step.Request{Pipeline: "dce"}); len(steps) != 1 {
+			t.Errorf("got %d steps", len(steps))
+		}
+	}
+	if len(warnings) != 1 || !strings.Contains(warnings[0], "apt install llvm-22-dev") {
+		t.Errorf("got %q", warnings)
+	}
+	options.Recorder = PluginRecorder
+	_, err := NewOptimizer(bare, options).Record(t.Context(), testkit.Parse(t, sinkable), step.Request{Pipeline: "dce"})
+	wantError(t, err, "cannot use the recorder plugin", "llvm-22-dev")
+}
+
+// fakeCompiler makes CXX a script that logs its arguments and writes a file that is no plugin.
+func fakeCompiler(t *testing.T) (log string) {
+	log = filepath.Join(t.TempDir(), "log")
+	t.Setenv("CXX", fakeOpt(t, `echo "$@" >>`+proc.Quote([]string{log})+"; sleep 0.2; echo nonsense >plugin.so"))
+	return log
+}
+
+func TestRacingBuildsCompileOnce(t *testing.T) {
+	log, cache, toolchain := fakeCompiler(t), t.TempDir(), find(t, newest)
+	var group errgroup.Group
+	for range 4 {
+		group.Go(func() error {
+			_, err := NewOptimizer(toolchain, Options{CacheDir: cache}).Plugin(t.Context())
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	if runs := strings.Count(testkit.ReadFile(t, log), "\n"); runs != 1 {
+		t.Errorf("the compiler ran %d times", runs)
+	}
+	if left := entries(cache, ""); len(left) != 2 {
+		t.Errorf("the cache holds %v, not just a plugin and its lock", left)
+	}
+}
+
+func TestAPluginThatOptRefusesMeansDumps(t *testing.T) {
+	fakeCompiler(t)
+	for _, release := range []string{newest, older} {
+		warnings := ""
+		o := NewOptimizer(find(t, release), Options{CacheDir: t.TempDir(), Warn: func(message string) { warnings += message }})
+		steps, _ := record(t, o, testkit.Parse(t, sinkable), step.Request{Pipeline: "dce"})
+		if len(steps) != 1 || !strings.Contains(warnings, "opt does not load it") {
+			t.Errorf("LLVM %s: %d steps, and %q", release, len(steps), warnings)
+		}
+	}
+}
+
+func TestABuildTreeHasTwoIncludeDirectoriesAndChanges(t *testing.T) {
+	log, opt := fakeCompiler(t), fakeOpt(t, "")
+	build := filepath.Dir(filepath.Dir(opt))
+	config := filepath.Join(build, "include", "llvm", "Config")
+	if err := errors.Join(os.MkdirAll(config, 0o755),
+		os.WriteFile(filepath.Join(config, "llvm-config.h"), []byte(`#define LLVM_VERSION_STRING "23.0.0git"`), 0o600),
+		os.WriteFile(filepath.Join(build, "CMakeCache.txt"), []byte("LLVM_SOURCE_DIR:STATIC=/usr/lib/llvm-22\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	options := Options{CacheDir: t.TempDir()}
+	first, err := NewOptimizer(find(t, build), options).Plugin(t.Context())
+	if want := "-I" + build + "/include -I/usr/lib/llvm-22/include"; err != nil || !strings.Contains(testkit.ReadFile(t, log), want) {
+		t.Fatalf("%v: the compiler was not given %s", err, want)
+	}
+	_, err = find(t, build).Tool("llvm-link")
+	wantError(t, err, "cmake --build "+build+" --target llvm-link")
+
+	header := filepath.Join(config, "llvm-config.h")
+	if err := os.WriteFile(header, []byte(`#define LLVM_VERSION_STRING "24.0.0git"`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(opt, []byte("#!/bin/sh\n# rebuilt\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	if second, err := NewOptimizer(find(t, build), options).Plugin(t.Context()); err != nil || second == first {
+		t.Errorf("a rebuilt LLVM got %s, %v", second, err)
+	}
+}
