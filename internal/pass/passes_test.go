@@ -137,6 +137,9 @@ func TestHugeFunctions(t *testing.T) {
 	if got := strings.Count(rotated.String(), ".guard = icmp"); got != loops {
 		t.Errorf("%d of %d loops have a guard", got, loops)
 	}
+	if got := weights(rotated, profile.Branch); !sameWeights(got[:2], [][]uint64{{10, 0}, {20, 10}}) {
+		t.Errorf("the first loop has weights %v", got[:2])
+	}
 	threaded := optimize(t, testkit.Parse(t, wideSwitch(cases)), everyPass).Func("f")
 	if got := len(threaded.Blocks[0].Succs()); got != cases+1 {
 		t.Errorf("the switch has %d arms", got)

@@ -23,6 +23,20 @@ const widestGuess = 0.5
 // resolution keeps the rounding of counts that are only ratios from showing in the weights.
 const resolution = 1 << 16
 
+// mostDerivedSites is how many sites of one function a pass may change and still have bounds derived,
+// which takes about a millisecond each. Beyond it the pass's own estimate stands.
+const mostDerivedSites = 2000
+
+// unbounded returns bounds that allow any counts.
+func unbounded(site profile.Site) derive.Bounds {
+	anyCount := derive.Interval{High: derive.Unbounded}
+	return derive.Bounds{
+		Counts: slices.Repeat([]derive.Interval{anyCount}, site.Arms),
+		Total:  anyCount,
+		Shares: slices.Repeat([]derive.Share{{Low: new(big.Rat), High: big.NewRat(1, 1)}}, site.Arms),
+	}
+}
+
 // Ignorance returns premises that say nothing about any function of m.
 func Ignorance(m *ir.Module) derive.Premises {
 	known, nothing := make(map[string]*derive.Known), &derive.Known{}
@@ -55,18 +69,22 @@ func Function(m *ir.Module, f *ir.Function, e *edit.Editor, others derive.Premis
 	if counts == nil || !anyRuns(estimates) {
 		return change, nil
 	}
-	after := m.Fork()
-	after.SetFunc(change.After)
-	s := &step.Step{Function: f.Name, Before: m, After: after, Changes: []step.Change{change}}
-	result, err := derive.Step(s, others.With(map[string]*derive.Known{f.Name: premise.Scaled(f, premise.Weights, counts, scale)}))
-	if err != nil {
-		return step.Change{}, err
+	boundsOf := unbounded
+	if len(estimates) <= mostDerivedSites {
+		after := m.Fork()
+		after.SetFunc(change.After)
+		s := &step.Step{Function: f.Name, Before: m, After: after, Changes: []step.Change{change}}
+		result, err := derive.Step(s, others.With(map[string]*derive.Known{f.Name: premise.Scaled(f, premise.Weights, counts, scale)}))
+		if err != nil {
+			return step.Change{}, err
+		}
+		boundsOf = result.Bounds
 	}
 	var claims []step.Weights
 	for _, site := range profile.Sites(change.After)[1:] {
 		// A site that does not run keeps its claim, and so does a hint.
 		if estimate := estimates[site.Instr]; runs(estimate) && profile.ClaimOf(site).Kind != profile.Expected {
-			claims = append(claims, step.Weights{Site: site, Claim: claimWithin(site, result.Bounds(site), estimate, scale)})
+			claims = append(claims, step.Weights{Site: site, Claim: claimWithin(site, boundsOf(site), estimate, scale)})
 		}
 	}
 	write(claims)
