@@ -114,3 +114,9 @@ func Unscaled(sites []profile.Site, known *derive.Known) *derive.Known {
 }
 
 func inexact(count derive.Interval) bool { return !count.Exact() }
+
+// Profiled reports whether a loaded definition has an entry count, or weights that are no hint.
+func Profiled(f *ir.Function) bool {
+	b := newBody(nil, f)
+	return b.counted || b.weighted
+}
