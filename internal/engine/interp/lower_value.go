@@ -232,12 +232,15 @@ func (l *lowerer) withSignBit(code ir.Op, x value) value {
 	return l.binary(code, x, splatBig(x.typ, powerOfTwo(x.width()-1)))
 }
 
+// exactSteps is about how many plain operations take as long as an exact one.
+const exactSteps = 100
+
 // exactly applies an exact operation to scalars.
 func (l *lowerer) exactly(evaluate exact, to *ir.Type, args ...value) value {
 	n := wordsOf(to)
 	dst, steps := l.temps(n), uint64(n+len(args[0].words))
 	l.helper(func(m *machine) {
-		m.charge(steps * steps)
+		m.charge(steps*steps + exactSteps)
 		numbers := make([]*big.Int, len(args))
 		for i, arg := range args {
 			numbers[i] = toBig(m.gather(arg))
