@@ -35,11 +35,29 @@ func (s *symbols) address(name string) (uint64, bool) {
 type cache struct {
 	*target
 	symbols *symbols
+	aliases map[string]*ir.Const
+	weak    map[string]bool // declarations
 	strict  bool
 
 	mu        sync.Mutex
 	functions map[*ir.Function]*entry[*function]
 	images    map[*ir.Global]*entry[*image]
+}
+
+func newCache(module *ir.Module, known *symbols, strict bool) *cache {
+	c := &cache{
+		target: newTarget(module), symbols: known, strict: strict,
+		aliases: make(map[string]*ir.Const), weak: make(map[string]bool),
+		functions: make(map[*ir.Function]*entry[*function]), images: make(map[*ir.Global]*entry[*image]),
+	}
+	for _, name := range known.names {
+		if target := aliasee(module, name); target != nil {
+			c.aliases[name] = target
+		} else if isWeakDeclaration(module, name) {
+			c.weak[name] = true
+		}
+	}
+	return c
 }
 
 type entry[T any] struct {
@@ -122,10 +140,7 @@ func (l *linker) advance(module *ir.Module) {
 		}
 	}
 	if stale {
-		l.cache = &cache{
-			target: newTarget(module), symbols: known, strict: l.strict,
-			functions: make(map[*ir.Function]*entry[*function]), images: make(map[*ir.Global]*entry[*image]),
-		}
+		l.cache = newCache(module, known, l.strict)
 	}
 	l.last = module
 }

@@ -40,13 +40,13 @@ func (f *folder) word(c *ir.Const) uint64 {
 }
 
 func (f *folder) symbol(name string) uint64 {
-	if target := aliasee(f.module, name); target != nil {
+	if target := f.aliases[name]; target != nil {
 		f.aliasDepth++
 		defer func() { f.aliasDepth-- }()
 		require(f.aliasDepth < maxAliasDepth)
 		return f.word(target)
 	}
-	if isWeakDeclaration(f.module, name) {
+	if f.weak[name] {
 		unsupported("the weak symbol @%s", name) // only a linker knows whether it is null
 	}
 	address, found := f.symbols.address(name)

@@ -30,7 +30,7 @@ type exitHandler struct{ function, argument uint64 }
 // runProcess does what the C runtime does around main. It ends by stopping.
 func (m *machine) runProcess() {
 	p := m.program
-	if main := p.module.Func("main"); (main == nil || !main.Defined) && aliasee(p.module, "main") == nil {
+	if main := p.module.Func("main"); (main == nil || !main.Defined) && p.aliases["main"] == nil {
 		stop(engine.ErrNoMain)
 	}
 	if p.layout.BigEndian || p.layout.PointerBits != 64 {
