@@ -80,6 +80,9 @@ type StepSummary struct {
 	Pipeline string `json:"pipeline"`
 	Function string `json:"function"`
 	Off      int    `json:"off"` // sites off in the whole module after the step
+
+	File     string   `json:"file,omitempty"`      // set where a directory was checked
+	OptFlags []string `json:"opt_flags,omitempty"` // those kept from its RUN: line
 }
 
 // Tally counts the sites of a module.
@@ -105,8 +108,9 @@ type Report struct {
 	Findings  []*Finding    `json:"findings"` // by step, then worst first
 	Input     Tally         `json:"input"`
 	Result    Tally         `json:"result"`
-	Runs      int           `json:"runs"`    // of the program, after step 0
-	Unsound   int           `json:"unsound"` // sites whose counts fell outside their bounds
+	Runs      int           `json:"runs"`            // of the program, after step 0
+	Unsound   int           `json:"unsound"`         // sites whose counts fell outside their bounds
+	Files     *Files        `json:"files,omitempty"` // set where a directory was checked
 	Audit     *Audit        `json:"audit,omitempty"`
 	Unstable  []Place       `json:"unstable,omitempty"` // sites whose counts differ between runs
 	Notes     []string      `json:"notes,omitempty"`    // what limited the check

@@ -13,6 +13,7 @@ import (
 	"weighbridge/internal/ir"
 	"weighbridge/internal/premise"
 	"weighbridge/internal/profile"
+	"weighbridge/internal/repair/inject"
 	"weighbridge/internal/step"
 )
 
@@ -35,32 +36,81 @@ type checker struct {
 	off    int
 }
 
+// Input is a module with the reading of its profile, on which any number of pipelines can be checked.
+type Input struct {
+	options CheckOptions
+	pursuit pursuit
+	notes   []string
+}
+
 // Check reports the sites that the pipeline provably puts off, and runs nothing.
 // Beside an error of the optimiser it returns the findings so far, as a partial report.
 func Check(ctx context.Context, m *ir.Module, options CheckOptions) (*check.Report, error) {
-	var unrelated map[string]bool
-	p, err := newPursuit(m, options.Options, unrelated)
+	input, err := Prepare(ctx, m, options)
 	if err != nil {
 		return nil, err
 	}
+	return input.Check(ctx, options.Optimizer, options.Pipeline)
+}
+
+// Prepare reads a module's profile, after injecting one if the options say so. It returns ErrNoProfile if there is none.
+func Prepare(ctx context.Context, m *ir.Module, options CheckOptions) (*Input, error) {
+	if err := m.LoadAll(); err != nil {
+		return nil, err
+	}
+	made := &inject.Result{Module: m}
+	var unrelated map[string]bool
+	if options.Inject {
+		var err error
+		if made, err = inject.Profile(ctx, m); err != nil {
+			return nil, err
+		}
+		if made.Mixed {
+			unrelated = made.Injected
+		}
+	}
+	p, err := newPursuit(made.Module, options.Options, unrelated)
+	if err != nil {
+		return nil, err
+	}
+	// A made-up profile that does not fit is not the input's fault.
+	p.input.Contradictions = slices.DeleteFunc(p.input.Contradictions, func(c premise.Contradiction) bool {
+		name := c.Site.Func.Name
+		if made.Injected[name] {
+			made.Failed[name] = true
+		}
+		return made.Injected[name]
+	})
 	if p.unprofiled() {
 		return nil, ErrNoProfile
 	}
+	input := &Input{options: options, pursuit: *p}
+	if len(made.Failed) > 0 {
+		input.notes = []string{"No plausible profile was found, so not checked: " + someOf(made.Failed) + "."}
+	}
+	return input, nil
+}
+
+// Check is the package's Check, with another optimiser and pipeline.
+func (in *Input) Check(ctx context.Context, optimizer step.Optimizer, pipeline string) (*check.Report, error) {
+	p := in.pursuit
+	p.Optimizer, p.Pipeline = optimizer, pipeline
 	var c *checker
 	last, err := p.follow(ctx, func(f *follower) observer {
-		c = &checker{CheckOptions: options, follower: f, ids: check.NewIDMaker(), offIn: map[string]int{}, report: &check.Report{
-			Optimizer: options.Optimizer.Version(), Pipeline: options.Pipeline, Tolerance: options.Tolerance,
+		c = &checker{CheckOptions: in.options, follower: f, ids: check.NewIDMaker(), offIn: map[string]int{}, report: &check.Report{
+			Optimizer: optimizer.Version(), Pipeline: pipeline, Tolerance: p.Tolerance,
 			Steps: []check.StepSummary{}, Findings: []*check.Finding{},
 		}}
-		c.checkInput(m)
+		c.checkInput(p.module)
 		return c.observe
 	})
-	if err == nil {
-		c.report.Result.Off = c.off + c.report.Input.Off
+	if c.report.Result.Off = c.off + c.report.Input.Off; err == nil {
 		c.report.Result.Sites, err = countSites(last)
 	}
-	c.report.Partial = err != nil
-	c.report.Notes = append(c.report.Notes, c.notes()...)
+	if err != nil && len(c.report.Steps)+len(c.report.Findings) == 0 {
+		return nil, err
+	}
+	c.report.Partial, c.report.Notes = err != nil, slices.Concat(in.notes, c.notes())
 	return c.report, err
 }
 

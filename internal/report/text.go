@@ -55,6 +55,7 @@ func Text(w io.Writer, r *check.Report, options TextOptions) error {
 	}
 	t.report = r
 	t.unstable()
+	t.files()
 	t.result()
 	t.baseline()
 	_, err := io.WriteString(w, t.String())

@@ -1,0 +1,235 @@
+package lit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/llvm"
+	"weighbridge/internal/repair"
+	"weighbridge/internal/step"
+	"weighbridge/internal/verify"
+)
+
+// Suite checks many files, each on its own.
+type Suite struct {
+	// CheckOptions apply to each file. A Pipeline takes the place of the RUN: lines.
+	repair.CheckOptions
+	// Flags are those that the optimiser accepts.
+	Flags llvm.FlagKinds
+	// WithFlags returns the optimiser with further flags. It is called only if Flags has any.
+	WithFlags func(flags []string) step.Optimizer
+}
+
+// Find returns the .ll files in and below the directories among paths, and the other paths as they are.
+// Like lit, it leaves out directories named Inputs.
+func Find(paths []string) (files []string, err error) {
+	for _, root := range paths {
+		info, err := os.Stat(root)
+		if err != nil {
+			return nil, err
+		}
+		if !info.IsDir() {
+			files = append(files, root)
+			continue
+		}
+		start := root + string(filepath.Separator) // so that a link to a directory is followed
+		err = filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+				return err
+			case entry.IsDir() && path != start && (entry.Name() == "Inputs" || strings.HasPrefix(entry.Name(), ".")):
+				return filepath.SkipDir
+			case !entry.IsDir() && filepath.Ext(path) == ".ll":
+				files = append(files, path)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files), nil
+}
+
+// outcome is what became of one file: a report for each job that could be done, or else why none could.
+type outcome struct {
+	reports []*check.Report
+	skip    check.Skip
+}
+
+// Check checks the files in parallel and joins their reports, in which the steps are numbered through.
+func (s Suite) Check(ctx context.Context, files []string) (*check.Report, error) {
+	outcomes := make([]outcome, len(files))
+	var group errgroup.Group
+	group.SetLimit(cmp.Or(s.Jobs, runtime.GOMAXPROCS(0)))
+	var mu sync.Mutex
+	var progress check.Progress
+	done := 0
+	for i, file := range files {
+		group.Go(func() error {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			outcomes[i] = s.checkFile(ctx, file)
+			mu.Lock()
+			defer mu.Unlock()
+			for _, report := range outcomes[i].reports {
+				progress.Steps, progress.Findings = progress.Steps+len(report.Steps), progress.Findings+len(report.Findings)
+			}
+			if done++; s.Progress != nil {
+				progress.Expected = progress.Steps * len(files) / done
+				s.Progress(progress)
+			}
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	joined := &check.Report{
+		Optimizer: s.Optimizer.Version(), Pipeline: s.Pipeline, Tolerance: s.Tolerance,
+		Steps: []check.StepSummary{}, Findings: []*check.Finding{}, Files: &check.Files{Skipped: []check.Skip{}},
+	}
+	for i, o := range outcomes {
+		join(joined, files[i], o)
+	}
+	return joined, nil
+}
+
+func join(joined *check.Report, file string, o outcome) {
+	if len(o.reports) == 0 {
+		o.skip.File = file
+		joined.Files.Skipped = append(joined.Files.Skipped, o.skip)
+		return
+	}
+	joined.Files.Checked++
+	seen := map[string]bool{} // several RUN: lines may show one fault
+	for _, report := range o.reports {
+		offset := len(joined.Steps)
+		for _, summary := range report.Steps {
+			summary.Step, summary.File = summary.Step+offset, file
+			joined.Steps = append(joined.Steps, summary)
+		}
+		for _, finding := range report.Findings {
+			if finding.Step > 0 {
+				finding.Step += offset
+			}
+			if !seen[finding.ID] {
+				seen[finding.ID], joined.Findings = true, append(joined.Findings, finding)
+			}
+		}
+		for _, note := range report.Notes {
+			if !seen[note] {
+				seen[note], joined.Files.Notes = true, append(joined.Files.Notes, file+": "+note)
+			}
+		}
+	}
+	first := o.reports[0]
+	joined.Input = check.Tally{Sites: joined.Input.Sites + first.Input.Sites, Off: joined.Input.Off + first.Input.Off}
+	joined.Result = check.Tally{Sites: joined.Result.Sites + first.Result.Sites, Off: joined.Result.Off + first.Result.Off}
+}
+
+func skipped(reason string, cause error) outcome {
+	o := outcome{skip: check.Skip{Reason: reason}}
+	if cause != nil {
+		o.skip.Detail, _, _ = strings.Cut(cause.Error(), "\n")
+	}
+	return o
+}
+
+func (s Suite) checkFile(ctx context.Context, file string) (o outcome) {
+	// One odd file among thousands must not cost the findings of the others.
+	defer func() {
+		if cause := recover(); cause != nil {
+			o = skipped("weighbridge failed on it", fmt.Errorf("%v", cause))
+		}
+	}()
+	text, err := readTest(file)
+	if err != nil {
+		return skipped("cannot be read", err)
+	}
+	jobs, reason := []Job{{Pipeline: s.Pipeline}}, ""
+	if s.Pipeline == "" {
+		if jobs, reason = Jobs(string(text), s.Flags); reason != "" {
+			return skipped(reason, nil)
+		}
+	}
+	m, err := ir.Read(file, text)
+	if err == nil {
+		err = m.LoadAll()
+	}
+	if err == nil {
+		err = verify.Module(m)
+	}
+	if err != nil {
+		return skipped("is not valid IR", err)
+	}
+	options := s.CheckOptions
+	options.File, options.Progress = file, nil
+	input, err := repair.Prepare(ctx, m, options)
+	if err != nil {
+		return skipped(reasonFor(err), nil)
+	}
+	for _, job := range jobs {
+		optimizer := s.Optimizer
+		if len(job.Flags) > 0 {
+			optimizer = s.WithFlags(job.Flags)
+		}
+		report, err := input.Check(ctx, optimizer, job.Pipeline)
+		if err != nil {
+			o.skip = skipped(reasonFor(err), err).skip
+			continue
+		}
+		for i := range report.Steps {
+			report.Steps[i].OptFlags = job.Flags
+		}
+		o.reports = append(o.reports, report)
+	}
+	if len(o.reports) > 0 && o.skip.Reason != "" {
+		o.reports[0].Notes = append(o.reports[0].Notes, "Not all of its RUN: lines were checked: "+o.skip.Detail)
+	}
+	return o
+}
+
+func readTest(file string) ([]byte, error) {
+	switch info, err := os.Stat(file); {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case info.Size() > ir.MaxFileSize:
+		return nil, fmt.Errorf("it is larger than %d MiB, which is the limit", ir.MaxFileSize>>20)
+	}
+	return os.ReadFile(file)
+}
+
+func reasonFor(err error) string {
+	var failed *llvm.OptError
+	switch {
+	case errors.Is(err, repair.ErrNoProfile):
+		return check.NoProfile
+	case !errors.As(err, &failed):
+		return "its pipeline could not be followed"
+	case failed.Failure == llvm.Crashed:
+		return "opt crashed"
+	case failed.Failure == llvm.TimedOut:
+		return "opt took too long"
+	case failed.Failure == llvm.RejectedPipeline:
+		return "opt rejects its pipeline or flags"
+	}
+	return "opt rejects its IR"
+}

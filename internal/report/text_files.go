@@ -1,0 +1,42 @@
+package report
+
+import (
+	"maps"
+	"slices"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/ir"
+)
+
+// files counts the files of a directory that were skipped, by reason. With All it names them.
+func (t *textWriter) files() {
+	files := t.report.Files
+	if files == nil {
+		return
+	}
+	byReason := map[string][]check.Skip{}
+	for _, skip := range files.Skipped {
+		byReason[skip.Reason] = append(byReason[skip.Reason], skip)
+	}
+	reasons := slices.Sorted(maps.Keys(byReason))
+	slices.SortStableFunc(reasons, func(a, b string) int { return len(byReason[b]) - len(byReason[a]) })
+	t.line("Checked %s and skipped %d.", Count(files.Checked, "file"), len(files.Skipped))
+	for _, reason := range reasons {
+		t.line("  %5d  %s", len(byReason[reason]), reason)
+		for _, skip := range byReason[reason] {
+			if t.options.All && skip.Detail != "" {
+				t.line("         %s: %s", ir.Printable(skip.File), ir.Printable(skip.Detail))
+			} else if t.options.All {
+				t.line("         %s", ir.Printable(skip.File))
+			}
+		}
+	}
+	switch {
+	case t.options.All:
+		for _, note := range files.Notes {
+			t.line("%s", ir.Printable(note))
+		}
+	case len(files.Skipped)+len(files.Notes) > 0:
+		t.line("--all names the skipped files, and shows %s on single files.", Count(len(files.Notes), "note"))
+	}
+}
