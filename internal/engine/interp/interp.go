@@ -15,7 +15,9 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -61,6 +63,16 @@ func New(options engine.Options) engine.Engine {
 func (e *interpreter) Name() string { return engineName }
 
 func (e *interpreter) Run(ctx context.Context, modules []*ir.Module) ([]engine.Result, error) {
+	return e.runAll(ctx, modules, func() objectID { return 0 })
+}
+
+// Scatter runs a module several times, each with its heap and stack at other addresses.
+func (e *interpreter) Scatter(ctx context.Context, m *ir.Module, runs int) ([]engine.Result, error) {
+	return e.runAll(ctx, slices.Repeat([]*ir.Module{m}, runs), func() objectID { return 2 + 2*rand.N[objectID](512) })
+}
+
+// runAll runs each module with its heap and stack moved by an even number of ids.
+func (e *interpreter) runAll(ctx context.Context, modules []*ir.Module, shift func() objectID) ([]engine.Result, error) {
 	programs := e.linker.link(modules)
 	results := make([]engine.Result, len(modules))
 	var next atomic.Int64
@@ -68,6 +80,7 @@ func (e *interpreter) Run(ctx context.Context, modules []*ir.Module) ([]engine.R
 		m := e.machines.Get().(*machine)
 		defer e.machines.Put(m)
 		for i := next.Add(1) - 1; i < int64(len(programs)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+			m.shift = shift()
 			results[i] = m.run(ctx, programs[i])
 		}
 	}

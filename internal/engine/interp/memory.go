@@ -59,14 +59,15 @@ type memory struct {
 
 	stackBottom, stackTop, stackPeak objectID
 	heapTop                          objectID
+	shift                            objectID   // of the heap and the stack, in this run
 	quarantine                       []objectID // freed heap blocks, oldest first
 	definedness
 }
 
 func (m *machine) startMemory() {
 	m.stackBottom = symbolID(len(m.program.names))
-	m.stackTop, m.stackPeak, m.heapTop = m.stackBottom, m.stackBottom, firstHeapID
-	m.reserve(m.stackBottom)
+	m.stackTop, m.stackPeak, m.heapTop = m.stackBottom+m.shift, m.stackBottom+m.shift, firstHeapID+m.shift
+	m.reserve(max(m.stackTop, m.heapTop))
 	if m.program.strict {
 		m.undefined = make(map[objectID][]bool)
 	}
