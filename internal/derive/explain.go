@@ -185,7 +185,9 @@ func (e *explanation) describe() {
 		return
 	}
 	if note := e.d.notes[e.site.Instr]; note != "" {
-		e.say("%s", note)
+		if e.say("%s", note); !e.Bounds(e.site).Narrow(wide) {
+			e.say("the counts before the step do not settle the rest")
+		}
 		return
 	}
 	if e.account.from != nil || e.d.changes[e.account.name].After == nil {

@@ -61,10 +61,23 @@ func (r *relation) describe(e *explanation) {
 	}
 }
 
-// way is an arm that a site must take when it is reached over an edge.
+// way is an arm that a site must take when it is reached in one way.
 type way struct {
-	join edge
-	arm  int
+	join  edge
+	since node // if there is no such edge: the decision that leads to it
+	arm   int
+}
+
+// when spells a way as a clause, with a space before it.
+func (r *relation) when(w way) string {
+	switch {
+	case w.join.to != nil:
+		return fmt.Sprintf(" whenever %s is reached from %s", label(w.join.to), label(w.join.from))
+	case w.since.kind == decided:
+		a := r.at(w.since.after)
+		return fmt.Sprintf(" whenever %s has gone to %s", label(a.in.Block), label(a.in.Blocks[a.pair.arms[w.since.arms].after]))
+	}
+	return " by the code that leads to it"
 }
 
 // knownWays groups the paths on which a site has no choice, and reports whether it has one on any other.
@@ -77,7 +90,10 @@ func (r *relation) knownWays(p point, only func(tally) bool) (ways []way, taken 
 			others = true
 			continue
 		}
-		w := way{path.join, int(path.tallies[at].arm)}
+		w := way{join: path.tallies[at].join, arm: int(path.tallies[at].arm)}
+		if from := r.graph.nodes[path.from]; w.join.to == nil && from.kind == decided {
+			w.since = node{kind: decided, before: from.before, after: from.after, arms: from.arms}
+		}
 		if taken[w] == nil {
 			ways = append(ways, w)
 		}
@@ -94,12 +110,7 @@ func (r *relation) describeKnown(e *explanation, p point) bool {
 		ways = slices.DeleteFunc(ways, func(w way) bool { return e.count(taken[w]...).Low <= total.Low/noticeable })
 	}
 	for _, w := range ways[:min(len(ways), mostListed)] {
-		outcome := armName(e.site.Instr, w.arm)
-		if w.join.to == nil {
-			e.say("the code that leads to it makes the condition %s, %s of %s times", outcome, e.count(taken[w]...), e.Bounds(e.site).Total)
-		} else {
-			e.say("the condition is %s whenever %s is reached from %s, %s of %s times", outcome, label(w.join.to), label(w.join.from), e.count(taken[w]...), e.Bounds(e.site).Total)
-		}
+		e.say("the condition is %s%s, %s of %s times", armName(e.site.Instr, w.arm), r.when(w), e.count(taken[w]...), e.Bounds(e.site).Total)
 	}
 	return ways != nil && !others
 }
@@ -116,13 +127,9 @@ func (r *relation) describeCopy(e *explanation, a *place) bool {
 	}
 	e.say("it %s %s, which went %s", verb, e.name(origin), e.went(origin))
 	ways, taken, _ := r.knownWays(a.origin, func(t tally) bool { return t.alone })
-	ways = slices.DeleteFunc(ways, func(w way) bool { return e.count(taken[w]...).Low == 0 })
+	ways = slices.DeleteFunc(ways, func(w way) bool { return !e.count(taken[w]...).Exact() })
 	for _, w := range ways[:min(len(ways), mostListed)] {
-		when := ""
-		if w.join.to != nil {
-			when = fmt.Sprintf(", when %s is reached from %s", label(w.join.to), label(w.join.from))
-		}
-		e.say("%s of the runs that gave %s no longer test it%s", e.count(taken[w]...), armName(b.in, w.arm), when)
+		e.say("that one gave %s%s, %s times, and those runs no longer test it", armName(b.in, w.arm), r.when(w), e.count(taken[w]...))
 	}
 	listed := 0
 	for other := b.image; other != nowhere && listed < mostListed; other = r.at(other).image {
@@ -137,8 +144,8 @@ func (r *relation) describeCopy(e *explanation, a *place) bool {
 			listed++
 		}
 	}
-	if total := e.Bounds(e.site).Total; !e.Bounds(e.site).Narrow(wide) {
-		e.say("this one runs %s times", total)
+	if len(ways) == 0 && listed == 0 || !e.Bounds(e.site).Narrow(wide) {
+		e.say("this one runs %s times", e.Bounds(e.site).Total)
 	}
 	return true
 }

@@ -2,7 +2,7 @@ package derive
 
 import (
 	"fmt"
-	"math/bits"
+	"iter"
 	"slices"
 
 	"weighbridge/internal/derive/linear"
@@ -10,15 +10,9 @@ import (
 	"weighbridge/internal/ir"
 )
 
-// This file finds the loads of a global that can see only one value, once the
-// edges that never ran are removed. It looks at the internal globals that the
+// This file works out what the loads of a global see, once the edges that never
+// ran are removed. It looks at the internal globals that the
 // step changed, and only if nothing but plain loads and stores of constants use them.
-
-// contents is a set of the values that a global may hold: a bit for each
-// constant, and one for whatever it held when the function was entered.
-type contents uint64
-
-const onEntry contents = 1 << 63
 
 // program is the part of the module after the step that may run.
 type program struct {
@@ -31,11 +25,11 @@ type program struct {
 	closed  bool               // main is there, and nothing outside the module can call into it by name
 }
 
-// boundLoads closes the arms that a known load rules out, and reports whether there were any.
+// boundLoads ties the sites that test a changed global to what is stored in it, and reports whether there were any.
 func (d *deriver) boundLoads() (found bool) {
 	var p *program
 	var changed []string
-	loads := make(map[string]map[*ir.Instr]uint64)
+	globals := make(map[string]*reaching)
 	for _, name := range d.names {
 		for _, r := range d.accounts[name].relations {
 			if changed == nil {
@@ -45,25 +39,15 @@ func (d *deriver) boundLoads() (found bool) {
 			if len(changed) == 1 || r.flows == nil {
 				continue
 			}
-			code := r.newValues(apart)
-			for _, site := range r.after.sites[1:] {
-				if r.from[site.Slot] >= 0 || site.Instr.Op != ir.OpSelect && site.Instr.Op != ir.OpBr {
-					continue
+			for site, load := range r.loadsTested(changed) {
+				if p == nil {
+					p = d.newProgram()
 				}
-				for _, load := range leavesOf(r.after.body, site.Instr.Args[0]) {
-					global := accessed(load)
-					if _, isChanged := slices.BinarySearch(changed, global); global == "" || !isChanged {
-						continue
-					}
-					if p == nil {
-						p = d.newProgram()
-					}
-					if _, done := loads[global]; !done {
-						loads[global] = p.knownLoads(global)
-					}
-					if value, known := loads[global][load]; known {
-						found = r.settleByLoad(code, site.Instr, load, value) || found
-					}
+				if _, done := globals[accessed(load)]; !done {
+					globals[accessed(load)] = p.follow(accessed(load))
+				}
+				if g := globals[accessed(load)]; g != nil {
+					found = r.settleByLoad(g, site, load) || found
 				}
 			}
 		}
@@ -71,19 +55,57 @@ func (d *deriver) boundLoads() (found bool) {
 	return found
 }
 
-func (r *relation) settleByLoad(code *values, site, load *ir.Instr, value uint64) bool {
-	code.bind(r.after.point(load), r.table.Const(value, load.Typ.Bits))
-	outcome := code.term(r.after, site.Args[0])
-	if outcome > symbolic.True {
+// loadsTested yields each changed branch or select with the loads of the given globals that its condition uses.
+func (r *relation) loadsTested(globals []string) iter.Seq2[*ir.Instr, *ir.Instr] {
+	return func(yield func(site, load *ir.Instr) bool) {
+		for _, site := range r.after.sites[1:] {
+			if r.from[site.Slot] >= 0 || site.Instr.Op != ir.OpSelect && site.Instr.Op != ir.OpBr {
+				continue
+			}
+			for _, load := range leavesOf(r.after.body, site.Instr.Args[0]) {
+				if _, listed := slices.BinarySearch(globals, accessed(load)); listed && accessed(load) != "" && !yield(site.Instr, load) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// settleByLoad bounds a site whose condition depends on nothing but a load.
+func (r *relation) settleByLoad(g *reaching, site, load *ir.Instr) bool {
+	code := r.plainValues()
+	var giving [2]contents // the values that lead to each arm
+	for bit := range g.seen[load].all() {
+		code.bind(r.after.point(load), r.table.Const(g.values[bit], load.Typ.Bits))
+		outcome := code.term(r.after, site.Args[0])
+		if code.rewind(0); outcome > symbolic.True {
+			return false
+		}
+		giving[outcome.Not()] |= 1 << bit
+	}
+	global := "@" + ir.Quote(g.global)
+	if closed := slices.Index(giving[:], 0); closed >= 0 && giving[1-closed] != 0 {
+		r.system.Equate(linear.Zero, r.counts(r.after).of(r.after.body, site)[closed])
+		when := "always comes after a store of that value, with no other in between"
+		if giving[1-closed]&initial != 0 {
+			when = "never comes after a store of anything else"
+		}
+		r.notes[site] = fmt.Sprintf("%s is %s whenever %s loads it: on the edges that ran, the load %s", global, g.spell(giving[1-closed], load.Typ), ir.Ref(load), when)
+		return true
+	}
+	runs := g.split()[load]
+	between := func(in *ir.Instr) bool { return in.Index > load.Index && in.Index < site.Index && isRealCall(in) }
+	if runs == nil || load.Block != site.Block || slices.ContainsFunc(load.Block.Instrs, between) {
 		return false
 	}
-	r.system.Equate(linear.Zero, r.counts(r.after).of(r.after.body, site)[outcome])
-	global := r.step.After.Global(accessed(load))
-	held, when := ir.Ref(ir.NewInt(load.Typ, int64(value))), "comes after a store of that value, with no other in between"
-	if global.Init.Bits == value {
-		when = "never comes after a store of another value"
+	for arm, v := range r.account(r.after.Name).after.of(r.after.body, site) {
+		var parts []linear.Var
+		for bit := range giving[arm].all() {
+			parts = append(parts, runs[bit])
+		}
+		r.system.Equate(v, parts...)
 	}
-	r.notes[site] = fmt.Sprintf("@%s is %s whenever %s loads it: on the edges that ran, the load %s", ir.Quote(global.Name), held, ir.Ref(load), when)
+	r.notes[site] = fmt.Sprintf("the condition holds when %s sees %s in %s, and only %s can change that", ir.Ref(load), g.spell(giving[0], load.Typ), global, list(g.stores))
 	return true
 }
 
@@ -152,166 +174,6 @@ func (p *program) note(b *body, in *ir.Instr) {
 	for _, operand := range operands {
 		if c, isConst := operand.(*ir.Const); isConst {
 			p.escape(c)
-		}
-	}
-}
-
-// reaching follows the values of one global through a program.
-type reaching struct {
-	*program
-	global  string
-	values  []uint64           // by bit
-	all     contents           // every value that is stored
-	wild    contents           // those that may be stored at any time
-	effects map[*body]contents // what each function that may store leaves in the global
-	entries map[*body]contents // what it may hold when each function is entered
-}
-
-// knownLoads returns the loads of a global that can see only one value.
-func (p *program) knownLoads(name string) map[*ir.Instr]uint64 {
-	global := p.step.After.Global(name)
-	if global == nil || p.escapes[name] || !ir.IsLocal(global.Linkage()) || global.Prefix.Has("thread_local") ||
-		global.Prefix.Has("externally_initialized") || global.Init == nil || global.Init.Kind != ir.IntConst || symbolic.Width(global.Elem) == 0 {
-		return nil
-	}
-	r := &reaching{program: p, global: name, values: []uint64{global.Init.Bits}, effects: map[*body]contents{}, entries: map[*body]contents{}}
-	storers, plain := r.findStores(global.Elem)
-	if !plain {
-		return nil
-	}
-	r.summarize(r.withCallers(storers))
-	seen := r.spread(r.withCallers(slices.Compact(slices.Clone(p.users[name]))))
-	known := make(map[*ir.Instr]uint64)
-	for load, held := range seen {
-		if held |= r.wild; bits.OnesCount64(uint64(held)) == 1 {
-			known[load] = r.values[bits.TrailingZeros64(uint64(held))]
-		}
-	}
-	return known
-}
-
-// findStores numbers the values that are stored. It fails unless each is a constant and each access has the global's type.
-func (r *reaching) findStores(typ *ir.Type) (storers []*body, plain bool) {
-	for _, b := range slices.Compact(slices.Clone(r.users[r.global])) {
-		for _, in := range b.instrs {
-			if accessed(in) != r.global || !r.ran[b][in.Block.Index] || in.Op == ir.OpLoad && in.Typ.Equal(typ) {
-				continue
-			}
-			value := ir.AsInt(in.Args[0])
-			if in.Op == ir.OpLoad || value == nil || !value.Typ.Equal(typ) || len(r.values) == 62 {
-				return nil, false
-			}
-			if !slices.Contains(r.values, value.Bits) {
-				r.values = append(r.values, value.Bits)
-			}
-			r.all, storers = r.all|r.stored(in), append(storers, b)
-		}
-	}
-	return storers, true
-}
-
-func (r *reaching) stored(store *ir.Instr) contents {
-	return 1 << slices.Index(r.values, ir.AsInt(store.Args[0]).Bits)
-}
-
-// withCallers returns the functions, and all that call them directly or not.
-func (p *program) withCallers(funcs []*body) (all []*body) {
-	seen := make(map[*body]bool)
-	for queue := slices.Clone(funcs); len(queue) > 0; queue = queue[1:] {
-		if b := queue[0]; !seen[b] {
-			seen[b], all, queue = true, append(all, b), append(queue, p.callers[b.Name]...)
-		}
-	}
-	return all
-}
-
-// exposed reports whether a function may be entered other than by the calls that can be seen.
-func (p *program) exposed(b *body) bool {
-	return p.escapes[b.Name] || b.Name != "main" && (!p.closed && !ir.IsLocal(b.Linkage()) || p.callers[b.Name] == nil)
-}
-
-// summarize works out what each function that may store leaves in the global.
-func (r *reaching) summarize(storers []*body) {
-	for _, b := range storers {
-		if r.effects[b] = 0; r.exposed(b) {
-			r.wild = r.all
-		}
-	}
-	for again := true; again; {
-		again = false
-		for _, b := range storers {
-			effect := r.effects[b]
-			r.scan(b, onEntry, func(in *ir.Instr, held contents) {
-				if in.Op == ir.OpRet {
-					effect |= held
-				}
-			})
-			again, r.effects[b] = again || effect != r.effects[b], effect
-		}
-	}
-}
-
-// spread returns what each load may see.
-func (r *reaching) spread(funcs []*body) map[*ir.Instr]contents {
-	const initial contents = 1
-	for _, b := range funcs {
-		if r.exposed(b) {
-			r.entries[b] = initial | r.all
-		} else if b.Name == "main" {
-			r.entries[b] = initial
-		}
-	}
-	seen := make(map[*ir.Instr]contents)
-	for again := true; again; {
-		again = false
-		for _, b := range slices.Backward(funcs) {
-			r.scan(b, r.entries[b], func(in *ir.Instr, held contents) {
-				if in.Op == ir.OpLoad && accessed(in) == r.global {
-					seen[in] |= held
-				} else if callee := r.callee(in); callee != nil && r.entries[callee]|held != r.entries[callee] {
-					r.entries[callee], again = r.entries[callee]|held, true
-				}
-			})
-		}
-	}
-	return seen
-}
-
-func (p *program) callee(in *ir.Instr) *body {
-	if name := in.CalleeName(); name != "" {
-		return p.bodies[bodyKey{p.step.After, name}]
-	}
-	return nil
-}
-
-// scan tells visit what the global may hold before each instruction of a function, perhaps more than once.
-func (r *reaching) scan(b *body, entry contents, visit func(*ir.Instr, contents)) {
-	starts := make([]contents, len(b.Blocks))
-	starts[0] = entry
-	for queue := []*ir.Block{b.Blocks[0]}; len(queue) > 0 && r.ran[b][0] && entry != 0; queue = queue[1:] {
-		held, thrown := starts[queue[0].Index], contents(0)
-		for _, in := range queue[0].Instrs {
-			visit(in, held)
-			thrown = held | r.all
-			if effect, stores := r.effects[r.callee(in)]; stores && held != 0 {
-				if effect&onEntry == 0 {
-					held = 0
-				}
-				held |= effect &^ onEntry
-			} else if in.Op == ir.OpStore && accessed(in) == r.global {
-				held = r.stored(in)
-			} else if returnsTwice(in) {
-				held |= r.all
-			}
-		}
-		term := queue[0].Term()
-		for i, succ := range term.Blocks {
-			if i == 1 && term.Op == ir.OpInvoke {
-				held = thrown
-			}
-			if (!b.isSite(term) || r.open[b][b.slot(term)+i]) && starts[succ.Index]|held != starts[succ.Index] {
-				starts[succ.Index], queue = starts[succ.Index]|held, append(queue, succ)
-			}
 		}
 	}
 }

@@ -22,19 +22,15 @@ func (r *relation) boundLoops() {
 		}
 	}
 	const deepest = 16 // each loop costs as much as its blocks
-	var code *values
 	for _, loop := range forest.Loops {
 		if !changed[loop.Index] || loop.Depth > deepest || slices.ContainsFunc(loop.Blocks, func(b *ir.Block) bool { return r.flows.opened[b.Index] }) {
 			continue
 		}
-		if code == nil {
-			code = r.newValues(apart)
-		}
-		r.boundLoop(code, loop)
+		r.boundLoop(loop)
 	}
 }
 
-func (r *relation) boundLoop(code *values, loop *cfg.Loop) {
+func (r *relation) boundLoop(loop *cfg.Loop) {
 	var entering, leaving, leaks []linear.Var
 	for _, from := range loop.Entries() {
 		for i, succ := range from.Succs() {
@@ -67,7 +63,7 @@ func (r *relation) boundLoop(code *values, loop *cfg.Loop) {
 			slices.ContainsFunc(loop.Latches, func(latch *ir.Block) bool { return !r.after.dominators().Dominates(exit.From, latch) }) {
 			continue
 		}
-		if stays, known := code.staysBefore(loop, exit); known {
+		if stays, known := r.plainValues().staysBefore(loop, exit); known {
 			leave, stay := r.flows.edges[exit.From.Index][exit.Slot], r.flows.edges[exit.From.Index][1-exit.Slot]
 			early := r.system.Var() // the entries that end some other way
 			r.system.Equate(entries, leave, early)

@@ -27,8 +27,8 @@ func (w *walker) cross(t *trail, f *frame, from, to *ir.Block) []*ir.Instr {
 	for i, phi := range phis {
 		w.bind(f.point(phi), w.scratch[i])
 	}
-	if len(phis) > 0 && len(phis[0].Args) > 1 && (f == w.after || t.join.to == nil) {
-		t.join = edge{from, to}
+	if len(phis) > 0 && len(phis[0].Args) > 1 {
+		t.joins[w.side(f.base)] = edge{from, to}
 	}
 	if f != w.after && !w.sameEdges {
 		if loop := f.loops().Of(to); loop != nil && loop.Header == to && !loop.Contains(from) && w.inLoop(t.met, f, loop) {
@@ -137,7 +137,7 @@ func (w *walker) proceed(t *trail, f *frame, rest []*ir.Instr) point {
 			return p
 		default:
 			if f.isSite(in) {
-				w.selects = append(w.selects, choice{p, w.term(f, in.Args[0])})
+				w.selects = append(w.selects, choice{p, w.term(f, in.Args[0]), t.joins[w.side(p)]})
 			}
 			if in.Typ.Kind != ir.VoidKind && !f.expands(in) {
 				w.execute(p)

@@ -13,6 +13,7 @@ import (
 type choice struct {
 	point     point
 	condition symbolic.Term
+	join      edge
 }
 
 // group holds the selects on a path that test one undecided condition. Each is given with the arm that it takes when that holds.
@@ -38,9 +39,9 @@ func (w *walker) unified(t trail) []choice {
 	}
 	runs := make(map[point]*[2][]int) // by origin: the runs before and after the step
 	for i, c := range choices {
-		origin, side := c.point, 0
-		if w.isAfter(c.point) {
-			origin, side = w.at(c.point).origin, 1
+		origin, side := c.point, w.side(c.point)
+		if side == 1 {
+			origin = w.at(c.point).origin
 		}
 		if !w.unpaired(c) {
 			if runs[origin] == nil {
@@ -80,9 +81,11 @@ func (w *walker) settle(t trail, to node, choices []choice, forks int) {
 	for _, c := range choices {
 		plain, _ := c.condition.Plain()
 		if outcome := w.facts.Decide(c.condition); outcome <= symbolic.True {
-			if decided = append(decided, tally{point: c.point, arm: int32(outcome.Not()), known: w.unguessed(t), alone: w.unpaired(c)}); !w.ran(c.point, int(outcome.Not())) {
+			arm := outcome.Not()
+			if !w.ran(c.point, int(arm)) {
 				return
 			}
+			decided = append(decided, tally{point: c.point, arm: int32(arm), known: w.unguessed(t), alone: w.unpaired(c), join: c.join})
 			continue
 		}
 		if _, found := index[plain]; !found {

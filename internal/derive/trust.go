@@ -59,7 +59,7 @@ func (u *unit) trust(p point) *pair {
 	switch {
 	case a.in.Op == ir.OpSelect:
 		list = u.selectPolarity(b, a).arms()
-	case u.hoisted(b, a):
+	case u.hoisted(b, a) || u.mayStandForTwo(b):
 	case a.in.Op == ir.OpBr:
 		list = u.branchPolarity(b, a).arms()
 	case a.in.Op == ir.OpSwitch:
@@ -125,6 +125,28 @@ func (u *unit) hoisted(b, a *place) bool {
 	}
 	loop := b.frame.loops().Of(b.in.Block)
 	return loop != nil && u.shallower(b, a) && b.frame.invariant(b.in.Args[0], loop)
+}
+
+// mayStandForTwo reports whether the step deleted a terminator that led to the same blocks as b, which may now do its work too.
+func (u *unit) mayStandForTwo(b *place) bool {
+	if u.sameEdges || b.frame != u.root {
+		return false
+	}
+	if u.deleted == nil {
+		u.deleted = make(map[[2]*ir.Block]bool)
+		for _, site := range u.root.sites[1:] {
+			if site.Instr.Op != ir.OpSelect && u.at(u.root.point(site.Instr)).images == 0 {
+				u.deleted[destinations(site.Instr)] = true
+			}
+		}
+	}
+	return u.deleted[destinations(b.in)]
+}
+
+// destinations returns the first and last, in the function's order, of the blocks that a terminator leads to.
+func destinations(term *ir.Instr) [2]*ir.Block {
+	order := func(a, b *ir.Block) int { return a.Index - b.Index }
+	return [2]*ir.Block{slices.MinFunc(term.Blocks, order), slices.MaxFunc(term.Blocks, order)}
 }
 
 func (u *unit) shallower(b, a *place) bool {

@@ -75,18 +75,19 @@ type place struct {
 // unit relates the runs of one function before a step to runs of one after it.
 type unit struct {
 	*deriver
-	root, after *frame
-	frames      []*frame // those before the step
-	places      []place
-	slots       int
-	caution     caution
-	guessed     bool // the origins are not the optimiser's
-	recurses    bool // some call jumps
-	table       *symbolic.Table
-	static      *values
-	shapes      map[loopKey]shape
-	sameEdges   bool
-	graph       *product // nil if the function was left as it was, or could not be walked
+	root, after   *frame
+	frames        []*frame // those before the step
+	places        []place
+	slots         int
+	caution       caution
+	guessed       bool // the origins are not the optimiser's
+	recurses      bool // some call jumps
+	table         *symbolic.Table
+	static, plain *values
+	shapes        map[loopKey]shape
+	deleted       map[[2]*ir.Block]bool // the destinations of the decisions that have no image
+	sameEdges     bool
+	graph         *product // nil if the function was left as it was, or could not be walked
 }
 
 // mostExpanded limits the instructions of callees that are expanded although nothing came from them.

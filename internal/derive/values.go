@@ -59,6 +59,14 @@ func (u *unit) code(f *frame, operand ir.Value) symbolic.Term {
 	return u.static.term(f, operand)
 }
 
+// plainValues returns an evaluator that names every instruction by itself.
+func (u *unit) plainValues() *values {
+	if u.plain == nil {
+		u.plain = u.newValues(apart)
+	}
+	return u.plain
+}
+
 // set changes a cell until rewind.
 func (v *values) set(cell *int32, to int32) {
 	v.log = append(v.log, change{cell, *cell})

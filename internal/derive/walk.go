@@ -39,7 +39,6 @@ type path struct {
 	from, to int // to is -1 at the function's end
 	tallies  []tally
 	open     []group // selects that may go either way on it
-	join     edge    // the last edge that gave a phi one of several values
 }
 
 type edge struct{ from, to *ir.Block }
@@ -50,6 +49,7 @@ type tally struct {
 	arm   int32
 	alone bool // the other side had no site that went with it
 	known bool // the way from the last node leaves it no other arm
+	join  edge // the last edge on that way, on its side, that gave a phi one of several values
 }
 
 // trail is the part of a path's state that is copied where the path forks.
@@ -59,7 +59,7 @@ type trail struct {
 	metAt         int   // the length of the trace then
 	moves, splits int
 	failures      int
-	join          edge
+	joins         [2]edge // before and after the step; see tally
 }
 
 // walker builds a product.
@@ -159,6 +159,14 @@ func (w *walker) free(p point) bool {
 // unguessed reports whether all that is known on a path follows from the code since its start.
 func (w *walker) unguessed(t trail) bool { return t.splits == 0 && w.nodes[w.from].facts == "" }
 
+// side is 0 for a point before the step and 1 for one after it.
+func (u *unit) side(p point) int {
+	if u.isAfter(p) {
+		return 1
+	}
+	return 0
+}
+
 func (w *walker) decides(p point) bool { return p >= 0 && !w.at(p).anchor }
 
 // explore decides which side moves next. A side that has stopped at a trusted
@@ -209,7 +217,12 @@ func (w *walker) await(t trail) {
 
 // disagree drops a path on which the sides do different things.
 func (w *walker) disagree(t trail) {
-	w.stuck = w.stuck || w.naming == inStep && t.splits == 0 && t.failures == 0 && (t.before < 0 || w.at(t.before).images > 0) && w.nodes[w.from].facts == ""
+	if from := w.nodes[w.from]; from.kind == decided && w.at(from.after).in.Op == ir.OpSwitch {
+		if arms := w.at(from.after).pair.arms[from.arms]; (arms.before == 0) != (arms.after == 0) {
+			return // that a case fell to the default was a guess
+		}
+	}
+	w.stuck = w.stuck || w.naming == inStep && w.unguessed(t) && t.failures == 0 && (t.before < 0 || w.at(t.before).images > 0)
 }
 
 func (u *unit) inLoop(p point, f *frame, loop *cfg.Loop) bool {
@@ -265,7 +278,11 @@ func (w *walker) meet(t trail, now bool) {
 		w.fork(func() {
 			w.facts.Assume(w.guard(t.before, arms.before))
 			w.facts.Assume(w.guard(t.after, arms.after))
-			w.tallies = append(w.tallies, tally{point: t.before, arm: int32(arms.before)}, tally{point: t.after, arm: int32(arms.after), known: known && w.unguessed(t)})
+			w.tallies = append(w.tallies, tally{point: t.before, arm: int32(arms.before)}, tally{point: t.after, arm: int32(arms.after), known: known && w.unguessed(t), join: t.joins[1]})
+			t := t
+			if !known {
+				t.splits++
+			}
 			w.finish(t, node{kind: decided, before: t.before, after: t.after, arms: int32(i)})
 		})
 	}
@@ -339,7 +356,7 @@ func (w *walker) moveAlone(t trail, p point) {
 		onward(t, func(t *trail) point {
 			w.facts.Assume(w.guard(p, arm))
 			if w.at(p).frame.isSite(in) {
-				w.tallies = append(w.tallies, tally{point: p, arm: int32(arm), alone: true, known: known})
+				w.tallies = append(w.tallies, tally{point: p, arm: int32(arm), alone: true, known: known, join: t.joins[w.side(p)]})
 			}
 			return w.take(t, p, arm)
 		})
@@ -408,7 +425,7 @@ func (w *walker) arrive(t trail, to node, open []group) {
 	}
 	w.budget--
 	w.work -= 16 + len(w.tallies)
-	w.paths = append(w.paths, path{from: w.from, to: index, tallies: slices.Clone(w.tallies), open: open, join: t.join})
+	w.paths = append(w.paths, path{from: w.from, to: index, tallies: slices.Clone(w.tallies), open: open})
 }
 
 // number returns the index of a node, which remembers facts unless there are too many like it.

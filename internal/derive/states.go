@@ -1,0 +1,159 @@
+package derive
+
+import (
+	"slices"
+
+	"weighbridge/internal/derive/linear"
+	"weighbridge/internal/ir"
+)
+
+// byValue has a variable for each value of a global: how many of some runs find it there.
+type byValue []linear.Var
+
+// splitter gives the program one flow for each value of a global. A store moves runs from the others to its own.
+type splitter struct {
+	*reaching
+	calls   map[*body][]byValue // the runs that enter each function
+	returns map[*body][]byValue // those that come back from it to a call, if it may store
+	exits   map[*body][]byValue // those that reach its returns
+}
+
+// split returns how often each load sees each value, or nothing if that would take too many equations.
+func (r *reaching) split() map[*ir.Instr][]linear.Var {
+	const mostValues, mostInstrs = 3, 4000
+	if r.runs != nil {
+		return r.runs
+	}
+	r.runs = make(map[*ir.Instr][]linear.Var)
+	size := 0
+	for _, b := range r.funcs {
+		size += len(b.instrs)
+		if r.wild != 0 || len(r.values) > mostValues || size > mostInstrs || r.exposed(b) ||
+			slices.ContainsFunc(b.instrs, func(in *ir.Instr) bool { return in.Call != nil && in.Op != ir.OpCall || returnsTwice(in) }) {
+			return r.runs
+		}
+	}
+	s := &splitter{r, map[*body][]byValue{}, map[*body][]byValue{}, map[*body][]byValue{}}
+	entries := make([]byValue, len(r.funcs))
+	for i, b := range r.funcs {
+		entries[i] = s.splitFunction(b)
+	}
+	for i, b := range r.funcs {
+		if b.Name == "main" {
+			s.calls[b] = append(s.calls[b], s.only(0, r.system.Var()))
+		}
+		s.equate(entries[i], s.calls[b]...)
+		if _, stores := r.effects[b]; stores && b.Name != "main" {
+			s.equate(s.add(s.exits[b]...), s.returns[b]...)
+		}
+	}
+	return r.runs
+}
+
+// parts splits some runs among the values that they may find.
+func (s *splitter) parts(runs linear.Var, held contents) byValue {
+	parts := make(byValue, len(s.values))
+	for bit := range parts {
+		if held>>bit&1 == 1 && runs != linear.Zero {
+			parts[bit] = s.system.Var()
+		}
+	}
+	s.system.Equate(runs, parts...)
+	return parts
+}
+
+func (s *splitter) only(bit int, runs linear.Var) byValue {
+	parts := make(byValue, len(s.values))
+	parts[bit] = runs
+	return parts
+}
+
+func (s *splitter) add(all ...byValue) byValue {
+	sum, column := make(byValue, len(s.values)), make([]linear.Var, len(all))
+	for bit := range sum {
+		for i, runs := range all {
+			column[i] = runs[bit]
+		}
+		sum[bit] = s.sum(column...)
+	}
+	return sum
+}
+
+func (s *splitter) equate(total byValue, parts ...byValue) {
+	for bit, v := range s.add(parts...) {
+		s.system.Equate(total[bit], v)
+	}
+}
+
+// flowsOf returns the flow of all the runs of a function after the step.
+func (s *splitter) flowsOf(b *body) *flows {
+	a := s.accounts[b.Name]
+	if a != nil && a.after != nil {
+		return s.flowAfter(b, a.after)
+	}
+	before := s.before(b.Name)
+	c := make(counts, b.slots())
+	for slot := range c {
+		if before != nil && a.sourceOf(slot) >= 0 {
+			known := before.known.At(a.sourceOf(slot))
+			c[slot] = s.system.Bounded(known.Low, known.High)
+			s.premiseOf[c[slot]] = before.siteAtSlot(a.sourceOf(slot))
+		}
+	}
+	return s.flowAfter(b, c)
+}
+
+// splitFunction splits the flow of a function, and returns the runs that enter it.
+func (s *splitter) splitFunction(b *body) byValue {
+	flows := s.flowsOf(b)
+	held := make([]contents, len(b.instrs))
+	s.scan(b, s.entries[b], func(in *ir.Instr, may contents) { held[in.Index] |= may })
+	starts, arriving := make([]byValue, len(b.Blocks)), make([][]byValue, len(b.Blocks))
+	for _, block := range b.graph().RPO {
+		starts[block.Index] = s.parts(flows.blocks[block.Index], held[block.Instrs[0].Index])
+		runs := starts[block.Index]
+		for _, in := range block.Instrs {
+			runs = s.pass(b, in, runs, held)
+		}
+		var leaving []byValue
+		for i, succ := range block.Succs() {
+			leaving = append(leaving, s.parts(flows.edges[block.Index][i], held[block.Term().Index]))
+			arriving[succ.Index] = append(arriving[succ.Index], leaving[i])
+		}
+		if leaving != nil {
+			s.equate(runs, leaving...)
+		}
+	}
+	for _, block := range b.graph().RPO[1:] {
+		s.equate(starts[block.Index], arriving[block.Index]...)
+	}
+	return starts[0]
+}
+
+// pass takes the runs through one instruction.
+func (s *splitter) pass(b *body, in *ir.Instr, runs byValue, held []contents) byValue {
+	switch {
+	case in.Op == ir.OpRet:
+		s.exits[b] = append(s.exits[b], runs)
+	case accessed(in) == s.global && in.Op == ir.OpLoad:
+		s.runs[in] = runs
+	case accessed(in) == s.global && held[in.Index] != 0:
+		return s.only(slices.Index(s.values, ir.AsInt(in.Args[0]).Bits), s.sum(runs...))
+	case isRealCall(in):
+		callee := s.callee(in)
+		s.calls[callee] = append(s.calls[callee], runs)
+		_, stores := s.effects[callee]
+		fails := s.mayFail(s.step.After, in)
+		if !stores && !fails {
+			break
+		}
+		next := s.parts(s.system.Var(), held[in.Index+1])
+		if !stores {
+			s.equate(runs, next, s.parts(s.system.Var(), held[in.Index]))
+		} else if s.returns[callee] = append(s.returns[callee], next); !fails {
+			s.system.Equate(s.sum(runs...), next...)
+		}
+		return next
+	}
+	return runs
+}
