@@ -21,8 +21,7 @@ type body struct {
 	counts      []float64         // see flow
 	ledger      *ledger
 	marked      []bool // see marksLifetimes
-	ephemeral   []bool // see countUsers
-	users       []int
+	ephemeral   []bool // see findEphemeral
 }
 
 func (r *inliner) body(f *ir.Function) *body {
@@ -39,6 +38,14 @@ func (b *body) blocks() *freq.Frequencies {
 		b.frequencies = freq.Branches(b.m, b.f).Blocks(b.scale)
 	}
 	return b.frequencies
+}
+
+// entries returns the entry count, less what copies have taken.
+func (b *body) entries() (count uint64, known bool) {
+	if b.ledger != nil {
+		return whole(b.ledger.blocks[0]), true
+	}
+	return freq.EntryCount(b.f)
 }
 
 // flow returns how often each block runs, or nil if the function has no entry count.

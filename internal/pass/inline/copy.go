@@ -238,16 +238,18 @@ func (k *copier) replaceCall() {
 // account gives the copy its part of the profile, and queues its calls.
 func (k *copier) account() {
 	var counts []float64
-	part := -1.0 // of the callee's executions, if that is known
-	if l := k.ledger(k.callee); l != nil && k.site.count > 0 {
-		claimed, _ := freq.EntryCount(k.callee.f)
-		part = min(1, k.site.count/float64(max(claimed, 1)))
+	var l *ledger
+	if k.site.count >= 0 {
+		l = k.ledger(k.callee)
+	}
+	switch {
+	case k.site.count == 0:
+		counts = make([]float64, len(k.first))
+	case l != nil:
 		var arms [][]float64
 		counts, arms = l.withdraw(k.callee, k.plan, k.site.count)
 		k.weigh(l, arms)
-	} else if k.site.count == 0 {
-		part, counts = 0, make([]float64, len(k.first))
-	} else if k.site.count > 0 {
+	case k.site.count > 0:
 		counts = k.callee.blocks().Flow(whole(k.site.count), nil)
 	}
 	frequencies := k.callee.blocks()
@@ -257,8 +259,10 @@ func (k *copier) account() {
 		if call == nil || call.Call == nil {
 			continue
 		}
-		if scaled := scaleCallProfile(call, part); scaled != nil && part >= 0 {
-			k.e.SetMeta(call, "prof", scaled)
+		if l != nil {
+			if scaled := scaleCallProfile(call, l.part(in.Block, counts)); scaled != nil {
+				k.e.SetMeta(call, "prof", scaled)
+			}
 		}
 		if !k.candidate(call) {
 			continue
@@ -280,7 +284,9 @@ func (k *copier) weigh(l *ledger, arms [][]float64) {
 		if copied == nil || edit.IsJump(copied) {
 			continue
 		}
-		k.estimates[copied] = arms[i]
+		if l.guessed(i, arms[i]) {
+			k.estimates[copied] = arms[i]
+		}
 		if l.uneven[i] {
 			site.Func, site.Instr = k.e.Func, copied
 			profile.SetClaim(site, profile.Claim{Kind: profile.Weights, Weights: l.shared[i]})

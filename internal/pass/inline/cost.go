@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"weighbridge/internal/fold"
-	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
 )
@@ -81,7 +80,7 @@ func (a *analysis) callCost() int {
 // run adds up the blocks that the call can reach. Unless thorough, it stops once
 // the cost is hopeless. It returns why the call can never be inlined, or "".
 func (a *analysis) run(thorough bool) string {
-	a.callee.countUsers()
+	a.callee.findEphemeral()
 	a.threshold += a.oneBlockBonus + a.vectorBonus
 	a.cost = -a.callCost() - a.lastCallBonus
 	if a.callee.f.Prefix.Has("coldcc") {
@@ -93,7 +92,7 @@ func (a *analysis) run(thorough bool) string {
 		if reason := a.block(b); reason != "" {
 			return reason
 		}
-		if !thorough && a.cost >= max(1, a.threshold) {
+		if !thorough && a.cost >= a.threshold {
 			return ""
 		}
 		succs := b.Succs()
@@ -300,7 +299,8 @@ func (a *analysis) terminator(in *ir.Instr) bool {
 }
 
 func (a *analysis) calls(in *ir.Instr) bool {
-	a.unique = a.unique || in.Op == ir.OpCall && freq.CallHas(a.m, in, "noduplicate")
+	traits := a.traitsOf(in)
+	a.unique = a.unique || traits.unique
 	name := ""
 	if target, ok := a.known(in.Callee()).(*ir.Const); ok && target.Kind == ir.GlobalConst {
 		name = target.Name
@@ -315,15 +315,15 @@ func (a *analysis) calls(in *ir.Instr) bool {
 		return false
 	case isFreeIntrinsic(family):
 		return true
-	case family != "" && len(args) > 0 && !slices.ContainsFunc(args, func(v ir.Value) bool { return !isConstant(a.known(v)) }) && !a.writes(in):
+	case family != "" && len(args) > 0 && !slices.ContainsFunc(args, func(v ir.Value) bool { return !isConstant(a.known(v)) }) && !traits.writes:
 		a.constants[in.Index] = &ir.Const{Kind: ir.OtherConst, Typ: in.Typ}
 		return true
 	case name == "":
 		a.cost += len(args) * a.instrCost
-	case family == "" && !becomesInstruction(a.m.Func(name)):
+	case traits.needsCall:
 		a.cost += len(args)*a.instrCost + a.callPenalty
 	}
-	if a.writes(in) {
+	if traits.writes {
 		a.clobber()
 	}
 	a.escape(in.Args...)

@@ -1,7 +1,6 @@
 package inline
 
 import (
-	"slices"
 	"strings"
 
 	"weighbridge/internal/fold"
@@ -133,39 +132,29 @@ func (a *analysis) compare(in *ir.Instr) bool {
 	return a.promoted(in.Args[0])
 }
 
-// writes reports whether a call may write memory.
-func (a *analysis) writes(call *ir.Instr) bool {
-	attrs := a.callee.f.Scope.Expand(call.Call.Attrs)
-	callee := a.m.Func(call.CalleeName())
-	onlyReads := func(attrs ir.Words) bool {
-		effects, limited := attrs.Value("memory")
-		return limited && !strings.Contains(effects, "write") || attrs.Has("readnone") || attrs.Has("readonly")
-	}
-	return !onlyReads(attrs) && (callee == nil || !onlyReads(callee.Attrs()))
-}
-
-// countUsers counts the uses of each instruction, and finds the ephemeral ones: those that only serve an llvm.assume.
-func (b *body) countUsers() {
-	if b.users != nil {
+// findEphemeral marks the instructions that only serve an llvm.assume or the debugger, and so cost nothing.
+func (b *body) findEphemeral() {
+	if b.ephemeral != nil {
 		return
 	}
-	b.users, b.ephemeral = make([]int, b.f.NumInstrs()), make([]bool, b.f.NumInstrs())
+	b.ephemeral = make([]bool, b.f.NumInstrs())
+	users := make([]int, b.f.NumInstrs())
 	var work []*ir.Instr
 	for in := range b.f.Instrs() {
 		for _, arg := range in.Args {
 			if operand, ok := arg.(*ir.Instr); ok {
-				b.users[operand.Index]++
+				users[operand.Index]++
 			}
 		}
 		if name := in.CalleeName(); name == "llvm.assume" || strings.HasPrefix(name, "llvm.dbg.") {
 			work = append(work, in)
 		}
 	}
-	for others := slices.Clone(b.users); len(work) > 0; work = work[1:] {
+	for ; len(work) > 0; work = work[1:] {
 		b.ephemeral[work[0].Index] = true
 		for _, arg := range work[0].Args {
 			if operand, ok := arg.(*ir.Instr); ok {
-				if others[operand.Index]--; others[operand.Index] == 0 && !edit.HasEffect(operand) {
+				if users[operand.Index]--; users[operand.Index] == 0 && !edit.HasEffect(operand) {
 					work = append(work, operand)
 				}
 			}

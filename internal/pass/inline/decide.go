@@ -49,7 +49,7 @@ func (c *caller) decide(site callSite, callee *body) verdict {
 		}
 		return verdict{reason: "cost over benefit"}
 	}
-	return verdict{inline: a.cost < max(1, a.threshold), cost: a.cost, threshold: a.threshold}
+	return verdict{inline: a.cost < a.threshold, cost: a.cost, threshold: a.threshold}
 }
 
 func (c *caller) allowance(site callSite, callee *body) allowance {
@@ -70,8 +70,11 @@ func (c *caller) allowance(site callSite, callee *body) allowance {
 		if callee.attrs.Has("inlinehint") {
 			threshold = max(threshold, or(c.Hint, 325))
 		}
-		entry, counted := freq.EntryCount(callee.f)
-		counted = counted && c.summary != nil
+		var entry uint64
+		var counted bool
+		if c.summary != nil {
+			entry, counted = callee.entries()
+		}
 		switch hot := c.hotThreshold(site); {
 		case hot != nil && !forSize:
 			threshold = *hot
@@ -129,8 +132,11 @@ func (c *caller) isCold(site callSite) bool {
 
 // judgesByBenefit reports whether the profile is good enough to weigh the cycles saved against the size.
 func (c *caller) judgesByBenefit(site callSite, callee *body) bool {
-	entry, _ := freq.EntryCount(callee.f)
-	return c.isHot(site) && entry > 0 && or(c.CostBenefit, c.summary.Format == "InstrProf")
+	if !c.isHot(site) {
+		return false
+	}
+	entry, _ := callee.entries()
+	return entry > 0 && or(c.CostBenefit, c.summary.Format == "InstrProf")
 }
 
 // worthwhile reports whether the cycles that a hot call would save pay for the size of the part of the callee that runs.

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/profile"
@@ -30,7 +29,7 @@ type Result struct {
 	After *ir.Module
 	// Changes begins with the caller. The callees that lost executions, or were deleted, follow.
 	Changes []step.Change
-	// Estimates holds how often the arms of the copied sites are thought to run.
+	// Estimates holds how often the arms of copied sites are thought to run, where that is a guess.
 	Estimates map[*ir.Instr][]float64
 }
 
@@ -43,6 +42,7 @@ type inliner struct {
 	summary *profile.Summary
 	symbols *symbols
 	bodies  map[string]*body
+	traits  map[traitsKey]traits
 	// instrCost and callPenalty are the units of cost.
 	instrCost, callPenalty int
 }
@@ -51,7 +51,7 @@ type inliner struct {
 func Run(m *ir.Module, options Options, host Host) error {
 	r := &inliner{
 		Options: options, host: host, m: m, layout: ir.NewLayout(m.DataLayout), summary: profile.ReadSummary(m),
-		symbols: newSymbols(m), bodies: make(map[string]*body),
+		symbols: newSymbols(m), bodies: make(map[string]*body), traits: make(map[traitsKey]traits),
 		instrCost: or(options.InstrCost, 5), callPenalty: or(options.CallPenalty, 25),
 	}
 	for _, name := range r.symbols.bottomUp {
@@ -77,7 +77,7 @@ func (r *inliner) definition(call *ir.Instr) *ir.Function {
 
 // candidate reports whether a call deserves a decision.
 func (r *inliner) candidate(call *ir.Instr) bool {
-	return r.definition(call) != nil && (!r.OnlyMandatory || freq.CallHas(r.m, call, "alwaysinline"))
+	return r.definition(call) != nil && (!r.OnlyMandatory || r.traitsOf(call).mandatory)
 }
 
 // visit decides about each call in f, and then about the calls that inlining brought in.

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
@@ -21,9 +20,13 @@ type ledger struct {
 	shared  [][]uint64     // by site: the weights for a call that does not settle it
 	uneven  []bool         // by site: shared is not what the site claims
 	left    [][]float64    // by site: the executions that no copy has taken
-	entries float64        // the same for the entry
+	blocks  []float64      // the same for each block
+	written []float64      // what blocks held when the callee's claims were last written
 	touched bool           // a copy has taken some since the callee's claims were written
 }
+
+// noise is the part of an execution that is put down to rounding.
+const noise = 1e-3
 
 // context stands for the calls that settle the same sites in the same way.
 type context struct {
@@ -37,7 +40,7 @@ func (r *inliner) ledger(b *body) *ledger {
 	if b.ledger != nil || flow == nil || flow[0] == 0 {
 		return b.ledger
 	}
-	l := &ledger{entries: flow[0]}
+	l := &ledger{blocks: slices.Clone(flow), written: flow}
 	for _, site := range profile.Sites(b.f)[1:] {
 		if claim := profile.ClaimOf(site); claim.Kind == profile.Weights {
 			l.sites, l.shared = append(l.sites, site), append(l.shared, claim.Weights)
@@ -133,7 +136,7 @@ func (l *ledger) run(b *body, c context, p *plan) (blocks []float64, arms [][]fl
 			instead[site.Block().Index] = weights[i]
 		}
 	}
-	entries := max(1, uint64(l.entries))
+	entries := max(1, whole(l.written[0]))
 	blocks = b.blocks().Flow(entries, instead)
 	for v := range blocks {
 		blocks[v] *= c.entries / float64(entries)
@@ -182,7 +185,7 @@ func (l *ledger) share(b *body, contexts []context) {
 
 // wholeWeights returns weights in the ratio of some counts, or nil if nothing is left of them.
 func wholeWeights(counts []float64) []uint64 {
-	const noise, fine = 1e-3, 1 << 10
+	const fine = 1 << 10
 	scale, total := 1.0, 0.0
 	for _, count := range counts {
 		if total += max(count, 0); count > 0 && math.Abs(count-math.Round(count)) > noise {
@@ -212,9 +215,23 @@ func (l *ledger) withdraw(b *body, p *plan, entries float64) (blocks []float64, 
 			l.left[i][k] -= count
 		}
 	}
-	l.entries -= entries
+	for v, count := range blocks {
+		l.blocks[v] -= count
+	}
 	l.touched = true
 	return blocks, arms
+}
+
+// guessed reports whether a copy that has just withdrawn its arms of a site could have had others:
+// it has not all of the site's executions, and they did not all go one way.
+func (l *ledger) guessed(site int, arms []float64) bool {
+	ran := 0
+	for k, count := range arms {
+		if count+l.left[site][k] > noise {
+			ran++
+		}
+	}
+	return ran > 1 && l.part(l.sites[site].Block(), l.blocks) > 1e-9
 }
 
 // settle writes into a callee what its copies have left it. After is nil if they took nothing.
@@ -224,9 +241,8 @@ func (b *body) settle() step.Change {
 		return step.Change{}
 	}
 	change := step.Change{Before: b.f, After: b.f.Clone(), Origins: make([]step.Origin, b.f.NumInstrs())}
-	before, _ := freq.EntryCount(b.f)
 	b.f, b.counts, l.touched = change.After, nil, false
-	profile.SetClaim(profile.Site{Kind: profile.Entry, Func: b.f, Arms: 1}, profile.Claim{Kind: profile.Weights, Weights: []uint64{whole(l.entries)}})
+	profile.SetClaim(profile.Site{Kind: profile.Entry, Func: b.f, Arms: 1}, profile.Claim{Kind: profile.Weights, Weights: []uint64{whole(l.blocks[0])}})
 	for i, site := range l.sites {
 		if weights := wholeWeights(l.left[i]); l.uneven[i] && weights != nil {
 			site.Func, site.Instr = b.f, b.counterpart(site.Instr)
@@ -236,11 +252,20 @@ func (b *body) settle() step.Change {
 	}
 	for in := range b.f.Instrs() {
 		change.Origins[in.Index] = step.Origin{Func: b.f.Name, Index: int32(in.Index), Same: true}
-		if scaled := scaleCallProfile(in, float64(whole(l.entries))/float64(max(before, 1))); scaled != nil {
+		if scaled := scaleCallProfile(in, l.part(in.Block, l.blocks)); scaled != nil {
 			b.f.SetMeta(in, "prof", scaled)
 		}
 	}
+	l.written = slices.Clone(l.blocks)
 	return change
+}
+
+// part returns the share that counts has of the executions which the callee claims for one of its blocks.
+func (l *ledger) part(b *ir.Block, counts []float64) float64 {
+	if l.written[b.Index] <= 0 {
+		return 0
+	}
+	return min(1, counts[b.Index]/l.written[b.Index])
 }
 
 // scaleCallProfile returns the !prof of a call with its counts multiplied, or nil if it has none.

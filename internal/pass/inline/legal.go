@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
 )
@@ -12,7 +11,7 @@ import (
 // byAttributes returns the verdict that attributes and linkage give, if they give one. The reasons are LLVM's.
 func (c *caller) byAttributes(call *ir.Instr, callee *body) (v verdict, decided bool) {
 	noInlineSite := c.e.Func.Scope.Expand(call.Call.Attrs).Has("noinline")
-	mandatory := freq.CallHas(c.m, call, "alwaysinline")
+	mandatory := c.traitsOf(call).mandatory
 	switch linkage := callee.f.Linkage(); {
 	case callee.attrs.Has("presplitcoroutine"):
 		v.reason = "unsplited coroutine call"
@@ -60,7 +59,7 @@ func (c *caller) uninlinable(callee *body, in *ir.Instr) string {
 		return "varargs"
 	case name == "llvm.localescape", name == "llvm.icall.branch.funnel":
 		return "uninlinable intrinsic"
-	case !strings.HasPrefix(name, "llvm.") && freq.CallHas(c.m, in, "returns_twice") && !callee.attrs.Has("returns_twice"):
+	case c.traitsOf(in).returnsTwice && !callee.attrs.Has("returns_twice"):
 		return "exposes returns twice"
 	}
 	return ""

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
 )
@@ -43,7 +42,7 @@ func (k *copier) mayUnwind(call *ir.Instr) bool {
 		keywords, _, _ := strings.Cut(asm.Text, `"`)
 		return strings.Contains(keywords, "unwind")
 	}
-	return !strings.HasPrefix(call.CalleeName(), "llvm.") && !freq.CallHas(k.m, call, "nounwind")
+	return k.traitsOf(call).unwinds
 }
 
 // splitHandler cuts a block after its landing pad, once, so that a resume can jump to the rest.

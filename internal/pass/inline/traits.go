@@ -1,0 +1,45 @@
+package inline
+
+import (
+	"strings"
+
+	"weighbridge/internal/freq"
+	"weighbridge/internal/ir"
+)
+
+// traits are what the attributes of a call and of its callee say about it.
+type traits struct {
+	mandatory, returnsTwice, unique bool
+	writes, unwinds                 bool
+	needsCall                       bool // it does not become an instruction
+}
+
+type traitsKey struct {
+	scope  *ir.Scope
+	attrs  ir.Words
+	callee string
+}
+
+// traitsOf remembers its answers: the same few kinds of call are looked at again for every caller.
+func (r *inliner) traitsOf(call *ir.Instr) traits {
+	key := traitsKey{call.Block.Func.Scope, call.Call.Attrs, call.CalleeName()}
+	t, known := r.traits[key]
+	if known {
+		return t
+	}
+	callee := r.m.Func(key.callee)
+	has := func(attribute string) bool { return freq.CallHas(r.m, call, attribute) }
+	t = traits{
+		mandatory: has("alwaysinline"), returnsTwice: has("returns_twice"), unique: has("noduplicate"),
+		writes:    !onlyReads(key.scope.Expand(key.attrs)) && (callee == nil || !onlyReads(callee.Attrs())),
+		unwinds:   intrinsicFamily(key.callee) == "" && !has("nounwind"),
+		needsCall: intrinsicFamily(key.callee) == "" && !becomesInstruction(callee),
+	}
+	r.traits[key] = t
+	return t
+}
+
+func onlyReads(attrs ir.Words) bool {
+	effects, limited := attrs.Value("memory")
+	return limited && !strings.Contains(effects, "write") || attrs.Has("readnone") || attrs.Has("readonly")
+}
