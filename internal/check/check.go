@@ -49,6 +49,7 @@ type Progress struct {
 	Steps    int // checked so far
 	Expected int // a guess at the number of steps
 	Findings int
+	Found    []*Finding // all so far; only to be read
 }
 
 // Run checks every step of the pipeline on m, which is measured first if it

@@ -151,7 +151,7 @@ func (c *checker) checkWindow(ctx context.Context, window []*parsedStep) error {
 	c.ledger.forgetPast()
 	c.Engine.Retain(c.input.ran, window[len(window)-1].After)
 	if c.Progress != nil {
-		c.Progress(Progress{Steps: len(c.report.Steps), Expected: c.expected, Findings: len(c.report.Findings)})
+		c.Progress(Progress{Steps: len(c.report.Steps), Expected: c.expected, Findings: len(c.report.Findings), Found: c.report.Findings})
 	}
 	return err
 }

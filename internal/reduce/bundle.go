@@ -94,7 +94,7 @@ func (j *judge) bundle(result *Result) (Bundle, error) {
 	if e.optimizer == "builtin" {
 		e.opt = append([]string{"weighbridge"}, e.opt...)
 	}
-	if e.after == nil || e.finding.Kind == check.Behavior {
+	if !e.lasting || e.finding.Kind == check.Behavior {
 		e.after = e.step.After
 	}
 	e.annotated.Compact()

@@ -28,7 +28,7 @@ const (
 func (j *judge) carve(ctx context.Context) {
 	whole := j.best
 	size := shrink.Instructions(whole.Module)
-	if size <= worthCarving || j.goal.kind == check.Behavior {
+	if size <= worthCarving && whole.lasting || j.goal.kind == check.Behavior {
 		return
 	}
 	parts := j.parts()
@@ -39,7 +39,9 @@ func (j *judge) carve(ctx context.Context) {
 				return
 			}
 			programs := carve.Programs(ctx, whole.Module, parts, carve.Options{Blocks: blocks, Memory: memory, Seed: uint64(round)})
-			shown := j.firstShowing(ctx, slices.DeleteFunc(programs, func(m *ir.Module) bool { return shrink.Instructions(m) >= size || verify.Module(m) != nil }))
+			shown := j.firstShowing(ctx, slices.DeleteFunc(programs, func(m *ir.Module) bool {
+				return shrink.Instructions(m) >= size && whole.lasting || verify.Module(m) != nil
+			}))
 			if shown != nil && placeStem(shown.finding) == placeStem(whole.finding) {
 				j.adopt(shown)
 				return
@@ -58,7 +60,7 @@ func (j *judge) carve(ctx context.Context) {
 func (j *judge) firstShowing(ctx context.Context, programs []*ir.Module) *specimen {
 	const carvedSteps = 5_000_000
 	template := j.trialOf(nil)
-	template.lastResort, template.steps = strict, carvedSteps
+	template.lastResort, template.steps, template.mayFade = strict, carvedSteps, false
 	tested := 0
 	for i, promising := range j.screen(ctx, programs, template) {
 		if !promising || tested == maxCarvedTests {

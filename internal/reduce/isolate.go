@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,39 +15,26 @@ import (
 	"weighbridge/internal/step"
 )
 
-const (
-	// keptBytes of recorded text stay in memory. A longer pipeline is recorded again up to the step.
-	keptBytes = 8 << 20
-	// maxPipeline is the most steps that are replayed to show one finding.
-	maxPipeline = 32
-)
+// maxPipeline is the most steps that are replayed to show one finding.
+const maxPipeline = 32
 
-// recording is an optimiser that remembers what it last told.
-type recording struct {
+// spy is an optimiser that shows each step to a watcher too.
+type spy struct {
 	step.Optimizer
-	limit   int // on the bytes of text in steps; zero for none
-	input   *ir.Module
-	request step.Request
-	steps   []*step.Step // the first ones
-	last    *ir.Module
+	watch func(step.Request, *step.Step)
+
+	input, last *ir.Module
 }
 
-func (r *recording) Record(ctx context.Context, m *ir.Module, request step.Request) (_ *ir.Module, err error) {
-	r.input, r.request, r.steps = m, request, nil
-	size := 0
-	request.Step = func(s *step.Step) error {
-		if r.limit == 0 || size <= r.limit {
-			r.steps = append(r.steps, s)
-		}
-		for _, change := range s.Changes {
-			if change.After != nil {
-				size += change.After.TextSize()
-			}
-		}
-		return r.request.Step(s)
+func (s *spy) Record(ctx context.Context, m *ir.Module, request step.Request) (_ *ir.Module, err error) {
+	watched := request
+	watched.Step = func(next *step.Step) error {
+		s.watch(request, next)
+		return request.Step(next)
 	}
-	r.last, err = r.Optimizer.Record(ctx, m, request)
-	return r.last, err
+	s.input = m
+	s.last, err = s.Optimizer.Record(ctx, m, watched)
+	return s.last, err
 }
 
 // source is a finding in its pipeline.
@@ -60,47 +48,79 @@ func changes(s *step.Step, function string) bool {
 	return slices.ContainsFunc(s.Changes, func(c step.Change) bool { return c.After != nil && c.After.Name == function })
 }
 
-func (s *source) consider(next *step.Step) {
-	own := s.report.Steps[s.finding.Step-1]
-	if next.Index == own.Step || next.Index < own.Step && (changes(next, s.finding.Function) || changes(next, own.Function)) {
-		s.steps = append(s.steps[max(0, len(s.steps)-maxPipeline+1):], next)
-	}
+// stepName names a step whether or not the functions that never ran are recorded, which its number does not.
+type stepName struct {
+	pass, function string
+	nth            int // of the steps of that pass and function that changed code which ran
 }
 
-// findStep runs the check, chooses the finding and fetches its steps.
+type stepNamer struct {
+	idle map[string]bool
+	seen map[stepName]int
+}
+
+func (n stepNamer) name(s *step.Step) stepName {
+	name := stepName{pass: s.Pass, function: s.Function}
+	if len(s.Changes) == 0 || slices.ContainsFunc(s.Changes, func(c step.Change) bool { return !n.idle[cmp.Or(c.After, c.Before).Name] }) {
+		n.seen[name]++
+	}
+	name.nth = n.seen[name]
+	return name
+}
+
+// checkUntil ends the check once it has the finding with the given ID.
+func checkUntil(ctx context.Context, m *ir.Module, options check.Options, id string) (*check.Report, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	tell := options.Progress
+	options.Progress = func(p check.Progress) {
+		if tell != nil {
+			tell(p)
+		}
+		if slices.ContainsFunc(p.Found, func(f *check.Finding) bool { return f.ID == id }) {
+			stop()
+		}
+	}
+	return check.Run(ctx, m, options)
+}
+
+// findStep runs the check, chooses the finding, and records the pipeline again
+// up to its step. The check's own steps will not do, since they hold stubs.
 func findStep(ctx context.Context, m *ir.Module, options Options) (*source, error) {
-	recorded := &recording{Optimizer: options.Check.Optimizer, limit: keptBytes}
-	options.Check.Optimizer = recorded
-	report, checkErr := check.Run(ctx, m, options.Check)
+	var names []stepName
+	var namer stepNamer
+	recorder := &spy{Optimizer: options.Check.Optimizer, watch: func(request step.Request, s *step.Step) {
+		if s.Index == 1 {
+			names, namer = nil, stepNamer{request.Skip, map[stepName]int{}}
+		}
+		names = append(names, namer.name(s))
+	}}
+	options.Check.Optimizer = recorder
+	report, checkErr := checkUntil(ctx, m, options.Check, options.Finding)
 	if report == nil || ctx.Err() != nil {
-		return nil, errors.Join(checkErr, context.Cause(ctx))
+		return nil, cmp.Or(checkErr, context.Cause(ctx))
 	}
 	finding, err := Choose(report.Findings, options.Finding)
-	if err != nil && checkErr != nil {
-		return nil, checkErr
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, cmp.Or(checkErr, err)
 	}
-	s := &source{finding: finding, report: report}
-	if finding.Step <= len(recorded.steps) {
-		for _, next := range recorded.steps {
-			s.consider(next)
-		}
-		return s, nil
-	}
+	found, own := &source{finding: finding, report: report}, names[finding.Step-1]
 	errReached := errors.New("the step was reached")
-	_, err = recorded.Optimizer.Record(ctx, recorded.input, step.Request{Pipeline: options.Check.Pipeline, Skip: recorded.request.Skip, Step: func(next *step.Step) error {
-		if s.consider(next); next.Index == finding.Step && next.Pass == finding.Pass {
+	clear(namer.seen)
+	_, err = recorder.Optimizer.Record(ctx, recorder.input, step.Request{Pipeline: options.Check.Pipeline, Step: func(s *step.Step) error {
+		reached := namer.name(s) == own
+		if reached || changes(s, finding.Function) || changes(s, own.function) {
+			found.steps = append(found.steps[max(0, len(found.steps)-maxPipeline+1):], s)
+		}
+		if reached {
 			return errReached
 		}
 		return nil
 	}})
-	if err == nil {
-		return nil, fmt.Errorf("the optimiser did not repeat step %d when it was run again", finding.Step)
-	} else if !errors.Is(err, errReached) {
-		return nil, err
+	if errors.Is(err, errReached) {
+		return found, nil
 	}
-	return s, nil
+	return nil, cmp.Or(err, fmt.Errorf("the optimiser did not repeat step %d when it was run again", finding.Step))
 }
 
 // isolate finds the shortest pipeline that shows the finding on an exact profile, and returns a judge for it.
@@ -140,7 +160,7 @@ func (j *judge) replay(ctx context.Context, original *check.Finding, m *ir.Modul
 		return err
 	}
 	attempt := trial{
-		module: m, pipeline: strings.Join(pipelines, ","), lastResort: anyEngine, steps: firstStepLimit,
+		module: m, pipeline: strings.Join(pipelines, ","), lastResort: anyEngine, steps: firstStepLimit, mayFade: true,
 		// The program is the same, so the site has the same counts, though perhaps another name.
 		accepts: func(f *check.Finding) bool {
 			return f.Kind == original.Kind && f.Site == original.Site && slices.Equal(f.Measured, original.Measured) &&
@@ -175,7 +195,7 @@ func (j *judge) dropPasses(ctx context.Context, original *check.Finding, steps [
 // whyNot explains that no pipeline showed the finding.
 func (s *source) whyNot(cause error) error {
 	f := s.finding
-	text := fmt.Sprintf("finding %s does not show when %s is run on an exact profile, alone or after the %d steps before it in its function", f.ID, f.Pass, len(s.steps)-1)
+	text := fmt.Sprintf("finding %s does not show when %s is run on an exact profile, alone or after the passes that last changed its function", f.ID, f.Pass)
 	for _, earlier := range slices.Backward(s.report.Findings) {
 		if f.Verdict == check.Inherited && earlier.Step < f.Step && earlier.Function == f.Function {
 			return fmt.Errorf("%s. It is inherited: %s. The last finding before it there is %s, of %s (step %d); reduce that one",

@@ -64,7 +64,7 @@ func (j *judge) tell() {
 func (j *judge) trialOf(m *ir.Module) trial {
 	like := j.best.finding
 	return trial{
-		module: m, pipeline: j.pipeline, lastResort: j.best.rigour, steps: stepLimit(j.best.Program),
+		module: m, pipeline: j.pipeline, lastResort: j.best.rigour, steps: stepLimit(j.best.Program), mayFade: !j.best.lasting,
 		accepts: func(f *check.Finding) bool { return goalOf(f) == j.goal },
 		prefers: func(f *check.Finding) bool { return placeStem(f) == placeStem(like) },
 	}

@@ -73,6 +73,9 @@ func expectedNode(f *check.Finding) []string {
 	}
 	ratio := lowestTerms(profile.Fit(f.Derived))
 	first := slices.IndexFunc(ratio, func(n uint64) bool { return n > 0 })
+	if passesByRounding(f.Claimed, ratio, first) {
+		return []string{start + `!"branch_weights", i32 ` + strings.ReplaceAll(profile.Ratio(profile.Fit(f.Derived)), ":", ", i32 ") + "}"}
+	}
 	checks := []string{start + `!"branch_weights"`}
 	for arm, n := range ratio {
 		switch {
@@ -83,14 +86,22 @@ func expectedNode(f *check.Finding) []string {
 		case arm == first:
 			checks[len(checks)-1] += ", i32 [[#W:]]"
 		default:
-			// A variable cannot be used on the line that defines it. The max
-			// fails weights that are all zero, or too small to have the ratio.
-			weight := fmt.Sprintf("div(mul(W,%d),%d)", n, ratio[first])
-			checks = append(checks, fmt.Sprintf("CHECK-SAME: {{^}}, i32 [[#max(%s,%d)]]", weight, n))
+			// A variable cannot be used on the line that defines it.
+			checks = append(checks, fmt.Sprintf("CHECK-SAME: {{^}}, i32 [[#div(mul(W,%d),%d)]]", n, ratio[first]))
 		}
 	}
 	checks[len(checks)-1] += "}"
 	return checks
+}
+
+// passesByRounding reports whether FileCheck's whole-number division would let a wrong claim through, as it does 1:0 for 3:1.
+func passesByRounding(claimed, ratio []uint64, first int) bool {
+	for arm, n := range claimed {
+		if n != claimed[first]*ratio[arm]/ratio[first] {
+			return false
+		}
+	}
+	return claimed != nil
 }
 
 func lowestTerms(weights []uint64) []uint64 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 
 	"weighbridge/internal/ir"
@@ -16,6 +17,7 @@ func (j *judge) polish(ctx context.Context) {
 	j.consultWitness(ctx)
 	hasInput := len(j.options.Program.Args) > 0 || len(j.options.Program.Stdin) > 0
 	if j.best.rigour != anyEngine {
+		j.shortenPipeline(ctx)
 		var trials []trial
 		for _, noInput := range slices.Compact([]bool{hasInput, false}) {
 			for _, noSummary := range []bool{true, false} {
@@ -29,8 +31,27 @@ func (j *judge) polish(ctx context.Context) {
 	if hasInput && !j.best.noInput {
 		j.note("The program needs the arguments and the standard input that it was checked with: %q.", j.options.Program.Args)
 	}
+	if !j.best.lasting {
+		j.note("The pass runs several times on this program, and a later run hides the fault. %s is the module after run %d, so %s cannot show it.", AfterFile, j.best.finding.Step, TestFile)
+	}
 	if j.best.rigour == lenient {
 		j.note("An undefined value decides a site in this program, as it did in the input, so other ways of running it may count differently.")
+	}
+}
+
+// shortenPipeline leaves out the parameters and the analyses that the fault does not need.
+func (j *judge) shortenPipeline(ctx context.Context) {
+	analyses, parameters := regexp.MustCompile(`require<[^<>]*>,`), regexp.MustCompile(`<[^<>]*>`)
+	plain := analyses.ReplaceAllString(j.pipeline, "")
+	var trials []trial
+	for _, pipeline := range slices.Compact([]string{j.goal.pass, parameters.ReplaceAllString(plain, ""), plain}) {
+		if t := j.trialOf(j.best.Module); len(pipeline) < len(j.pipeline) {
+			t.pipeline = pipeline
+			trials = append(trials, t)
+		}
+	}
+	if j.takeFirst(ctx, trials) {
+		j.pipeline = j.best.pipeline
 	}
 }
 

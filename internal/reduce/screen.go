@@ -141,7 +141,7 @@ func (j *judge) screenTogether(ctx context.Context, entrants []*entrant, t trial
 		if run.Err != nil {
 			*e.passed = t.lastResort == anyEngine
 		} else {
-			*e.passed = j.chained || slices.ContainsFunc(after.Funcs(), func(f *ir.Function) bool { return j.hasSiteOff(f, run.Counts[f.Name], e.suffix) })
+			*e.passed = t.mayFade || slices.ContainsFunc(after.Funcs(), func(f *ir.Function) bool { return j.hasSiteOff(f, run.Counts[f.Name], e.suffix) })
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"sync"
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
@@ -36,8 +37,9 @@ type trial struct {
 	only       *regexp.Regexp // the functions to check; nil for all
 	noSummary  bool           // leave out the ProfileSummary
 	noInput    bool           // give the program no arguments and no standard input
+	mayFade    bool           // the finding need not last until the pipeline ends
 	accepts    func(*check.Finding) bool
-	prefers    func(*check.Finding) bool // among those it accepts; may be nil
+	prefers    func(*check.Finding) bool // among those it accepts
 }
 
 // specimen is a module that shows the finding.
@@ -50,6 +52,7 @@ type specimen struct {
 	finding   *check.Finding
 	step      *step.Step
 	unstable  bool
+	lasting   bool // the finding is still there in after
 }
 
 // interpreter returns a new interpreter, which needs no closing.
@@ -100,7 +103,8 @@ func (j *judge) testWith(ctx context.Context, t trial, r rigour) (*specimen, err
 	if t.noSummary {
 		s.annotated.SetNamed("llvm.module.flags", nil)
 	}
-	recorded := &recording{Optimizer: options.Optimizer}
+	var steps []*step.Step
+	recorded := &spy{Optimizer: options.Optimizer, watch: func(_ step.Request, next *step.Step) { steps = append(steps[:next.Index-1], next) }}
 	options.Optimizer, options.Pipeline, options.Function, options.Pass = recorded, t.pipeline, t.only, j.goal.pass
 	options.KeepEvidence, options.MinCount, options.Progress = true, 0, nil
 	report, err := check.Run(ctx, s.annotated, options)
@@ -111,10 +115,21 @@ func (j *judge) testWith(ctx context.Context, t trial, r rigour) (*specimen, err
 		return nil, &engine.Trap{Name: "the pass changed what the program does"}
 	}
 	s.after, s.unstable = recorded.last, len(report.Unstable) > 0
+	finalCounts := sync.OnceValue(func() profile.ModuleCounts { return runOne(ctx, options.Engine, s.after).Counts })
+	best := -1
 	for _, f := range report.Findings {
-		better := s.finding == nil || t.prefers != nil && t.prefers(f) && !t.prefers(s.finding)
-		if better && f.Step > 0 && t.accepts(f) && lasts(f, recorded) {
-			s.finding, s.step = f, recorded.steps[f.Step-1]
+		if f.Step == 0 || !t.accepts(f) {
+			continue
+		}
+		lasting, merit := f.Step == len(steps) || f.Kind == check.Behavior || s.after != nil && lasts(f, s.after, finalCounts), 0
+		if lasting {
+			merit++
+		}
+		if t.prefers(f) {
+			merit += 2
+		}
+		if merit > best && (lasting || t.mayFade) {
+			s.finding, s.step, s.lasting, best = f, steps[f.Step-1], lasting, merit
 		}
 	}
 	if s.finding == nil {
@@ -123,12 +138,10 @@ func (j *judge) testWith(ctx context.Context, t trial, r rigour) (*specimen, err
 	return s, nil
 }
 
-// lasts reports whether a finding's site still has its claim when the pipeline ends.
-func lasts(f *check.Finding, recorded *recording) bool {
-	if f.Kind == check.Behavior || !slices.ContainsFunc(recorded.steps[f.Step:], func(s *step.Step) bool { return changes(s, f.Function) }) {
-		return f.Kind == check.Behavior || recorded.last.Func(f.Function) != nil
-	}
-	final := recorded.last.Func(f.Function)
+// lasts reports whether a finding's site has the same claim and counts when the
+// pipeline ends. The inliner, for one, runs many times, and may undo its own fault.
+func lasts(f *check.Finding, last *ir.Module, counts func() profile.ModuleCounts) bool {
+	final := last.Func(f.Function)
 	if final == nil || !final.Defined || final.Load() != nil {
 		return false
 	}
@@ -137,5 +150,5 @@ func lasts(f *check.Finding, recorded *recording) bool {
 		return false
 	}
 	now := check.NewFinding(f.Step, f.Pass, site, profile.ClaimOf(site))
-	return now.Kind == f.Kind && slices.Equal(now.Claimed, f.Claimed)
+	return now.Kind == f.Kind && slices.Equal(now.Claimed, f.Claimed) && slices.Equal(counts()[f.Function].Of(site), f.Measured)
 }

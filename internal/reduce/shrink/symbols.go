@@ -188,7 +188,7 @@ func becomeMain(s *subject) (changes []change) {
 				continue
 			}
 			for _, opaque := range slices.Compact([]bool{false, len(f.Params) > 0}) {
-				changes = append(changes, onModule(func(m *ir.Module) { m.SetFunc(asMain(m, f, call.CallArgs(), opaque)) }))
+				changes = append(changes, onModule(func(m *ir.Module) { m.SetFunc(asMain(m, f, call, opaque)) }))
 			}
 		}
 	}
@@ -196,8 +196,9 @@ func becomeMain(s *subject) (changes []change) {
 }
 
 // asMain gives the parameters their values as constants, or if opaque as loads, which do not fold.
-func asMain(m *ir.Module, f *ir.Function, args []ir.Value, opaque bool) *ir.Function {
-	main := f.Clone()
+// It keeps the stores of constants that came before the call.
+func asMain(m *ir.Module, f *ir.Function, call *ir.Instr, opaque bool) *ir.Function {
+	main, args := f.Clone(), call.CallArgs()
 	with := map[ir.Value]ir.Value{}
 	for i, p := range main.Params {
 		value, ok := args[i].(*ir.Const)
@@ -211,6 +212,11 @@ func asMain(m *ir.Module, f *ir.Function, args []ir.Value, opaque bool) *ir.Func
 		}
 	}
 	main.ReplaceUses(with)
+	for _, in := range slices.Backward(call.Block.Instrs[:slices.Index(call.Block.Instrs, call)]) {
+		if in.Op == ir.OpStore && !slices.ContainsFunc(in.Args, isLocal) {
+			main.Blocks[0].Insert(0, in.Clone())
+		}
+	}
 	main.Name, main.Prefix, main.Params = "main", "", nil
 	if !main.Result.IsInt(32) {
 		main.Result = ir.I32
@@ -222,6 +228,11 @@ func asMain(m *ir.Module, f *ir.Function, args []ir.Value, opaque bool) *ir.Func
 	}
 	main.Renumber()
 	return main
+}
+
+func isLocal(v ir.Value) bool {
+	_, isConstant := v.(*ir.Const)
+	return !isConstant
 }
 
 // zeroGlobals also frees what their initialisers name.

@@ -139,7 +139,7 @@ const passesTable = new Table(byId("passes"), [
   { title: "pass", value: (p) => p.name, wide: true },
   ...["steps", "findings", ...Object.keys(VERDICTS).filter((v) => v !== "behavior" || report.findings.some((f) => f.verdict === v))].map((title) => (
     { title, value: (p) => p[title] ?? 0, cell: (p) => (p[title] ? count(p[title]) : html("span", { class: "dim" }, "–")), number: true })),
-  { title: "misplaced", value: (p) => p.misplaced, cell: (p) => compact(p.misplaced), number: true },
+  { title: "misplaced", value: (p) => p.misplaced, cell: (p) => (p.findings ? compact(p.misplaced) : html("span", { class: "dim" }, "–")), number: true },
 ], {
   sortBy: 2, descending: true, isCurrent: (p) => p.name === byId("pass").value,
   onOpen: (p) => { byId("pass").value = byId("pass").value === p.name ? "" : p.name; filter(); },
@@ -256,19 +256,19 @@ async function choose(f) {
   if (state.chosen !== f) return;
   history.replaceState(null, "", `#${encodeURIComponent(f.id)}`);
   box.replaceChildren();
-  fill(box, { "data-id": f.id }, [headline(f, detail), armsTable(f, detail), derivation(f, detail), command(detail), pictures(f, detail), difference(f, detail)]);
+  fill(box, { "data-id": f.id }, [headline, armsTable, derivation, command, pictures, difference, replay].map((part) => part(f, detail)));
   for (const block of box.querySelectorAll(".cfg .focus")) {
     const frame = block.closest(".scroll"), outer = frame.getBoundingClientRect(), inner = block.getBoundingClientRect();
     frame.scrollBy(inner.x + inner.width / 2 - outer.x - outer.width / 2, inner.y - outer.y - outer.height / 3);
   }
 }
 
-function headline(f, { text, source, pipeline }) {
+function headline(f, { text, source }) {
   const what = { wrong: "a wrong claim", missing: "no claim", unknown: "an unknown claim" }[f.kind];
   const who = f.step ? `${f.pass} (step ${f.step})` : "The input";
   return [
     html("h2", {}, what ? `${who} ${f.step ? "left" : "has"} ${what} on the ${f.site} ${f.site === "entry" ? "of" : "at"} ${f.place}` : `${who} changed the program's behaviour`),
-    html("p", { class: "dim" }, [`finding ${f.id}`, source && `${source.file}:${source.line}`, what && `${count(f.misplaced)} misplaced`, pipeline].filter(Boolean).join(" · ")),
+    html("p", { class: "dim" }, [`finding ${f.id}`, source && `${source.file}:${source.line}`, what && `${count(f.misplaced)} misplaced`].filter(Boolean).join(" · ")),
     text && html("p", {}, html("code", {}, text)),
   ];
 }
@@ -302,7 +302,7 @@ const derivation = (f, { derived, because }) => [
   html("p", { class: "dim" }, VERDICTS[f.verdict]?.meaning),
 ];
 
-function command({ command: text }) {
+function command(_, { command: text }) {
   if (!text) return null;
   const line = html("pre", {}, text), button = html("button", { type: "button", "aria-live": "polite" }, "Copy");
   button.onclick = async () => {
@@ -340,6 +340,8 @@ function difference(f, { diff, line, changed, before }) {
     html("pre", { class: "diff scroll", tabindex: 0, role: "group", "aria-label": "IR difference" }, html("code", {}, lines)),
   ];
 }
+
+const replay = (_, { pipeline }) => pipeline && [html("h3", {}, "The step's pipeline"), html("div", { class: "command" }, html("pre", {}, pipeline))];
 
 function shortcut(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;

@@ -17,7 +17,7 @@ const MaxBlocks = 40
 
 const (
 	maxSelects = 3 // listed in one block
-	maxFanOut  = 5 // neighbours that one block brings into a partial picture
+	maxFanOut  = 5 // neighbours on each side that the focus brings into a partial picture; other blocks bring two
 )
 
 // Graph is a function that is ready to be drawn, any number of times.
@@ -112,8 +112,9 @@ func (g *Graph) neighbourhood(focus *ir.Block, limit int) []*ir.Block {
 		return g.f.Blocks
 	}
 	chosen := []*ir.Block{focus}
+	fanOut := maxFanOut
 	take := func(candidates []*ir.Block) {
-		end := min(limit, len(chosen)+maxFanOut)
+		end := min(limit, len(chosen)+fanOut)
 		for _, b := range candidates {
 			if len(chosen) < end && !slices.Contains(chosen, b) {
 				chosen = append(chosen, b)
@@ -123,6 +124,7 @@ func (g *Graph) neighbourhood(focus *ir.Block, limit int) []*ir.Block {
 	for i := 0; i < len(chosen) && len(chosen) < limit; i++ {
 		take(g.targetsByWeight(chosen[i]))
 		take(g.preds[chosen[i].Index])
+		fanOut = 2
 	}
 	slices.SortFunc(chosen, func(a, b *ir.Block) int { return a.Index - b.Index })
 	return chosen
