@@ -57,7 +57,7 @@ func (o *optimizer) Record(ctx context.Context, m *ir.Module, request step.Reque
 			return nil, err
 		}
 	}
-	r := &run{options: &o.options, request: request, module: m, addressed: addressed}
+	r := &run{options: &o.options, request: request, module: m, addressed: addressed, interrupted: ctx.Err}
 	for _, stage := range stages {
 		if err := r.stage(ctx, stage); err != nil {
 			return nil, err
@@ -68,12 +68,13 @@ func (o *optimizer) Record(ctx context.Context, m *ir.Module, request step.Reque
 
 // run is one pipeline on its way through one module.
 type run struct {
-	options   *Options
-	request   step.Request
-	module    *ir.Module
-	addressed edit.Addresses
-	others    func() derive.Premises // what a function pass knows of the other functions
-	steps     int
+	options     *Options
+	request     step.Request
+	module      *ir.Module
+	addressed   edit.Addresses
+	others      func() derive.Premises // what a function pass knows of the other functions
+	steps       int
+	interrupted func() error
 }
 
 func (r *run) context(invocation Invocation, m *ir.Module, out io.Writer) *Context {
@@ -127,18 +128,27 @@ func (r *run) inParallel(ctx context.Context, stage Stage, definitions []*ir.Fun
 	}
 	slices.SortFunc(largestFirst, func(i, j int) int { return cmp.Compare(definitions[j].NumInstrs(), definitions[i].NumInstrs()) })
 	outcomes := make([][]outcome, len(definitions))
-	var group errgroup.Group
-	group.SetLimit(r.options.Jobs)
-	for _, i := range largestFirst {
-		group.Go(func() error {
-			if ctx.Err() == nil {
-				outcomes[i] = r.applyAll(stage, definitions[i])
-			}
-			return ctx.Err()
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
+	done := make(chan error, 1)
+	go func() {
+		var group errgroup.Group
+		group.SetLimit(r.options.Jobs)
+		for _, i := range largestFirst {
+			group.Go(func() error {
+				if ctx.Err() == nil {
+					outcomes[i] = r.applyAll(stage, definitions[i])
+				}
+				return ctx.Err()
+			})
+		}
+		done <- group.Wait()
+	}()
+	select {
+	case <-ctx.Done(): // a pass in the middle of a large function only edits its own copy, and is not waited for
+		return ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return err
+		}
 	}
 	for _, o := range slices.Concat(outcomes...) {
 		if err := r.publish(o); err != nil {
@@ -195,6 +205,9 @@ func (r *run) publish(o outcome) error {
 }
 
 func (r *run) commit(invocation Invocation, after *ir.Module, function string, changes []step.Change) error {
+	if err := r.interrupted(); err != nil {
+		return err
+	}
 	r.steps++
 	s := &step.Step{
 		Index: r.steps, Pass: invocation.Pass.Name, Pipeline: invocation.String(), Function: function,

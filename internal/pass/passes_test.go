@@ -131,6 +131,31 @@ func wideSwitch(n int) string {
 		"join:\n  %r = phi i32 [ -1, %entry ]" + inputs.String() + "\n  ret i32 %r\n}\n"
 }
 
+// deepNest returns a function of n loops, each inside the last.
+func deepNest(n int) string {
+	var text strings.Builder
+	text.WriteString("define void @f(i32 %n) {\nh0:\n  br label %h1\nl0:\n  ret void\n")
+	for k := 1; k <= n; k++ {
+		fmt.Fprintf(&text, `h%[1]d:
+  %%i%[1]d = phi i32 [ 1, %%h%[2]d ], [ %%n%[1]d, %%l%[1]d ]
+  %%c%[1]d = icmp slt i32 %%i%[1]d, %%n
+  br i1 %%c%[1]d, label %%h%[3]d, label %%l%[2]d
+l%[1]d:
+  %%n%[1]d = mul i32 %%i%[1]d, 3
+  br label %%h%[1]d
+`, k, k-1, k+1)
+	}
+	return text.String() + fmt.Sprintf("h%d:\n  br label %%l%d\n}\n", n+1, n)
+}
+
+func TestDeepNest(t *testing.T) {
+	const depth = 5000
+	rotated := optimize(t, testkit.Parse(t, deepNest(depth)), "loop-rotate").Func("f")
+	if got := strings.Count(rotated.String(), ".guard = icmp"); got != depth {
+		t.Errorf("%d of %d loops have a guard", got, depth)
+	}
+}
+
 func TestHugeFunctions(t *testing.T) {
 	const loops, cases = 33_400, 50_000
 	rotated := optimize(t, testkit.Parse(t, manyLoops(loops)), "loop-rotate,jump-threading").Func("f")

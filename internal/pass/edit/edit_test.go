@@ -77,7 +77,7 @@ func TestACopiedBlockIsJoinedByAPhi(t *testing.T) {
 		phi := copied.Instrs[0]
 		phi.Args, phi.Blocks = phi.Args[:1], phi.Blocks[:1]
 		e.Redirect(b, join, copied)
-		e.JoinCopies(join, copied, values)
+		e.JoinCopies(join, copied, values, nil)
 		e.Tidy()
 	})
 	want := "a: br i1 %c, label %b, label %join b: %sum.c = add i32 1, %x br label %end join: %sum = add i32 %x, %x br label %end " +

@@ -193,9 +193,20 @@ func (e *Editor) Insert(b *ir.Block, at int, instrs ...*ir.Instr) {
 // Append puts new instructions at the end of a block that has no terminator yet.
 func (e *Editor) Append(b *ir.Block, instrs ...*ir.Instr) { e.Insert(b, len(b.Instrs), instrs...) }
 
-// InsertAfter puts a new instruction right after another, which is neither a phi nor a terminator.
-func (e *Editor) InsertAfter(prev, in *ir.Instr) {
-	e.Insert(prev.Block, slices.Index(prev.Block.Instrs, prev)+1, in)
+// InsertAfter puts each new instruction right after its key, which is neither a phi nor a terminator.
+func (e *Editor) InsertAfter(followers map[*ir.Instr]*ir.Instr) {
+	for _, b := range e.Blocks() {
+		instrs := make([]*ir.Instr, 0, len(b.Instrs))
+		for _, in := range b.Instrs {
+			instrs = append(instrs, in)
+			if follower := followers[in]; follower != nil {
+				e.adopt(follower)
+				e.noteOperands(follower)
+				follower.Block, instrs = b, append(instrs, follower)
+			}
+		}
+		b.Instrs = instrs
+	}
 }
 
 func (e *Editor) adopt(in *ir.Instr) {

@@ -13,6 +13,9 @@ type Rewrite struct {
 	Def func(*ir.Block) ir.Value
 	// Force, if set, accepts the blocks that get a phi even if only one value arrives.
 	Force func(*ir.Block) bool
+	// Shortcut, if set, returns for a block that defines nothing a dominator that holds the same
+	// value, or the block itself. It spares the walk through the blocks between them.
+	Shortcut func(*ir.Block) *ir.Block
 	// Suffix is added to the value's name to name the phis.
 	Suffix string
 }
@@ -58,15 +61,15 @@ func (e *Editor) RewriteUses(in *ir.Instr, how Rewrite) []*ir.Instr {
 }
 
 // JoinCopies mends the uses of a block's instructions outside it, after another
-// block has been given their copies, so that both blocks now define them.
-func (e *Editor) JoinCopies(b, other *ir.Block, copies Mapping) {
+// block has been given their copies, so that both blocks now define them. shortcut is as in Rewrite.
+func (e *Editor) JoinCopies(b, other *ir.Block, copies Mapping, shortcut func(*ir.Block) *ir.Block) {
 	inside := func(at *ir.Block) bool { return at == b }
 	for _, in := range slices.Clone(b.Instrs) {
 		copied, found := copies[in]
 		if !found || len(e.watchers[in]) == 0 && !e.UsedOutside(in, inside) {
 			continue
 		}
-		e.RewriteUses(in, Rewrite{Suffix: ".merge", Def: func(at *ir.Block) ir.Value {
+		e.RewriteUses(in, Rewrite{Suffix: ".merge", Shortcut: shortcut, Def: func(at *ir.Block) ir.Value {
 			switch at {
 			case b:
 				return in
@@ -111,6 +114,9 @@ type rewriter struct {
 func (r *rewriter) explore(from *ir.Block) *reaching {
 	var stack []*reaching
 	visit := func(b *ir.Block) *reaching {
+		if r.how.Shortcut != nil && r.how.Def(b) == nil {
+			b = r.how.Shortcut(b)
+		}
 		v := r.at[b]
 		if v != nil {
 			return v

@@ -177,9 +177,13 @@ func rewriteAccesses(e *edit.Editor, flags map[string]*flag) {
 		}
 	}
 	bits := make(map[ir.Value]ir.Value, len(loads))
+	widened := make(map[*ir.Instr]*ir.Instr, len(loads))
 	for _, load := range loads {
-		value := accessed(flags, load).widen(load)
-		e.InsertAfter(load, value)
+		widened[load] = accessed(flags, load).widen(load)
+	}
+	e.InsertAfter(widened)
+	for _, load := range loads {
+		value := widened[load]
 		e.ReplaceUses(load, value)
 		e.SetArg(value, 0, load)
 		load.Typ, load.Name = ir.I1, edit.Suffixed(load.Name, load.Unnamed, ".b")

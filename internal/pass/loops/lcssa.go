@@ -1,6 +1,7 @@
 package loops
 
 import (
+	"cmp"
 	"slices"
 
 	"weighbridge/internal/ir"
@@ -18,13 +19,31 @@ func (n *nest) closeSSA() {
 			work = append(work, b.Instrs...)
 		}
 	}
+	soleExits := n.soleExits()
 	// A new phi may lie in an outer loop, which it must then leave in the same way.
 	for i := 0; i < len(work); i++ {
-		work = append(work, n.closeValue(work[i])...)
+		work = append(work, n.closeValue(work[i], soleExits)...)
 	}
 }
 
-func (n *nest) closeValue(in *ir.Instr) (phis []*ir.Instr) {
+// soleExits maps each loop to the one block that it exits to, or to nil if there are several.
+func (n *nest) soleExits() map[*loop]*ir.Block {
+	exits := make(map[*loop]*ir.Block, len(n.loops))
+	for _, b := range n.Blocks() {
+		for _, succ := range b.Succs() {
+			for l := n.loopOf(b); l != nil && !n.contains(l, succ); l = l.parent {
+				if exit, seen := exits[l]; !seen {
+					exits[l] = succ
+				} else if exit != succ {
+					exits[l] = nil
+				}
+			}
+		}
+	}
+	return exits
+}
+
+func (n *nest) closeValue(in *ir.Instr, soleExits map[*loop]*ir.Block) (phis []*ir.Instr) {
 	l := n.loopOf(in.Block)
 	inside := func(b *ir.Block) bool { return n.contains(l, b) }
 	if l == nil || in.Typ.Kind == ir.VoidKind || in.Typ.Equal(ir.Token) || !n.UsedOutside(in, inside) {
@@ -38,6 +57,7 @@ func (n *nest) closeValue(in *ir.Instr) (phis []*ir.Instr) {
 			}
 			return nil
 		},
-		Force: func(b *ir.Block) bool { return slices.ContainsFunc(n.Preds(b), inside) },
+		Shortcut: func(b *ir.Block) *ir.Block { return cmp.Or(soleExits[l], b) },
+		Force:    func(b *ir.Block) bool { return slices.ContainsFunc(n.Preds(b), inside) },
 	})
 }

@@ -81,7 +81,12 @@ func (n *nest) rotate(r rotation) {
 	n.FoldPhis(r.body)
 	copies := n.copyHeader(r)
 	n.divideFlow(r)
-	n.JoinCopies(r.header, r.preheader, copies)
+	n.JoinCopies(r.header, r.preheader, copies, func(b *ir.Block) *ir.Block {
+		if n.contains(r.loop, b) {
+			return r.body
+		}
+		return b
+	})
 	r.loop.header = r.body
 	n.handOverLoopID([]*ir.Block{r.latch}, r.header)
 	if guard := r.preheader.Term(); edit.Taken(guard, guard.Args[0]) == r.body {

@@ -195,6 +195,6 @@ func (t *threader) thread(b *ir.Block, preds []*ir.Block, target *ir.Block) {
 		t.AddIncoming(phi, copies.Of(phi.Incoming(b)), copied)
 	}
 	t.Divert(b, target, t.Count(copied))
-	t.JoinCopies(b, copied, copies)
+	t.JoinCopies(b, copied, copies, nil)
 	t.RemoveDead(copied.Instrs...)
 }
