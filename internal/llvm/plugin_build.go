@@ -62,7 +62,7 @@ func (o *Optimizer) pluginPath() (string, error) {
 }
 
 func pluginFlags() []string {
-	flags := []string{"-std=c++17", "-O1", "-DNDEBUG", "-w", "-fPIC", "-shared", "-fno-rtti", "-fno-exceptions", "-fvisibility-inlines-hidden"}
+	flags := []string{"-std=c++17", "-O2", "-DNDEBUG", "-w", "-fPIC", "-shared", "-fno-rtti", "-fno-exceptions", "-fvisibility-inlines-hidden"}
 	if runtime.GOOS == "darwin" {
 		flags = append(flags, "-undefined", "dynamic_lookup") // LLVM's symbols come from opt
 	}

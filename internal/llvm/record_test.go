@@ -189,3 +189,12 @@ func TestObserverEndsTheRecording(t *testing.T) {
 		cancel()
 	}
 }
+
+// InstCombine looks at whether the phi has any metadata when it gives the new add a location.
+func TestATagDoesNotCostALocation(t *testing.T) {
+	path := testkit.Path(t, "internal/llvm/testdata/unlocated.ll")
+	_, last := record(t, optimizer(t, older, PluginRecorder), testkit.Module(t, path), step.Request{Pipeline: "instcombine"})
+	if want := testkit.Run(t, "opt-"+older, "-S", "-passes=instcombine", path); last.String() != want || !strings.Contains(want, ", 1, !dbg") {
+		t.Errorf("got\n%v\nwant\n%s", last, want)
+	}
+}

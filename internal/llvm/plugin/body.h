@@ -17,8 +17,10 @@ struct Line {
     const Value *For;
   };
 
+  Instruction *Of = nullptr;
   uint64_t Print = 0; // the fingerprint that Text is good for; 0 if none
   uint64_t Name = 0;
+  const MDNode *Annotation = nullptr; // as it was left by the latest write
   std::string Text;
   SmallVector<Hole, 2> Holes;
   SmallVector<GlobalValue *, 1> Symbols;
@@ -29,30 +31,49 @@ public:
   // Writer prints an instruction into its Line's Text and Symbols.
   using Writer = function_ref<void(Instruction &, Line &)>;
 
-  // write appends F's blocks to Out and returns F's Fingerprint::ofBody. Lines has one entry for each instruction.
-  uint64_t write(Function &F, ArrayRef<Line *> Lines, function_ref<Line *(const Value *)> LineOf, Writer Fresh,
+  struct Prints {
+    uint64_t Body, Profile; // what Fingerprint's ofBody and ofProfile would give
+  };
+
+  // write appends F's blocks to Out. Lines has one entry for each instruction.
+  Prints write(Function &F, ArrayRef<Line *> Lines, function_ref<Line *(const Value *)> LineOf, Writer Fresh,
                  std::string &Out) {
     number(F, Lines, LineOf);
-    Fingerprint Whole;
+    Fingerprint Whole, Profile;
     for (BasicBlock &Block : F) {
       writeLabel(Block, Out);
       Whole.mixLocal(&Block);
       for (Instruction &I : Block) {
-        Line &L = *Lines.front();
-        Lines = Lines.drop_front();
-        uint64_t Print = Fingerprint::of(I);
+        Line &L = take(Lines);
+        uint64_t Print = Fingerprint::of(I, L.Annotation);
+        Profile.mixProfile(I);
         Whole.mix(Print, L.Name);
         if (L.Print != Print) {
           Fresh(I, L);
+          L.Annotation = nullptr;
           L.Print = cutHoles(L) ? Print : 0;
         }
         fill(L, Out);
       }
     }
-    return Whole.value();
+    return {Whole.value(), Profile.value()};
   }
 
 private:
+  // take returns the next line. A long function does not fit the cache, so it asks for later ones early.
+  static Line &take(ArrayRef<Line *> &Lines) {
+    if (Lines.size() > 12) {
+      __builtin_prefetch(Lines[12]);
+      __builtin_prefetch(&Lines[12]->Holes);
+      __builtin_prefetch(Lines[6]->Text.data());
+      __builtin_prefetch(Lines[6]->Of);
+      __builtin_prefetch(reinterpret_cast<const Use *>(Lines[6]->Of) - 2);
+    }
+    Line &Next = *Lines.front();
+    Lines = Lines.drop_front();
+    return Next;
+  }
+
   // number counts the unnamed values as LLVM does, and forgets the lines that mention a new name.
   void number(Function &F, ArrayRef<Line *> Lines, function_ref<Line *(const Value *)> LineOf) {
     Numbers.clear();
@@ -69,8 +90,7 @@ private:
       Count(Block);
       for (Instruction &I : Block) {
         Count(I);
-        Line &L = *Lines.front();
-        Lines = Lines.drop_front();
+        Line &L = take(Lines);
         if (uint64_t Name = Fingerprint::ofName(I); std::exchange(L.Name, Name) != Name) {
           L.Print = 0;
           for (const User *U : I.users())

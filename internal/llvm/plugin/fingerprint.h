@@ -43,7 +43,8 @@ public:
     if (auto *Object = dyn_cast<GlobalObject>(&GV)) {
       Attachments Attached;
       Object->getAllMetadata(Attached);
-      P.mixAttachments(Attached);
+      for (auto [Kind, Node] : Attached)
+        P.mix(Kind, Node);
       P.mix(Object->getSection().data(), Object->getComdat());
     }
     if (auto *F = dyn_cast<Function>(&GV))
@@ -53,8 +54,10 @@ public:
     return P.State;
   }
 
-  // Everything in an instruction's text but the names of instructions.
-  static uint64_t of(const Instruction &I) {
+  // Everything in an instruction's text but the names of instructions, and its
+  // annotation, which is usually a tag and is given to the caller instead.
+  static uint64_t of(const Instruction &I, const MDNode *&Annotation) {
+    Annotation = nullptr;
     Fingerprint P;
     P.mixInstruction(I);
     if (const DILocation *Location = I.getDebugLoc().get(); Location && !Tags::isOwn(*Location))
@@ -62,7 +65,11 @@ public:
     if (I.hasMetadataOtherThanDebugLoc()) {
       Attachments Attached;
       I.getAllMetadataOtherThanDebugLoc(Attached);
-      P.mixAttachments(Attached);
+      for (auto [Kind, Node] : Attached)
+        if (Kind == LLVMContext::MD_annotation)
+          Annotation = Node;
+        else
+          P.mix(Kind, Node);
     }
     forEachDebugRecord(I, [&](const Metadata *Part) { P.mixMetadata(Part); });
     return P.State;
@@ -72,10 +79,11 @@ public:
 
   static uint64_t ofBody(const Function &F) {
     Fingerprint P;
+    const MDNode *Annotation;
     for (const BasicBlock &Block : F) {
       P.mixLocal(&Block);
       for (const Instruction &I : Block)
-        P.mix(of(I), ofName(I));
+        P.mix(of(I, Annotation), ofName(I));
     }
     return P.State;
   }
@@ -84,16 +92,9 @@ public:
   // a profile and reports that it changed nothing.
   static uint64_t ofProfile(const Function &F) {
     Fingerprint P;
-    P.mix(F.getMetadata(LLVMContext::MD_prof));
     for (const BasicBlock &Block : F)
-      for (const Instruction &I : Block) {
-        P.mix(&I, I.getRawSubclassOptionalData(), ownBits(I));
-        if (I.isTerminator() || isa<SelectInst>(I)) {
-          P.mix(I.getMetadata(LLVMContext::MD_prof));
-          for (const Use &Operand : I.operands())
-            P.mix(Operand.get());
-        }
-      }
+      for (const Instruction &I : Block)
+        P.mixProfile(I);
     return P.State;
   }
 
@@ -109,6 +110,15 @@ public:
   }
 
   void mixLocal(const Value *V) { mix(V, ofName(*V)); }
+
+  void mixProfile(const Instruction &I) {
+    mix(uint64_t(&I) + I.getRawSubclassOptionalData(), ownBits(I));
+    if (I.isTerminator() || isa<SelectInst>(I)) {
+      mix(I.getMetadata(LLVMContext::MD_prof));
+      for (const Use &Operand : I.operands())
+        mix(Operand.get());
+    }
+  }
 
   uint64_t value() const { return State; }
 
@@ -151,12 +161,6 @@ private:
       for (const ValueAsMetadata *Argument : List->getArgs())
         mixMetadata(Argument);
     }
-  }
-
-  void mixAttachments(const Attachments &Attached) {
-    for (auto [Kind, Node] : Attached)
-      if (Kind != LLVMContext::MD_annotation || !Tags::isOwn(*Node))
-        mix(Kind, Node);
   }
 
   void mixInstruction(const Instruction &I) {

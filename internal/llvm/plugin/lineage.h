@@ -50,8 +50,6 @@ struct Record final : CallbackVH {
   MDNode *Annotation = nullptr;
   DILocation *OwnLocation = nullptr;
 
-  Line Printed;
-
   Version *Home = nullptr;
   Origin Source;
   bool Traced = false;             // Source is final; before that it is a guess from a replacement
@@ -59,6 +57,8 @@ struct Record final : CallbackVH {
   const BasicBlock *Ends = nullptr;
   const Value *Condition = nullptr;
   const DILocation *Location = nullptr;
+
+  Line Printed;
 
   Instruction *instruction() const { return cast_or_null<Instruction>(getValPtr()); }
   void watch(Instruction *I) { setValPtr(I); }
@@ -95,6 +95,11 @@ public:
     for (Instruction &I : instructions(F)) {
       Record *R = !Ahead.empty() && Ahead.front()->instruction() == &I ? Ahead.front() : &recordOf(I, nullptr);
       Body.push_back(R);
+      if (Ahead.size() > 12) {
+        __builtin_prefetch(&Ahead[12]->Source);
+        __builtin_prefetch(Ahead[12]);
+        __builtin_prefetch(Ahead[6]->instruction());
+      }
       if (R->Source.Same && R->Home == Before)
         Ahead = ArrayRef<Record *>(Before->Records).drop_front(R->Source.From.Index + 1);
       if (R->Traced)
@@ -125,7 +130,11 @@ public:
     unsigned Index = 0;
     for (Record *R : New->Records) {
       R->Home = New, R->Traced = true, R->Source = {{New, Index++}, nullptr, true};
-      tag(describe(*R, *R->instruction()));
+      if (Index + 12 < New->Records.size()) {
+        __builtin_prefetch(&New->Records[Index + 12]->Source);
+        __builtin_prefetch(New->Records[Index + 6]->instruction());
+      }
+      tag(describe(*R, *R->instruction()), /*Annotated=*/R->Printed.Annotation == R->Annotation);
     }
   }
 
@@ -150,6 +159,17 @@ public:
         release(*R);
     Newcomers.clear();
     Paths.clear();
+  }
+
+  // InstCombine gives a replacement the location of the old instruction, even
+  // none, but only if that has any metadata at all. A tag must not tip that.
+  void concealUnlocated(Function &F, bool On) {
+    const Version *Now = Marks.hasUsersLocations() ? Versions.lookup(&F) : nullptr;
+    if (!Now)
+      return;
+    for (Record *R : Now->Records)
+      if (Instruction *I = R->instruction(); I && !I->getDebugLoc())
+        Tags::put(*I, On ? nullptr : R->Annotation, nullptr);
   }
 
   void retagAll() {
@@ -222,7 +242,7 @@ private:
     }
     R = Free.back();
     Free.pop_back();
-    R->watch(&I);
+    R->watch(&I), R->Printed.Of = &I;
     if ((R->Home = Home))
       Newcomers.push_back(R);
     return *R;
@@ -236,12 +256,15 @@ private:
     return R;
   }
 
-  void tag(Record &R) {
+  void tag(Record &R, bool Annotated = false) {
     Instruction &I = *R.instruction();
     bool Choice = isChoice(I);
     if (Choice && !R.OwnLocation)
       R.OwnLocation = Marks.location(R.Id);
-    Tags::put(I, R.Annotation, Choice ? R.OwnLocation : nullptr);
+    if (Annotated)
+      Tags::put(I, Choice ? R.OwnLocation : nullptr);
+    else
+      Tags::put(I, R.Annotation, Choice ? R.OwnLocation : nullptr);
     R.Location = Choice ? I.getDebugLoc().get() : nullptr;
   }
 

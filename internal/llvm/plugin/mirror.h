@@ -215,8 +215,8 @@ private:
       Tags::strip(I);
       L.Text = textOf(I, &L.Symbols);
     };
-    S.Body = Blocks.write(F, Lines, [&](const Value *V) { return Family.lineOf(V); }, Fresh, Definition);
-    S.Profile = Fingerprint::ofProfile(F);
+    auto Prints = Blocks.write(F, Lines, [&](const Value *V) { return Family.lineOf(V); }, Fresh, Definition);
+    S.Body = Prints.Body, S.Profile = Prints.Profile;
     Definition += "}\n";
     if (publish(S, Definition, Pending.Definitions) && Commit > 1)
       Pending.addOrigins(S.Name, Body);

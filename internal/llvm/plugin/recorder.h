@@ -55,6 +55,7 @@ private:
     bool Inlines;
     bool ReadOnly; // changes nothing, so nothing need be compared
     bool SeesTags; // would print, verify or compare our tags
+    bool Combines;
   };
 
   struct Running {
@@ -76,7 +77,7 @@ private:
       bool Shows = Name == "VerifierPass" || Name == "PrintModulePass" || Name == "PrintFunctionPass";
       bool Manages = Name.contains("RequireAnalysisPass") || Name.contains("InvalidateAnalysisPass");
       Class = {Classes.size() - 1, !Manages && Name.contains("Inliner"), Shows || Manages,
-               Shows || Name == "MergeFunctionsPass" || Name == "IROutlinerPass"};
+               Shows || Name == "MergeFunctionsPass" || Name == "IROutlinerPass", Name == "InstCombinePass"};
       Wire.put(Name);
       Wire.put(Callbacks.getPassNameForClassName(Name));
     }
@@ -121,6 +122,8 @@ private:
       for (WeakVH &F : Pass.Functions)
         if (Copy->isHidden(*cast<Function>(F)))
           Copy->lineage().watchCalls(*cast<Function>(F));
+    if (Pass.Class->Combines)
+      Copy->lineage().concealUnlocated(*cast<Function>(Pass.Functions[0]), true);
     Stack.push_back(std::move(Pass));
   }
 
@@ -135,6 +138,8 @@ private:
       if (Delta &Changes = Copy->commit(); Changes.Visible)
         sendStep(Pass, Changes);
     }
+    if (Pass.Class->Combines)
+      Copy->lineage().concealUnlocated(*cast<Function>(Pass.Functions[0]), false);
     if (Pass.On != Level::Loop)
       Fed.forgetFrequencies();
   }

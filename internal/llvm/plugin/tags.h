@@ -40,6 +40,8 @@ public:
   // location returns our location for Id, or null if the module has the user's.
   DILocation *location(unsigned Id) { return Subprogram ? DILocation::get(Context, Id + 1, 0, Subprogram) : nullptr; }
 
+  bool hasUsersLocations() const { return !Subprogram; }
+
   static bool isOwn(const MDNode &Annotation) {
     auto *First = Annotation.getNumOperands() == 2 ? dyn_cast_or_null<MDString>(Annotation.getOperand(0)) : nullptr;
     return First && First->getString() == Mark;
@@ -54,6 +56,10 @@ public:
   static void put(Instruction &I, MDNode *Annotation, DILocation *Location) {
     if (MDNode *Old = I.getMetadata(LLVMContext::MD_annotation); Old != Annotation && (!Old || isOwn(*Old)))
       I.setMetadata(LLVMContext::MD_annotation, Annotation);
+    put(I, Location);
+  }
+
+  static void put(Instruction &I, DILocation *Location) {
     if (DILocation *Old = I.getDebugLoc().get(); Old != Location && (!Old || isOwn(*Old)))
       I.setDebugLoc(Location);
   }
