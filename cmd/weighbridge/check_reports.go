@@ -72,7 +72,7 @@ func (r *reportFlags) writeFiles(cmd *cobra.Command, result *check.Report, faile
 }
 
 func (r *reportFlags) printSARIF(w io.Writer, result *check.Report) error {
-	options := sarif.Options{Baseline: r.comparison}
+	options := sarif.Options{Version: buildVersion(), Baseline: r.comparison}
 	if r.inputs[0] != "-" {
 		options.Input = r.inputs[0]
 	}
