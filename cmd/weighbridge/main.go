@@ -113,6 +113,7 @@ The exit status is 1 if a finding matches --fail-on, 2 if the job could not be d
 		newOptCommand(),
 		newReduceCommand(),
 		newVersionCommand(),
+		newHuntCommand(),
 	)
 	return root
 }

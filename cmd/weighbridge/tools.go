@@ -31,10 +31,14 @@ type toolFlags struct {
 }
 
 func (t *toolFlags) register(cmd *cobra.Command) {
+	t.registerOpt(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&t.opt, "opt", "", "use the LLVM of this opt: a `PATH`, a name such as opt-19, or builtin (default the newest)")
 	flags.Var(&t.cflags, "cflags", "flags for compiling C and C++ inputs, such as '-g -Iinclude'")
 	flags.StringVar(&t.profile, "profile", "", "apply this profile, a .profdata `FILE`, to the inputs")
+}
+
+func (t *toolFlags) registerOpt(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&t.opt, "opt", "", "use the LLVM of this opt: a `PATH`, a name such as opt-19, or builtin (default the newest)")
 }
 
 // registerRecorder adds the flags of commands that run a pipeline.

@@ -72,3 +72,9 @@ func putModule(ctx context.Context, tx *sql.Tx, campaign, program string, module
 	_, err := tx.ExecContext(ctx, `INSERT INTO hunt_modules VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, campaign, program, compress(module))
 	return err
 }
+
+// HasUnfinished reports whether any task of the campaign lacks a result.
+func (s *Store) HasUnfinished(ctx context.Context, campaign string) (bool, error) {
+	jobs, err := read(ctx, s, only[int64], `SELECT job FROM hunt_tasks WHERE campaign = $1 AND outcome = '' LIMIT 1`, campaign)
+	return len(jobs) > 0, err
+}

@@ -1,0 +1,219 @@
+package hunt
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"slices"
+	"strings"
+	"syscall"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/engine"
+	"weighbridge/internal/engine/interp"
+	"weighbridge/internal/hunt/store"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/llvm"
+	"weighbridge/internal/proc"
+	"weighbridge/internal/profile"
+)
+
+// seedSteps is how many operations a csmith program may take. Nearly all that take more never
+// end. Unlike a time limit, it gives the same answer on every machine and under any load.
+const seedSteps = 20_000_000
+
+// example is what the store keeps of a group's best finding.
+type example struct {
+	Signature
+	Finding *check.Finding `json:"finding,omitempty"` // nil for a crash
+}
+
+// do is the store's Worker.Do.
+func (x *examiner) do(ctx context.Context, job store.Job) ([]store.Result, []byte, error) {
+	results, module, err := x.attempt(ctx, job, false)
+	if wasKilled(err) && ctx.Err() == nil { // by someone else, or for want of memory: only the second time is it a result
+		results, module, err = x.attempt(ctx, job, true)
+	}
+	return results, module, cmp.Or(context.Cause(ctx), err)
+}
+
+func (x *examiner) attempt(ctx context.Context, job store.Job, final bool) (results []store.Result, generated []byte, err error) {
+	fatal := func(err error) bool { return ctx.Err() != nil || isMachineFault(err) || !final && wasKilled(err) }
+	text := job.Module
+	if seed, isSeed := seedOf(job.Tasks[0].Program); text == nil && isSeed {
+		generated, err = x.generate(ctx, csmithArgs(seed), x.settings.CFlags)
+		text = generated
+	}
+	var m *ir.Module
+	if err == nil {
+		m, err = ir.Parse("input.ll", string(text))
+	}
+	if err == nil && job.Module == nil {
+		err = x.screen(ctx, m)
+	}
+	if fatal(err) {
+		return nil, nil, err
+	} else if err != nil {
+		return job.End(cmp.Or(outcomeOf(err), store.Unusable), err.Error()), nil, nil
+	}
+
+	runner, err := x.openEngine(ctx, x.engineOptions())
+	if err != nil {
+		return nil, nil, err
+	}
+	defer runner.Close()
+	for _, task := range job.Tasks {
+		result := store.Result{Task: task, Outcome: store.Done}
+		if task.Target == "" {
+			err = x.check(ctx, m, runner, &result)
+		} else {
+			result.Bundle, err = x.reduce(ctx, m, runner, task)
+		}
+		if fatal(err) {
+			return nil, nil, err
+		} else if err != nil {
+			result.Outcome, result.Detail = cmp.Or(outcomeOf(err), store.Failed), err.Error()
+		}
+		results = append(results, result)
+	}
+	return results, generated, nil
+}
+
+// screen finds out cheaply whether a csmith program ends.
+func (x *examiner) screen(ctx context.Context, m *ir.Module) error {
+	options := x.engineOptions()
+	options.MaxSteps = cmp.Or(options.MaxSteps, seedSteps)
+	runner := interp.New(options)
+	defer runner.Close()
+	results, err := runner.Run(ctx, []*ir.Module{m})
+	if err == nil && errors.Is(results[0].Err, engine.ErrStepLimit) {
+		return results[0].Err
+	}
+	return err
+}
+
+var errUnstable = errors.New("the program counts differently from run to run")
+
+// check fills in the sightings, also those before an error.
+func (x *examiner) check(ctx context.Context, m *ir.Module, runner engine.Engine, result *store.Result) error {
+	report, err := check.Run(ctx, m, x.checkOptions(result.Pipeline, runner))
+	if report == nil {
+		return err
+	}
+	if len(report.Unstable) > 0 {
+		return errUnstable
+	}
+	examples, groupErr := group(report.Findings)
+	size := len(m.String()) / 64
+	if crash, ok := errors.AsType[*llvm.OptError](err); ok && outcomeOf(err) == store.Crashed {
+		signature := crashSignature(crash)
+		examples[signature.ID()] = &gathered{example: example{Signature: signature}, findings: 1}
+		if !wasKilled(err) { // the whole message has addresses and paths, which differ from run to run
+			result.Outcome, result.Detail, err = store.Crashed, signature.Pass+": "+signature.Shape, nil
+		}
+	}
+	tieBreak := fnv.New32a()
+	fmt.Fprint(tieBreak, result.Program, result.Pipeline)
+	for _, id := range slices.Sorted(maps.Keys(examples)) {
+		g := examples[id]
+		text, jsonErr := json.Marshal(g.example)
+		groupErr = cmp.Or(groupErr, jsonErr)
+		// The function's size decides how well an example reduces, and the module's how fast.
+		rank := int64(4*g.size+size)<<32 | int64(tieBreak.Sum32())
+		result.Sightings = append(result.Sightings, store.Sighting{Group: id, Findings: g.findings, Rank: rank, Example: string(text)})
+	}
+	if groupErr != nil {
+		result.Sightings = nil
+	}
+	return cmp.Or(err, groupErr)
+}
+
+// gathered is the findings of one check in one group.
+type gathered struct {
+	example      // that in the smallest function
+	size     int // of that function, in instructions
+	findings int
+}
+
+// group sorts findings by their signatures' ids. Those of step 0 are no pass's doing, and are left out.
+func group(findings []*check.Finding) (map[string]*gathered, error) {
+	groups := map[string]*gathered{}
+	changes := map[*check.Evidence]*change{}
+	for _, f := range findings {
+		if f.Step == 0 {
+			continue
+		}
+		signature, size := Signature{Pass: f.Pass, Kind: f.Kind, Verdict: f.Verdict, Shape: "the program does something else"}, 0
+		if f.Kind != check.Behavior {
+			if changes[f.Evidence] == nil {
+				c, err := newChange(f.Evidence)
+				if err != nil {
+					return groups, err
+				}
+				changes[f.Evidence] = c
+			}
+			signature.Shape, size = changes[f.Evidence].shape(f), f.Evidence.After.NumInstrs()
+		}
+		g := groups[signature.ID()]
+		if g == nil {
+			g = new(gathered)
+			groups[signature.ID()] = g
+		}
+		if g.findings++; g.Finding == nil || size < g.size {
+			g.example, g.size = example{signature, f}, size
+		}
+	}
+	return groups, nil
+}
+
+// outcomeOf says what an error tells of the program or the optimiser. It is empty if it tells nothing.
+func outcomeOf(err error) store.Outcome {
+	if failure, ok := errors.AsType[*llvm.OptError](err); ok {
+		if failure.Failure == llvm.Crashed || failure.Failure == llvm.TimedOut {
+			return store.Crashed
+		}
+		return store.Unusable
+	}
+	switch {
+	case errors.Is(err, errUnstable):
+		return store.Unstable
+	case errors.Is(err, engine.ErrTimeout), errors.Is(err, engine.ErrStepLimit),
+		errors.Is(err, engine.ErrMemoryLimit), errors.Is(err, engine.ErrOutputLimit):
+		return store.Endless
+	case errors.Is(err, engine.ErrNoMain), errors.As(err, new(*engine.Trap)), errors.As(err, new(*engine.Crash)),
+		errors.As(err, new(*engine.Unresolved)), errors.As(err, new(*engine.Unsupported)):
+		return store.Unusable
+	}
+	return ""
+}
+
+// isMachineFault reports whether another machine, or this one later, would not meet the error.
+func isMachineFault(err error) bool {
+	return err != nil && (errors.As(err, new(*llvm.MissingError)) || errors.Is(err, syscall.EMFILE) ||
+		errors.Is(err, syscall.ENOMEM) || errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOENT) ||
+		strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()))
+}
+
+func wasKilled(err error) bool {
+	if crash, ok := errors.AsType[*engine.Crash](err); ok {
+		return crash.Signal == "SIGKILL"
+	}
+	failure, ok := errors.AsType[*proc.Error](err)
+	return ok && (failure.Signal == syscall.SIGKILL || failure.Signal == syscall.SIGTERM || failure.Signal == syscall.SIGINT)
+}
+
+// profiled returns m with a profile, as a check would hand it to the optimiser.
+func profiled(ctx context.Context, m *ir.Module, runner engine.Engine) (*ir.Module, error) {
+	if err := m.LoadAll(); err != nil || profile.Present(m) {
+		return m, err
+	}
+	measured, err := check.Measure(ctx, m, runner)
+	if err != nil {
+		return nil, err
+	}
+	return measured.Module, nil
+}

@@ -1,0 +1,82 @@
+package hunt
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"weighbridge/internal/proc"
+)
+
+// program is one input of a campaign.
+type program struct {
+	key  string // the same in every database
+	name string
+	path string // of a file of the corpus
+}
+
+// readCorpus lists the programs under a directory. Files with the same bytes are one program.
+func readCorpus(dir string) ([]program, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("the corpus %s is not a directory", dir)
+	}
+	var programs []program
+	seen := map[string]bool{}
+	extensions := []string{".c", ".cpp", ".cc", ".cxx", ".ll", ".bc"}
+	// The separator makes the walk enter a directory that is named by a link.
+	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
+		extension := strings.ToLower(filepath.Ext(path))
+		if err != nil || !slices.Contains(extensions, extension) {
+			return err
+		}
+		if info, _ := os.Stat(path); info == nil || !info.Mode().IsRegular() {
+			return nil
+		}
+		key, err := fileKey(path, extension)
+		if err == nil && !seen[key] {
+			name, _ := filepath.Rel(dir, path) // path lies in dir
+			seen[key], programs = true, append(programs, program{key: key, name: name, path: path})
+		}
+		return err
+	})
+	if err == nil && len(programs) == 0 {
+		err = fmt.Errorf("the corpus %s has no .c, .cpp, .ll or .bc file", dir)
+	}
+	return programs, err
+}
+
+func fileKey(path, extension string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return fmt.Sprintf("file:%.12x%s", hash.Sum(nil), extension), err
+}
+
+// allPrograms yields the corpus, then the seeds, if there are any.
+func allPrograms(corpus []program, seeds *Seeds) iter.Seq[program] {
+	return func(yield func(program) bool) {
+		for _, p := range corpus {
+			if !yield(p) {
+				return
+			}
+		}
+		if seeds == nil {
+			return
+		}
+		for seed := seeds.First; seed <= seeds.Last; seed++ {
+			if !yield(program{key: seedKey(seed), name: proc.Quote(csmithArgs(seed))}) {
+				return
+			}
+		}
+	}
+}
