@@ -17,7 +17,7 @@ const DefaultThreshold = 6
 // Limits that keep the work linear in the size of the function.
 const (
 	maxRounds = 16
-	maxWaysIn = 512 // of a block that is threaded
+	maxWaysIn = 512 // of a block that is threaded, or that an empty block is bypassed into
 	maxPhis   = 76
 )
 
@@ -65,7 +65,10 @@ func (t *threader) round() (changed bool) {
 		}
 	}
 	for _, b := range graph.RPO {
-		if !edit.Removed(b) && edit.IsJump(b.Term()) && !t.headers[b] && !t.headers[b.Succs()[0]] && t.Bypass(b) {
+		if edit.Removed(b) || !edit.IsJump(b.Term()) || t.headers[b] {
+			continue
+		}
+		if succ := b.Succs()[0]; !t.headers[succ] && len(t.Preds(succ)) <= maxWaysIn && t.Bypass(b) {
 			changed = true
 		}
 	}
