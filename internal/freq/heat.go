@@ -154,11 +154,13 @@ func (h *heat) spread(b *ir.Block, value level) {
 	if value == heatUnknown || !h.graph.Reachable(b) {
 		return
 	}
-	for above := b; above != nil && h.post.Dominates(b, above); above = h.dom.Parent(above) {
+	patience := 1024 // for blocks in other loops, which would make a long row of loops quadratic
+	for above := b; above != nil && patience > 0 && h.post.Dominates(b, above); above = h.dom.Parent(above) {
 		switch {
 		case h.leaves(above, b):
-			h.waitingRegions = append(h.waitingRegions, above)
+			h.waitingRegions, patience = append(h.waitingRegions, above), patience-1
 		case h.enters(above, b):
+			patience--
 		case h.blocks[above.Index] != heatUnknown:
 			return
 		default:

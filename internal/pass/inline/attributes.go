@@ -10,10 +10,17 @@ import (
 )
 
 // compatible reports whether code that was compiled under the callee's attributes may run under the caller's.
-func compatible(triple string, caller, callee ir.Words) bool {
-	if caller == callee {
-		return true
+func (r *inliner) compatible(caller, callee ir.Words) bool {
+	key := [2]ir.Words{caller, callee}
+	agree, known := r.agree[key]
+	if !known {
+		agree = sameModes(caller, callee) && runsOn(r.m.Triple, caller, callee)
+		r.agree[key] = agree
 	}
+	return agree
+}
+
+func sameModes(caller, callee ir.Words) bool {
 	for _, name := range []string{
 		"sanitize_address", "sanitize_thread", "sanitize_memory", "sanitize_hwaddress", "sanitize_memtag", "sanitize_type",
 		"safestack", "shadowcallstack", "use-sample-profile", "noprofile", "denormal-fp-math", "denormal-fp-math-f32", "denormal_fpenv",
@@ -30,7 +37,7 @@ func compatible(triple string, caller, callee ir.Words) bool {
 			return false
 		}
 	}
-	return runsOn(triple, caller, callee)
+	return true
 }
 
 // runsOn reports whether the caller's processor has every feature that the callee may use.

@@ -248,7 +248,7 @@ func (k *copier) account() {
 	case l != nil:
 		var arms [][]float64
 		counts, arms = l.withdraw(k.callee, k.plan, k.site.count)
-		k.weigh(l, arms)
+		k.weigh(l, counts, arms)
 	case k.site.count > 0:
 		counts = k.callee.blocks().Flow(whole(k.site.count), nil)
 	}
@@ -278,13 +278,13 @@ func (k *copier) account() {
 }
 
 // weigh writes the weights that the copy does not share with its callee.
-func (k *copier) weigh(l *ledger, arms [][]float64) {
+func (k *copier) weigh(l *ledger, blocks []float64, arms [][]float64) {
 	for i, site := range l.sites {
 		copied := k.instrs[site.Instr.Index]
 		if copied == nil || edit.IsJump(copied) {
 			continue
 		}
-		if l.guessed(i, arms[i]) {
+		if l.guessed(i, blocks, arms[i]) {
 			k.estimates[copied] = arms[i]
 		}
 		if l.uneven[i] {

@@ -89,7 +89,7 @@ func (a *analysis) run(thorough bool) string {
 	queued := make([]bool, len(a.taken))
 	for work := a.callee.f.Blocks[:1:1]; len(work) > 0; work = work[1:] {
 		b, before := work[0], a.cost
-		if reason := a.block(b); reason != "" {
+		if reason := a.block(b, thorough); reason != "" {
 			return reason
 		}
 		if !thorough && a.cost >= a.threshold {
@@ -130,7 +130,7 @@ func (a *analysis) conclude() {
 	}
 }
 
-func (a *analysis) block(b *ir.Block) string {
+func (a *analysis) block(b *ir.Block, thorough bool) string {
 	for _, in := range b.Instrs {
 		if a.callee.ephemeral[in.Index] {
 			continue
@@ -151,6 +151,9 @@ func (a *analysis) block(b *ir.Block) string {
 		}
 		if !a.free(in) {
 			a.cost += a.instrCost
+		}
+		if !thorough && a.cost >= a.threshold {
+			break
 		}
 	}
 	return ""

@@ -43,6 +43,7 @@ type inliner struct {
 	symbols *symbols
 	bodies  map[string]*body
 	traits  map[traitsKey]traits
+	agree   map[[2]ir.Words]bool // see compatible
 	// instrCost and callPenalty are the units of cost.
 	instrCost, callPenalty int
 }
@@ -52,6 +53,7 @@ func Run(m *ir.Module, options Options, host Host) error {
 	r := &inliner{
 		Options: options, host: host, m: m, layout: ir.NewLayout(m.DataLayout), summary: profile.ReadSummary(m),
 		symbols: newSymbols(m), bodies: make(map[string]*body), traits: make(map[traitsKey]traits),
+		agree:     make(map[[2]ir.Words]bool),
 		instrCost: or(options.InstrCost, 5), callPenalty: or(options.CallPenalty, 25),
 	}
 	for _, name := range r.symbols.bottomUp {

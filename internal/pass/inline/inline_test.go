@@ -178,6 +178,34 @@ func TestEachCopyTakesItsOwnExecutions(t *testing.T) {
 	}
 }
 
+// Only the bounds can tell these two calls apart: nothing folds.
+func TestCopiesOfALoopGetTheirOwnTripCounts(t *testing.T) {
+	after, _ := inlined(t, profile.Annotate(testkit.Parse(t, `
+define internal void @spin(i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1
+  %again = icmp ult i32 %next, %n
+  br i1 %again, label %loop, label %done
+done:
+  ret void
+}
+define i32 @main() {
+  call void @spin(i32 3)
+  call void @spin(i32 99)
+  ret i32 0
+}`), profile.ModuleCounts{"spin": {2, 100, 2}, "main": {1}}))
+	var got [][]uint64
+	for _, site := range profile.Sites(after.Func("main"))[1:] {
+		got = append(got, profile.ClaimOf(site).Weights)
+	}
+	if fmt.Sprint(got) != "[[2 1] [98 1]]" {
+		t.Errorf("got %v, want 2:1 and 98:1", got)
+	}
+}
+
 func TestAwkwardCallsBehaveAsBefore(t *testing.T) {
 	clang, source := testkit.Tool(t, "clang"), testkit.Path(t, "internal/pass/inline/testdata/awkward.cpp")
 	run := func(path string, flags ...string) string {

@@ -222,16 +222,15 @@ func (l *ledger) withdraw(b *body, p *plan, entries float64) (blocks []float64, 
 	return blocks, arms
 }
 
-// guessed reports whether a copy that has just withdrawn its arms of a site could have had others:
-// it has not all of the site's executions, and they did not all go one way.
-func (l *ledger) guessed(site int, arms []float64) bool {
+// guessed reports whether a copy's arms of a site are a guess: it has only a part of the site's executions, and they go several ways.
+func (l *ledger) guessed(site int, blocks, arms []float64) bool {
 	ran := 0
-	for k, count := range arms {
-		if count+l.left[site][k] > noise {
+	for _, count := range arms {
+		if count > noise {
 			ran++
 		}
 	}
-	return ran > 1 && l.part(l.sites[site].Block(), l.blocks) > 1e-9
+	return ran > 1 && l.part(l.sites[site].Block(), blocks) < 1-1e-9
 }
 
 // settle writes into a callee what its copies have left it. After is nil if they took nothing.

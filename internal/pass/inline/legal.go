@@ -21,7 +21,7 @@ func (c *caller) byAttributes(call *ir.Instr, callee *body) (v verdict, decided 
 		if v.reason = c.unviable(callee); v.reason == "" {
 			v = verdict{inline: true, reason: "always inline attribute"}
 		}
-	case !compatible(c.m.Triple, c.attrs, callee.attrs):
+	case !c.compatible(c.attrs, callee.attrs):
 		v.reason = "conflicting attributes"
 	case c.attrs.Has("optnone"):
 		v.reason = "optnone attribute"
