@@ -91,6 +91,27 @@ func TestRacingBuildsCompileOnce(t *testing.T) {
 	}
 }
 
+func TestAFailedBuildIsRemembered(t *testing.T) {
+	opt, log := fakeOpt(t, ""), filepath.Join(t.TempDir(), "log")
+	if err := os.Symlink("/usr/lib/llvm-22/include", filepath.Join(filepath.Dir(opt), "..", "include")); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("CXX", fakeOpt(t, "echo >>"+proc.Quote([]string{log})+"; echo plugin/scope.h: error >&2; exit 1"))
+	t.Setenv("PATH", "")
+	cache := t.TempDir()
+	for _, c := range []struct {
+		recorder Recorder
+		message  string
+		runs     int
+	}{{AutoRecorder, "plugin/scope.h: error", 1}, {AutoRecorder, "--recorder plugin tries again", 1}, {PluginRecorder, "plugin/scope.h: error", 2}} {
+		_, err := NewOptimizer(find(t, opt), Options{Recorder: c.recorder, CacheDir: cache}).Plugin(t.Context())
+		wantError(t, err, c.message)
+		if runs := len(testkit.ReadFile(t, log)); runs != c.runs {
+			t.Errorf("%s: the compiler has run %d times, not %d", c.recorder, runs, c.runs)
+		}
+	}
+}
+
 func TestAPluginThatOptRefusesMeansDumps(t *testing.T) {
 	fakeCompiler(t)
 	for _, release := range []string{newest, older} {

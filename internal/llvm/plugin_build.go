@@ -103,6 +103,11 @@ func (o *Optimizer) buildPlugin(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	// A compilation that fails is slow too, so only a user who insists on the plugin waits for it again.
+	failures := fmt.Sprintf("%s.failed-%.4x", strings.TrimSuffix(path, ".so"), sha256.Sum256(fmt.Append(nil, compilers)))
+	if o.options.Recorder != PluginRecorder && exists(failures) {
+		return "", fmt.Errorf("it did not compile against %v: see %s; --recorder plugin tries again", o.toolchain, failures)
+	}
 	o.warn(fmt.Sprintf("compiling the recorder plugin for %v; this is done once", o.toolchain))
 	unlock, err := lock(ctx, strings.TrimSuffix(path, ".so")+".lock")
 	if err != nil {
@@ -129,6 +134,9 @@ func (o *Optimizer) buildPlugin(ctx context.Context) (string, error) {
 			return path, os.Rename(filepath.Join(dir, "plugin.so"), path)
 		}
 		first = cmp.Or(first, err)
+	}
+	if failure := new(proc.Error); ctx.Err() == nil && errors.As(first, &failure) && failure.Status == 1 && strings.Contains(failure.Stderr, "plugin/") {
+		_ = os.WriteFile(failures, []byte(first.Error()+"\n"), 0o600) // without it, the next run only tries again
 	}
 	return "", fmt.Errorf("it does not compile against %v: %w", o.toolchain, first)
 }
