@@ -45,6 +45,15 @@ func (l *lexer) at(i int) byte {
 func (l *lexer) next() {
 	l.previousEnd, l.startsLine = l.end, false
 	text, i := l.text, l.end
+	if i+1 < len(text) { // nearly every token follows the last at once, or after one space
+		if text[i] == ' ' {
+			i++
+		}
+		if c := text[i]; c == ',' || c == '=' {
+			l.kind, l.start, l.end = tokenKind(c), i, i+1
+			return
+		}
+	}
 	for i < len(text) {
 		c := text[i]
 		if c == '\n' {

@@ -39,11 +39,44 @@ type bodyParser struct {
 	awaited  map[string]int // the names used but not yet defined, with the offset of the first use
 	numInstr int
 
-	// Instructions and operands are allocated in slabs, and gathered in scratch space.
-	instrSlab []Instr
-	valueSlab []Value
+	current *Instr // the instruction being parsed, whose type is not settled
+
+	// An instruction's parts are gathered in scratch space, and then kept in slabs.
 	args      []Value
+	blocks    []*Block
+	meta      []Attachment
+	attrs     []Words
 	instrs    []*Instr
+	instrSlab slab[Instr]
+	valueSlab slab[Value]
+	blockSlab slab[*Block]
+	metaSlab  slab[Attachment]
+	attrSlab  slab[Words]
+}
+
+// slab hands out short slices of a few large allocations.
+type slab[T any] struct {
+	free []T
+	used int
+}
+
+// take returns n zero values. About as many as expected will be asked for later.
+func (s *slab[T]) take(n, expected int) []T {
+	if len(s.free) < n {
+		s.free = make([]T, n+min(expected, 150))
+	}
+	taken := s.free[:n:n]
+	s.free, s.used = s.free[n:], s.used+n
+	return taken
+}
+
+func (s *slab[T]) keep(values []T) []T {
+	if len(values) == 0 {
+		return nil
+	}
+	kept := s.take(len(values), s.used+8)
+	copy(kept, values)
+	return kept
 }
 
 // unknownType is the type of a value that no use has given a type yet.
@@ -57,6 +90,9 @@ func parseBody(f *Function, pending *pendingRefs) (err error) {
 		locals: make(map[string]local, lines*3/4), awaited: map[string]int{},
 	}
 	p.pending = pending
+	if lines > 64 {
+		p.memo = &memo{}
+	}
 	for _, param := range f.Params {
 		key := localKey(param.Name, param.Unnamed)
 		if _, taken := p.locals[key]; taken {
@@ -159,25 +195,7 @@ func (p *bodyParser) block() *Block {
 	}
 }
 
-func (p *bodyParser) newInstr() *Instr {
-	if len(p.instrSlab) == 0 {
-		p.instrSlab = make([]Instr, min((len(p.text)-p.start)/64+1, 128))
-	}
-	in := &p.instrSlab[0]
-	p.instrSlab = p.instrSlab[1:]
-	return in
-}
-
-func (p *bodyParser) keepArgs() []Value {
-	n := len(p.args)
-	if len(p.valueSlab) < n {
-		p.valueSlab = make([]Value, max(n, min((len(p.text)-p.start)/32, 256)))
-	}
-	kept := p.valueSlab[:n:n]
-	p.valueSlab = p.valueSlab[n:]
-	copy(kept, p.args)
-	return kept
-}
+func (p *bodyParser) newInstr() *Instr { return &p.instrSlab.take(1, (len(p.text)-p.start)/64)[0] }
 
 // statement parses an instruction with the debug records before it, its name and its attachments.
 func (p *bodyParser) statement() *Instr {
@@ -187,58 +205,65 @@ func (p *bodyParser) statement() *Instr {
 		p.next()
 		records = append(records, p.bracketedTemplate(start))
 	}
-	parsed := Instr{Typ: Void, span: span{start: int32(p.start)}}
-	named := p.kind == localToken
+	start, named := p.start, p.kind == localToken
+	var in *Instr
+	usedAs := unknownType
 	if named {
-		parsed.Name, parsed.Unnamed = p.numbers.take(p.parser, p.text[p.start+1:p.end])
+		in, usedAs = p.defineValue(p.text[p.start+1:p.end], start)
 		p.next()
 		p.punctuation('=')
+	} else {
+		in = p.newInstr()
 	}
-	p.args = p.args[:0]
-	p.instruction(&parsed, named)
-	parsed.Args = p.keepArgs()
-	parsed.Tail = p.tail(p.previousEnd - len(parsed.Tail))
-	parsed.span.meta = int32(p.previousEnd)
-	parsed.Meta = p.attachments()
-	parsed.span.end = int32(p.previousEnd)
+	in.Typ, p.current, p.args, p.blocks = Void, in, p.args[:0], p.blocks[:0]
+	p.instruction(in, named)
+	in.Args, in.Blocks = p.valueSlab.keep(p.args), p.blockSlab.keep(p.blocks)
+	in.Tail = p.tail(p.previousEnd - len(in.Tail))
+	in.span = span{start: int32(start), meta: int32(p.previousEnd)}
+	for p.meta = p.meta[:0]; p.accept(','); {
+		p.meta = append(p.meta, p.attachment())
+	}
+	in.Meta, in.span.end, p.current = p.metaSlab.keep(p.meta), int32(p.previousEnd), nil
 	if records != nil {
-		if parsed.Rare == nil {
-			parsed.Rare = &Rare{}
+		if in.Rare == nil {
+			in.Rare = &Rare{}
 		}
-		parsed.Records = records
+		in.Records = records
 	}
-	if parsed.Typ.Kind == VoidKind {
-		if named {
-			p.failAt(int(parsed.span.start), "this instruction has no result to name")
-		}
-		in := p.newInstr()
-		*in = parsed
+
+	switch {
+	case in.Typ.Kind == VoidKind && named:
+		p.failAt(start, "this instruction has no result to name")
+	case in.Typ.Kind == VoidKind:
 		return in
+	case !named:
+		var numbered *Instr
+		numbered, usedAs = p.defineValue("", start)
+		in.Name, in.Unnamed = numbered.Name, true
+		*numbered, in = *in, numbered
 	}
-	if !named {
-		parsed.Name, parsed.Unnamed = p.numbers.take(p.parser, "")
+	if in.Typ == unknownType {
+		in.Typ = usedAs
+	} else if usedAs != unknownType && !usedAs.Equal(in.Typ) {
+		p.failAt(start, "%s has type %s, but is used as %s", Ref(in), in.Typ, usedAs)
 	}
-	return p.defineValue(&parsed)
+	return in
 }
 
-// defineValue stores an instruction under its name, in the place that earlier uses point to.
-func (p *bodyParser) defineValue(parsed *Instr) *Instr {
-	key, at := localKey(parsed.Name, parsed.Unnamed), int(parsed.span.start)
+// defineValue returns the instruction that a name stands for, and the type that earlier uses gave it.
+func (p *bodyParser) defineValue(spelling string, at int) (in *Instr, usedAs *Type) {
+	name, unnamed := p.numbers.take(p.parser, spelling)
+	key := localKey(name, unnamed)
 	earlier := p.claim(key, at)
-	in, _ := earlier.value.(*Instr)
-	switch {
-	case earlier.block != nil:
+	if earlier.block != nil {
 		p.failAt(at, "%%%s is a value, but is used as a block", Quote(key))
-	case in == nil:
-		in = p.newInstr()
-		p.locals[key] = local{value: in}
-	case parsed.Typ == unknownType:
-		parsed.Typ = in.Typ
-	case in.Typ != unknownType && !in.Typ.Equal(parsed.Typ):
-		p.failAt(at, "%%%s has type %s, but is used as %s", Quote(key), parsed.Typ, in.Typ)
 	}
-	*in = *parsed
-	return in
+	if in, _ = earlier.value.(*Instr); in == nil {
+		in = p.newInstr()
+		in.Typ, p.locals[key] = unknownType, local{value: in}
+	}
+	in.Name, in.Unnamed = name, unnamed
+	return in, in.Typ
 }
 
 // value parses an operand of type t. With unknownType, a local may have any.
@@ -247,7 +272,7 @@ func (p *bodyParser) value(t *Type) Value {
 		if t == Metadata {
 			return p.metadataOperand()
 		}
-		return p.constant(t)
+		return p.sharedConstant(t)
 	}
 	key := p.use()
 	found, known := p.locals[key]
@@ -259,7 +284,7 @@ func (p *bodyParser) value(t *Type) Value {
 		p.locals[key], p.awaited[key] = found, p.start
 	case found.block != nil:
 		p.fail("%s is a block, not a value", p.token())
-	case t == unknownType || t.Equal(found.value.Type()):
+	case t == unknownType || t.Equal(found.value.Type()) || found.value == Value(p.current):
 	case found.value.Type() == unknownType:
 		found.value.(*Instr).Typ = t
 	default:
@@ -285,9 +310,10 @@ func (p *bodyParser) blockRef() *Block {
 	return found.block
 }
 
-func (p *bodyParser) label() *Block {
+// successor parses `label %name` into the instruction's blocks.
+func (p *bodyParser) successor() {
 	p.expectWord("label")
-	return p.blockRef()
+	p.blocks = append(p.blocks, p.blockRef())
 }
 
 // templateBuilder cuts the values and nodes out of a stretch of text.

@@ -7,7 +7,7 @@ func (p *bodyParser) call(in *Instr, marker string) {
 	written := p.parseType()
 	p.untypedOperand(Ptr)
 	callee := p.args[0]
-	p.args = p.args[:0]
+	p.args, p.attrs = p.args[:0], p.attrs[:0]
 
 	p.punctuation('(')
 	p.list(')', func() {
@@ -18,9 +18,10 @@ func (p *bodyParser) call(in *Instr, marker string) {
 		if t != Metadata {
 			attrs = p.words(p.atValue)
 		}
-		in.Call.ArgAttrs = append(in.Call.ArgAttrs, attrs)
+		p.attrs = append(p.attrs, attrs)
 		p.argument(t)
 	})
+	in.Call.ArgAttrs = p.attrSlab.keep(p.attrs)
 	if in.Elem = written; written.Kind != FuncKind {
 		in.Elem = &Type{Kind: FuncKind, Elem: written, Fields: make([]*Type, len(p.args))}
 		for i, arg := range p.args {
@@ -38,12 +39,12 @@ func (p *bodyParser) call(in *Instr, marker string) {
 		return
 	}
 	p.expectWord("to")
-	in.Blocks = []*Block{p.label()}
+	p.successor()
 	if in.Op == OpInvoke {
 		p.expectWord("unwind")
-		in.Blocks = append(in.Blocks, p.label())
+		p.successor()
 	} else {
-		p.labels(in)
+		p.labels()
 	}
 }
 

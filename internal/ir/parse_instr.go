@@ -93,38 +93,38 @@ func (p *bodyParser) terminator(in *Instr) {
 		p.typedOperand()
 	case OpBr:
 		if p.atWord("label") {
-			in.Blocks = []*Block{p.label()}
+			p.successor()
 			return
 		}
 		if at := p.start; !p.typedOperand().IsInt(1) {
 			p.failAt(at, "a branch's condition must be an i1")
 		}
 		p.punctuation(',')
-		first := p.label()
+		p.successor()
 		p.punctuation(',')
-		in.Blocks = []*Block{first, p.label()}
+		p.successor()
 	case OpSwitch:
-		p.switchCases(in)
+		p.switchCases()
 	case OpIndirectBr:
 		p.typedOperand()
 		p.punctuation(',')
-		p.labels(in)
+		p.labels()
 	}
 }
 
-func (p *bodyParser) labels(in *Instr) {
+func (p *bodyParser) labels() {
 	p.punctuation('[')
-	p.list(']', func() { in.Blocks = append(in.Blocks, p.label()) })
+	p.list(']', p.successor)
 }
 
-func (p *bodyParser) switchCases(in *Instr) {
+func (p *bodyParser) switchCases() {
 	at := p.start
 	t := p.typedOperand()
 	if t.Kind != IntKind {
 		p.failAt(at, "a switch's condition must be an integer")
 	}
 	p.punctuation(',')
-	in.Blocks = []*Block{p.label()}
+	p.successor()
 	for p.punctuation('['); !p.accept(']'); {
 		at := p.start
 		value := p.typedConst()
@@ -133,7 +133,7 @@ func (p *bodyParser) switchCases(in *Instr) {
 		}
 		p.args = append(p.args, value)
 		p.punctuation(',')
-		in.Blocks = append(in.Blocks, p.label())
+		p.successor()
 	}
 }
 
@@ -208,7 +208,7 @@ func (p *bodyParser) phi(in *Instr) {
 		p.punctuation('[')
 		p.operand(in.Typ)
 		p.punctuation(',')
-		in.Blocks = append(in.Blocks, p.blockRef())
+		p.blocks = append(p.blocks, p.blockRef())
 		p.punctuation(']')
 	}
 }
@@ -352,7 +352,7 @@ func (p *bodyParser) carriedAlong(in *Instr, named bool) {
 		switch {
 		case p.acceptWord("label"):
 			hole(blockHole)
-			in.Blocks = append(in.Blocks, p.blockRef())
+			p.blocks = append(p.blocks, p.blockRef())
 		case p.kind == globalToken, p.kind == localToken && p.scope.Type(Unquote(p.token()[1:])) == nil:
 			hole(valueHole)
 			p.untypedOperand(Ptr)

@@ -23,8 +23,14 @@ func (p *parser) atType() bool {
 	if p.kind != wordToken {
 		return p.kind == localToken || p.kind == '[' || p.kind == '{' || p.kind == '<'
 	}
-	word := p.token()
-	return word == "ptr" || isIntegerType(word) || keywordTypes[word] != nil || word == "target" || p.atNewType()
+	switch word := p.token(); word {
+	case "ptr", "target":
+		return true
+	case "inbounds", "nuw", "nsw", "noundef", "align": // frequent enough to skip the tests below
+		return false
+	default:
+		return isIntegerType(word) || keywordTypes[word] != nil || p.atNewType()
+	}
 }
 
 // couldBeType reports whether a word looks like a type from a later LLVM: it has a width, and is no calling convention.
@@ -48,8 +54,11 @@ func (p *parser) atNewType() bool {
 }
 
 func (p *parser) parseType() *Type {
+	if t := p.commonType(); t != nil {
+		return t
+	}
 	p.enter()
-	t := p.baseType()
+	t := p.sharedType()
 	suffixes := 0
 	for ; p.kind == '*' || p.kind == '(' || p.atWord("addrspace"); suffixes++ {
 		p.enter()
@@ -62,6 +71,31 @@ func (p *parser) parseType() *Type {
 		t, p.typed = pointerTo(t, space, true), true
 	}
 	p.depth -= 1 + suffixes
+	return t
+}
+
+// commonType is the short way for the types of nearly all operands, where a value or a comma follows.
+func (p *parser) commonType() (t *Type) {
+	if c := p.at(p.end + 1); p.kind != wordToken || p.at(p.end) != ',' && (p.at(p.end) != ' ' || c != '%' && c != '@' && !isDigit(c)) {
+		return nil
+	}
+	switch p.token() {
+	case "ptr":
+		t = Ptr
+	case "i1":
+		t = I1
+	case "i8":
+		t = I8
+	case "i16":
+		t = I16
+	case "i32":
+		t = I32
+	case "i64":
+		t = I64
+	default:
+		return nil
+	}
+	p.next()
 	return t
 }
 

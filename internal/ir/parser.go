@@ -3,6 +3,7 @@ package ir
 import (
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // Limits of the parser, far above real use.
@@ -19,7 +20,8 @@ type parser struct {
 	source excerpt
 	scope  *Scope
 	depth  int
-	typed  bool // pointers are written i8*
+	typed  bool  // pointers are written i8*
+	memo   *memo // nil where the text is too short to repeat itself
 	// pending is set while the top level is read, where types and nodes may be used before they are defined.
 	pending *pendingRefs
 }
@@ -191,8 +193,8 @@ func (p *parser) skipWord() {
 			p.expect(numberToken, "the attribute's value")
 		}
 	case takesOperand(word):
-		if !p.accept(stringToken) {
-			p.expect(numberToken, "the value of '"+word+"'")
+		if !p.accept(numberToken) && !p.accept(stringToken) {
+			p.failExpecting("the value of '" + word + "'")
 		}
 	}
 }
@@ -210,20 +212,15 @@ func (p *parser) wordsBeforeType() Words { return p.words(p.atType) }
 
 // tail consumes options such as ", align 4", up to any attachments.
 func (p *parser) tail(start int) string {
-	for p.kind == ',' && p.peek().kind == wordToken {
-		p.next()
+	for p.kind == ',' && !strings.HasPrefix(p.text[p.end:], " !") {
+		comma := p.lexer
+		if p.next(); p.kind != wordToken {
+			p.lexer = comma
+			break
+		}
 		p.skipWord()
 	}
 	return p.since(start)
-}
-
-// attachments parses ", !kind !7" as often as it comes.
-func (p *parser) attachments() Attachments {
-	var list Attachments
-	for p.accept(',') {
-		list = append(list, p.attachment())
-	}
-	return list
 }
 
 func (p *parser) attachment() Attachment {
@@ -234,7 +231,10 @@ func (p *parser) attachment() Attachment {
 // node parses !7, or a node written in place.
 func (p *parser) node() *Node {
 	if p.kind == metaIDToken {
-		return p.numberedNode()
+		if p.memo == nil {
+			return p.numberedNode()
+		}
+		return p.memo.nodes.get(p, p.end, p.numberedNode)
 	}
 	return &Node{number: -1, text: p.nodeText(), scope: p.scope}
 }
