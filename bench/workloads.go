@@ -9,6 +9,7 @@ func workloads() []workload {
 		{name: "opt", summary: "the built-in passes and analyses on duktape, beside opt", run: optDuktape},
 		{name: "sweep", summary: "the sites that each built-in pass leaves off, beside LLVM's", run: sweepPasses, long: true},
 		{name: "reduce", summary: "reducing csmith findings, beside llvm-reduce with an equivalent script", run: reduceCsmith},
+		{name: "queue", summary: "the queue's share of a campaign, and the jobs a second that each database takes", run: queue},
 		{name: "scaling", summary: "weighbridge's own time when the input grows tenfold", run: scaling},
 	}
 }

@@ -96,6 +96,7 @@ func newHuntWorkCommand(h *huntFlags) *cobra.Command {
 of the machine that ran ` + "`hunt run`" + `, and none of its files.
 
 It compiles and runs what the database hands it, with your rights.`,
+		Example: "  weighbridge hunt work --db postgres://hunter@server/hunt",
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if jobs < 0 {
@@ -125,6 +126,7 @@ func newHuntListCommand(h *huntFlags) *cobra.Command {
 		Short: "Rank the groups of findings",
 		Long: `list ranks a campaign's groups: changes of behaviour and crashes, then bugs, then guesses.
 If the database holds the same checks with another optimiser, it says which groups are new and which are gone.`,
+		Example: "  weighbridge hunt list --html groups.html",
 		Args: noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := checkWritable(html); err != nil {
@@ -169,6 +171,7 @@ func newHuntShowCommand(h *huntFlags) *cobra.Command {
 		Short: "Write a group's reduced example as a bug report",
 		Long: `show writes the files that reduce writes, for the best example of a group. Without -o it prints the report.
 If the campaign has not reduced that example, show does so now.`,
+		Example: "  weighbridge hunt show 3fa9c1 -o report",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 || len(args[0]) > len(hunt.Signature{}.ID()) {
 				return errors.New("name one group by its id, or the start of it; `weighbridge hunt list` lists them")

@@ -67,6 +67,7 @@ type examiner struct {
 	*Machine
 	settings  Settings
 	optimizer step.Optimizer
+	version   string // of the optimiser, as campaigns name it
 	function  *regexp.Regexp
 }
 
@@ -79,6 +80,7 @@ func (m *Machine) examiner(ctx context.Context, settings Settings) (_ *examiner,
 	}
 	if m.Builtin {
 		x.optimizer = pass.NewOptimizer(pass.Options{})
+		x.version = x.optimizer.Version()
 		return x, nil
 	}
 	toolchain, err := m.Toolchain(ctx)
@@ -86,7 +88,8 @@ func (m *Machine) examiner(ctx context.Context, settings Settings) (_ *examiner,
 		return nil, err
 	}
 	x.optimizer = llvm.NewOptimizer(toolchain, llvm.Options{Recorder: settings.Recorder, Flags: settings.OptFlags, Timeout: optTimeout, Warn: m.Notify})
-	return x, nil
+	x.version, err = buildName(toolchain)
+	return x, err
 }
 
 // Refusal is a campaign whose results this machine would not reproduce.
@@ -105,8 +108,8 @@ func (m *Machine) join(ctx context.Context, c store.Campaign) (*examiner, error)
 		return nil, &Refusal{c.ID, "a later weighbridge", "an older one", "update it"}
 	}
 	x, err := m.examiner(ctx, settings)
-	if err == nil && x.optimizer.Version() != c.Optimizer {
-		return nil, &Refusal{c.ID, c.Optimizer, x.optimizer.Version(), "name the right one with --opt"}
+	if err == nil && x.version != c.Optimizer {
+		return nil, &Refusal{c.ID, c.Optimizer, x.version, "name the right one with --opt"}
 	}
 	return x, err
 }

@@ -1,9 +1,7 @@
 package hunt
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"io"
 	"io/fs"
 	"iter"
 	"os"
@@ -38,7 +36,8 @@ func readCorpus(dir string) ([]program, error) {
 		if info, _ := os.Stat(path); info == nil || !info.Mode().IsRegular() {
 			return nil
 		}
-		key, err := fileKey(path, extension)
+		sum, err := hashFiles(path)
+		key := fmt.Sprintf("file:%.12x%s", sum, extension)
 		if err == nil && !seen[key] {
 			name, _ := filepath.Rel(dir, path) // path lies in dir
 			seen[key], programs = true, append(programs, program{key: key, name: name, path: path})
@@ -49,17 +48,6 @@ func readCorpus(dir string) ([]program, error) {
 		err = fmt.Errorf("the corpus %s has no .c, .cpp, .ll or .bc file", dir)
 	}
 	return programs, err
-}
-
-func fileKey(path, extension string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return fmt.Sprintf("file:%.12x%s", hash.Sum(nil), extension), err
 }
 
 // allPrograms yields the corpus, then the seeds, if there are any.

@@ -88,7 +88,7 @@ func Run(ctx context.Context, open func() (*store.Store, error), m *Machine, pla
 	if err != nil {
 		return summary, err
 	}
-	campaign, err := r.db.Begin(ctx, r.x.optimizer.Version(), generator, string(settings))
+	campaign, err := r.db.Begin(ctx, r.x.version, generator, string(settings))
 	if err != nil {
 		return summary, err
 	}
