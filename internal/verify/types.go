@@ -1,7 +1,9 @@
 package verify
 
 import (
+	"math/bits"
 	"slices"
+	"strconv"
 
 	"weighbridge/internal/ir"
 )
@@ -242,6 +244,11 @@ func (c *checker) memory(in *ir.Instr) {
 	case ir.OpAtomicRMW:
 		c.wantPointer(in, in.Args[0])
 		c.yields(in, in.Args[1].Type())
+	}
+	if text, written := ir.Words(in.Tail).Value("align"); written {
+		if align, err := strconv.ParseUint(text, 10, 64); err == nil && bits.OnesCount64(align) != 1 {
+			c.failAt(in, "the alignment %d is not a power of two", align)
+		}
 	}
 	if held != nil && !sized(held) {
 		c.failAt(in, "%s needs a type with a size, not %s", in.Op, held)

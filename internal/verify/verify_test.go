@@ -56,6 +56,7 @@ func TestEachFaultIsNamed(t *testing.T) {
 		{"@printf(ptr @text, i32 %i)", "@printf()", "0 arguments do not suit"},
 		{"ptr @table,", "ptr @tabel,", "@tabel is neither defined nor declared"},
 		{"ptr @shapes", "ptr blockaddress(@shapes, %gone)", "names no block"},
+		{"%pair, align 8", "%pair, align 3", "not a power of two"},
 		{"sext i32", "trunc i32", "trunc cannot convert i32 to i64"},
 		{"fadd double", "add double", "add needs integers"},
 		{", i32 3, i32 4}\n!2", ", i32 3}\n!2", "the number of branch weights is 1, but this br needs 2"},

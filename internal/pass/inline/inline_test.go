@@ -294,3 +294,11 @@ func TestManyCallsInOneBlock(t *testing.T) {
 		t.Errorf("%d blocks, want %d", got, 2*n+1)
 	}
 }
+
+func TestRareShapesStayValid(t *testing.T) {
+	after, remarks := inlined(t, testkit.Module(t, "internal/pass/inline/testdata/corners.ll"))
+	save(t, after, testkit.Tool(t, "opt"))
+	if slices.ContainsFunc(after.Funcs(), func(f *ir.Function) bool { return ir.IsLocal(f.Linkage()) }) {
+		t.Errorf("every internal function should be inlined away:\n%s", remarks)
+	}
+}
