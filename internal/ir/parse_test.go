@@ -91,7 +91,8 @@ func TestFilesAsPeopleHaveThemReadAlike(t *testing.T) {
 		"tabs": strings.ReplaceAll(clean, "  ", "\t"), "flush left": strings.ReplaceAll(clean, "\n  ", "\n"),
 		"no-break spaces": strings.ReplaceAll(clean, "\n  ", "\n\u00A0\u00A0"), "no final newline": strings.TrimSpace(clean),
 		"UTF-16": encodeUTF16("\uFEFF"+crlf, false), "UTF-16 BE": encodeUTF16("\uFEFF"+crlf, true), "bare UTF-16": encodeUTF16(clean, false),
-		"fence": "A `report`.\n```llvm\n" + clean + "```\nRun:\n```bash\nopt x.ll\n```\n",
+		"colours": strings.ReplaceAll(clean, "br ", "\x1b[1;32mbr\x1b[0m "),
+		"fence":   "A `report`.\n```llvm\n" + clean + "```\nRun:\n```bash\nopt x.ll\n```\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := compact(t, text); got != want {

@@ -8,7 +8,7 @@ import (
 
 // Limits of the parser, far above real use.
 const (
-	MaxFileSize = 1 << 29 // bytes of text
+	MaxFileSize = 1 << 28 // bytes of text
 	MaxNesting  = 1000    // of types, constants and metadata
 	MaxIntBits  = 1 << 23 // as in LLVM
 )

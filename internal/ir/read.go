@@ -25,6 +25,9 @@ func Read(file string, data []byte) (*Module, error) {
 	if err != nil {
 		return nil, &SyntaxError{File: file, Message: err.Error()}
 	}
+	if strings.Contains(text, "\x1B[") { // the colours of a terminal's log
+		text = regexp.MustCompile("\x1B\\[[0-9;]*[mK]").ReplaceAllString(text, "")
+	}
 	return Parse(file, plainSpaces(text))
 }
 
