@@ -160,6 +160,8 @@ func explainRun(file string, err error) error {
 		hint = "; --memory-limit raises it"
 	case errors.Is(err, engine.ErrStepLimit):
 		hint = "; --max-steps raises it"
+	case errors.Is(err, engine.ErrOutputLimit):
+		hint = fmt.Sprintf(" of %d MiB", engine.MaxOutput>>20)
 	case errors.As(err, &unsupported), errors.As(err, &trap), errors.As(err, &crash), errors.As(err, &unresolved):
 	default:
 		return err

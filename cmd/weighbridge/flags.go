@@ -150,7 +150,7 @@ type runFlags struct {
 }
 
 func (r *runFlags) register(cmd *cobra.Command) {
-	r.timeout, r.memory = duration(engine.DefaultTimeout), engine.DefaultMemoryLimit
+	r.timeout, r.memory = duration(engine.DefaultTimeout), byteSize(defaultRunMemory())
 	flags := cmd.Flags()
 	addChoice(cmd, &r.engine, "engine", "how to run the program", auto.Names()...)
 	flags.Var(&r.ldflags, "ldflags", "flags for linking the program, such as '-lz'")

@@ -97,7 +97,7 @@ of the machine that ran ` + "`hunt run`" + `, and none of its files.
 
 It compiles and runs what the database hands it, with your rights.`,
 		Example: "  weighbridge hunt work --db postgres://hunter@server/hunt",
-		Args: noArgs,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if jobs < 0 {
 				return errors.New("--jobs cannot be negative")
@@ -127,7 +127,7 @@ func newHuntListCommand(h *huntFlags) *cobra.Command {
 		Long: `list ranks a campaign's groups: changes of behaviour and crashes, then bugs, then guesses.
 If the database holds the same checks with another optimiser, it says which groups are new and which are gone.`,
 		Example: "  weighbridge hunt list --html groups.html",
-		Args: noArgs,
+		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := checkWritable(html); err != nil {
 				return err

@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -49,14 +48,6 @@ func run(args []string) int {
 	}
 	printLines(os.Stderr, "weighbridge: "+err.Error())
 	return statusTrouble
-}
-
-// tuneCollector trades memory for speed, up to a ceiling, unless the user has chosen otherwise.
-func tuneCollector() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(400)
-		debug.SetMemoryLimit(1 << 30)
-	}
 }
 
 // interruptible returns a context that the first signal cancels, so that commands can tidy up. A second signal kills.

@@ -91,6 +91,9 @@ func (t *toolFlags) loadWith(cmd *cobra.Command, inputs []string, options llvm.L
 	if err != nil {
 		return nil, err
 	}
+	if len(m.Funcs()) == 0 && len(m.Globals()) == 0 {
+		return nil, fmt.Errorf("%s is empty: it holds no function and no global", m.File)
+	}
 	if err := m.LoadAll(); err != nil {
 		return nil, err
 	}

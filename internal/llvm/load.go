@@ -1,6 +1,7 @@
 package llvm
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -163,10 +164,21 @@ func (l *loader) read(input string) (name string, data []byte, err error) {
 		}
 		reader = file
 	}
-	if data, err = io.ReadAll(io.LimitReader(reader, ir.MaxFileSize+1)); len(data) > ir.MaxFileSize {
-		return "", nil, tooLarge(name)
+	// Pieces are joined only at the end, so an endless stream costs no more memory than the limit.
+	var pieces [][]byte
+	for total := 0; total <= ir.MaxFileSize; {
+		piece := make([]byte, min(max(total, 64<<10), 1<<20))
+		n, err := io.ReadFull(reader, piece)
+		pieces, total = append(pieces, piece[:n]), total+n
+		switch {
+		case err == nil:
+		case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
+			return "", nil, err
+		case total <= ir.MaxFileSize:
+			return name, bytes.Join(pieces, nil), nil
+		}
 	}
-	return name, data, err
+	return "", nil, tooLarge(name)
 }
 
 func tooLarge(name string) error {
