@@ -38,7 +38,7 @@ func TestAwkwardForms(t *testing.T) {
 	if text := after.Func("keepConvergent").String(); strings.Count(text, "@barrier") != 1 || strings.Count(text, "@once") != 1 {
 		t.Errorf("a call was duplicated:\n%s", text)
 	}
-	for name, shrinks := range map[string]bool{"escapes": false, "watched": false, "three": false, "punned": false, "local": true, "bit": true} {
+	for name, shrinks := range map[string]bool{"escapes": false, "watched": false, "three": false, "punned": false, "listed": false, "local": true, "bit": true} {
 		if g := after.Global(name); g.Elem.IsInt(1) != shrinks {
 			t.Errorf("got %s", g)
 		}

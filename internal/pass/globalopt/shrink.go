@@ -84,6 +84,11 @@ func findFlags(m *ir.Module) map[string]*flag {
 			g.Init.Walk(escapes)
 		}
 	}
+	for _, named := range m.AllNamed() { // such as the sanitizers' lists, which give the global's type
+		for _, node := range named.Nodes {
+			dropMentioned(flags, node.Text())
+		}
+	}
 	for _, f := range m.Funcs() {
 		for _, extra := range f.Extras {
 			extra.Value.Walk(escapes)

@@ -7,6 +7,7 @@
 @three = internal global i32 0
 @punned = internal global i32 0
 @local = internal thread_local global i64 7, align 8
+@listed = internal global i32 0
 @bit = internal global i32 0
 
 declare void @mayThrow()
@@ -149,6 +150,8 @@ define i64 @globals(i1 %c) {
   store i32 2, ptr @three
   store i32 5, ptr @punned
   store i32 1, ptr @bit
+  store i32 5, ptr @listed
+  %l = load i32, ptr @listed
   %saved = load i64, ptr @local, align 8, !range !0
   store i64 9, ptr @local, align 8
   store i64 %saved, ptr @local, align 8
@@ -160,4 +163,6 @@ define i64 @globals(i1 %c) {
   ret i64 %saved
 }
 
+!notes = !{!1}
+!1 = !{ptr @listed}
 !0 = !{i64 7, i64 10}
