@@ -88,7 +88,7 @@ func emptyJobs(ctx context.Context, db *store.Store, groups int) (float64, error
 		all[i] = store.Job{Name: name, Tasks: []store.Task{{Program: name, Pipeline: "a"}, {Program: name, Pipeline: "b"}}}
 	}
 	example := strings.Repeat("x", 600)
-	do := func(_ context.Context, job store.Job) ([]store.Result, []byte, error) {
+	var do store.Do = func(_ context.Context, job store.Job) ([]store.Result, []byte, error) {
 		results := job.End(store.Done, "")
 		var rank int64
 		_, err := fmt.Sscan(job.Name, &rank)

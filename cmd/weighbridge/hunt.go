@@ -194,7 +194,7 @@ If the campaign has not reduced that example, show does so now.`,
 			default:
 				if err = files.Write(output, force); err == nil {
 					printLines(cmd.OutOrStdout(), fmt.Sprintf("Group %s (%s: %s, %s), from %s.\nThe report is %s.",
-						group.ID, group.Pass, group.Class(), group.Shape, group.Example.Program, filepath.Join(output, reduce.ReportFile)))
+						group.ID, group.Pass, group.Class(), group.Shape, cmp.Or(group.Example.ReducedFrom, group.Example.Program), filepath.Join(output, reduce.ReportFile)))
 				}
 			}
 			return err

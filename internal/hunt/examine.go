@@ -32,7 +32,33 @@ type example struct {
 	Finding *check.Finding `json:"finding,omitempty"` // nil for a crash
 }
 
-// do is the store's Worker.Do.
+// mostSpares is how many other programs are tried when a group's best example cannot be reduced.
+const mostSpares = 3
+
+// doFor returns the store's Worker.Do for a campaign.
+func (x *examiner) doFor(db *store.Store, campaign string) store.Do {
+	return func(ctx context.Context, job store.Job) ([]store.Result, []byte, error) {
+		results, module, err := x.do(ctx, job)
+		if err != nil || job.Tasks[0].Target == "" || results[0].Outcome == store.Done {
+			return results, module, err
+		}
+		spares, err := db.Spares(ctx, campaign, job.Tasks[0], mostSpares)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, spare := range spares {
+			other, _, err := x.do(ctx, spare)
+			if err != nil {
+				return nil, nil, err
+			}
+			if other[0].Outcome == store.Done {
+				return []store.Result{{Task: job.Tasks[0], Outcome: store.Done, Detail: spare.Name, Bundle: other[0].Bundle}}, nil, nil
+			}
+		}
+		return results, nil, nil
+	}
+}
+
 func (x *examiner) do(ctx context.Context, job store.Job) ([]store.Result, []byte, error) {
 	results, module, err := x.attempt(ctx, job, false)
 	if wasKilled(err) && ctx.Err() == nil { // by someone else, or for want of memory: only the second time is it a result

@@ -29,10 +29,9 @@ func newMachine(t *testing.T) *Machine {
 	return &Machine{Toolchain: func(context.Context) (*llvm.Toolchain, error) { return toolchain, nil }, Jobs: 1}
 }
 
-func newExaminer(t *testing.T, settings Settings) *examiner {
+func newExaminer(t *testing.T) *examiner {
 	t.Helper()
-	settings.Tolerance = check.DefaultTolerance
-	x, err := newMachine(t).examiner(t.Context(), settings)
+	x, err := newMachine(t).examiner(t.Context(), Settings{Tolerance: check.DefaultTolerance})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +48,7 @@ func examine(t *testing.T, x *examiner, text string, task store.Task) store.Resu
 }
 
 func TestShapes(t *testing.T) {
-	x := newExaminer(t, Settings{})
+	x := newExaminer(t)
 	want := map[string]string{
 		"gvn-merge-equal-selects":        "kept select",
 		"loop-idiom-strlen":              "loop latch, now on a constant",
@@ -85,7 +84,7 @@ func TestIDsAndSeedsKeepTheirMeaning(t *testing.T) {
 }
 
 func TestNamesDoNotChangeTheGroup(t *testing.T) {
-	x, task := newExaminer(t, Settings{}), store.Task{Pipeline: "gvn"}
+	x, task := newExaminer(t), store.Task{Pipeline: "gvn"}
 	text := testkit.ReadFile(t, "testdata/cases/gvn-merge-equal-selects.ll")
 	renamed := strings.NewReplacer("@f", `@"other name"`, "%first", "%a", "then", "b").Replace(text)
 	if a, b := examine(t, x, text, task).Sightings, examine(t, x, renamed, task).Sightings; len(a) != 1 || len(b) != 1 || a[0].Group != b[0].Group {
@@ -117,7 +116,7 @@ func TestSeeds(t *testing.T) {
 const exitsWithOne = "define i32 @main() {\n  ret i32 1\n}\n"
 
 func TestACrashOfOptIsAGroup(t *testing.T) {
-	x, task := newExaminer(t, Settings{}), store.Task{Pipeline: "function(trigger-crash-function)"}
+	x, task := newExaminer(t), store.Task{Pipeline: "function(trigger-crash-function)"}
 	got := examine(t, x, exitsWithOne, task)
 	if got.Outcome != store.Crashed || len(got.Sightings) != 1 || !strings.Contains(got.Sightings[0].Example, `"pass":"trigger-crash-function","kind":"crash"`) {
 		t.Fatalf("got %+v", got)
@@ -144,7 +143,7 @@ func (o miscompiler) Record(ctx context.Context, m *ir.Module, request step.Requ
 }
 
 func TestOutcomes(t *testing.T) {
-	x := newExaminer(t, Settings{})
+	x := newExaminer(t)
 	opt := x.optimizer
 	x.optimizer = miscompiler{Optimizer: opt, after: testkit.Parse(t, strings.Replace(exitsWithOne, "1", "2", 1))}
 	if got := examine(t, x, exitsWithOne, store.Task{}); got.Outcome != store.Done || len(got.Sightings) != 1 || !strings.Contains(got.Sightings[0].Example, `"kind":"behavior"`) {
@@ -193,5 +192,24 @@ func TestAPatchedBuildIsAnotherOptimizer(t *testing.T) {
 	patched, library := name("bin/opt", "two"), name("lib/libLLVMScalarOpts.so.23", "three")
 	if first != again || patched == first || library == patched {
 		t.Errorf("got %s, %s, %s and %s", first, again, patched, library)
+	}
+}
+
+func TestAnotherProgramStandsInForAnExampleThatDoesNotReduce(t *testing.T) {
+	x, corpus := newExaminer(t), filepath.Dir(testkit.WriteFile(t, "good.ll", testkit.ReadFile(t, "testdata/cases/gvn-merge-equal-selects.ll")))
+	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "hunt.db"), store.Create)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	plan := Plan{Corpus: corpus, Pipelines: []string{"gvn"}, Settings: x.settings, NoReduce: true}
+	summary, err := Run(t.Context(), func() (*store.Store, error) { return db, nil }, x.Machine, plan)
+	if err != nil {
+		t.Fatal(err)
+	}
+	task := store.Task{Program: "other", Pipeline: "gvn", Target: Signature{"gvn", check.Missing, check.Derivable, "kept select"}.ID()}
+	got, _, err := x.doFor(db, summary.Campaign)(t.Context(), store.Job{Tasks: []store.Task{task}, Module: []byte(exitsWithOne)})
+	if err != nil || got[0].Task != task || got[0].Detail != "good.ll" || got[0].Bundle[reduce.TestFile] == nil {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }

@@ -59,6 +59,7 @@ type Example struct {
 	Program     string         `json:"program"`
 	Pipeline    string         `json:"pipeline"`
 	Finding     *check.Finding `json:"finding,omitempty"`
+	ReducedFrom string         `json:"reducedFrom,omitempty"` // another program, if this one could not be reduced
 	ReduceError string         `json:"reduceError,omitempty"`
 }
 
@@ -204,11 +205,16 @@ func readGroups(ctx context.Context, db *store.Store, campaign string) ([]*Group
 		if err := json.Unmarshal([]byte(best.Example), &e); err != nil {
 			return nil, fmt.Errorf("%s: the example of group %s is damaged: %w", db, best.Target, err)
 		}
-		groups = append(groups, &Group{
+		g := &Group{
 			ID: best.Target, Signature: e.Signature, Count: tallies[best.Target].Findings, Programs: tallies[best.Target].Programs,
-			Reduced: best.Reduced == store.Done, best: best,
-			Example: Example{Program: best.Name, Pipeline: best.Pipeline, Finding: e.Finding, ReduceError: best.Detail},
-		})
+			Reduced: best.Reduced == store.Done, best: best, Example: Example{Program: best.Name, Pipeline: best.Pipeline, Finding: e.Finding},
+		}
+		if g.Reduced {
+			g.Example.ReducedFrom = best.Detail
+		} else {
+			g.Example.ReduceError = best.Detail
+		}
+		groups = append(groups, g)
 	}
 	order := []string{string(check.Behavior), string(Crash), string(check.Derivable), string(check.Impossible), string(check.Undetermined), string(check.Inherited)}
 	slices.SortStableFunc(groups, func(a, b *Group) int {

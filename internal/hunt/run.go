@@ -173,7 +173,7 @@ func (r *runner) phase(ctx context.Context, end time.Time, lead func(context.Con
 func (r *runner) do(ctx context.Context, job store.Job) ([]store.Result, []byte, error) {
 	start := time.Now()
 	defer func() { r.working.Add(int64(time.Since(start))) }()
-	return r.x.do(ctx, job)
+	return r.x.doFor(r.db, r.campaign)(ctx, job)
 }
 
 func (r *runner) checkAll(ctx context.Context, corpus []program) error {

@@ -79,14 +79,15 @@ func Show(ctx context.Context, db *store.Store, m *Machine, campaignName, id str
 		case len(groups) > 1:
 			return nil, nil, fmt.Errorf("%d groups have an id that starts with %s", len(groups), id)
 		case len(groups) == 1:
-			files, err := bundleOf(ctx, db, m, c, groups[0].best.Task)
+			files, err := bundleOf(ctx, db, m, c, groups[0])
 			return groups[0], files, err
 		}
 	}
 	return nil, nil, fmt.Errorf("%s has no group %q; `weighbridge hunt list` lists them", db, id)
 }
 
-func bundleOf(ctx context.Context, db *store.Store, m *Machine, c store.Campaign, task store.Task) (reduce.Bundle, error) {
+func bundleOf(ctx context.Context, db *store.Store, m *Machine, c store.Campaign, g *Group) (reduce.Bundle, error) {
+	task := g.best.Task
 	if files, err := db.Bundle(ctx, c.ID, task); err != nil || files != nil {
 		return files, err
 	}
@@ -101,12 +102,13 @@ func bundleOf(ctx context.Context, db *store.Store, m *Machine, c store.Campaign
 		return nil, err
 	}
 	m.notify("the group is not reduced yet; reducing it now")
-	results, _, err := x.do(ctx, job)
+	results, _, err := x.doFor(db, c.ID)(ctx, job)
 	if err != nil {
 		return nil, err
 	}
 	if results[0].Outcome != store.Done {
 		return nil, errors.New(results[0].Detail)
 	}
+	g.Example.ReducedFrom = results[0].Detail
 	return results[0].Bundle, nil
 }

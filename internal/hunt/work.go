@@ -19,7 +19,7 @@ func Work(ctx context.Context, db *store.Store, m *Machine, idleLimit time.Durat
 		campaign, err := w.choose(ctx)
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return nil //nolint:nilerr // an interrupt is how a worker is meant to end
 		case err != nil:
 			return err
 		case campaign != "":
@@ -110,5 +110,5 @@ func (w *worker) serve(ctx context.Context, campaign string) error {
 			}
 		}
 	}()
-	return w.db.Serve(serving, store.Worker{Campaign: campaign, Jobs: w.machine.Jobs, Lease: w.machine.Lease, Do: w.examiners[campaign].do})
+	return w.db.Serve(serving, store.Worker{Campaign: campaign, Jobs: w.machine.Jobs, Lease: w.machine.Lease, Do: w.examiners[campaign].doFor(w.db, campaign)})
 }

@@ -201,7 +201,7 @@ func (b *builder) compileUnit(ctx context.Context, bodies []*body) error {
 
 func (b *builder) reject(body *body, messages string) {
 	what := fmt.Sprintf("@%s, which the clang of %v does not compile:%s", body.function, b.toolchain, excerpt(messages))
-	body.err, body.text, body.needs = unsupported(what, ""), "", nil
+	body.err, body.text, body.needs = unsupported(what), "", nil
 }
 
 func unitText(bodies []*body) string {

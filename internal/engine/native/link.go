@@ -203,7 +203,7 @@ func (b *builder) linkProgram(ctx context.Context, p *program) error {
 			}
 		}
 		if len(p.missing) == before {
-			p.err = unsupported(fmt.Sprintf("a program that the clang of %v does not link:%s", b.toolchain, excerpt(messages)), "")
+			p.err = unsupported(fmt.Sprintf("a program that the clang of %v does not link:%s", b.toolchain, excerpt(messages)))
 			return nil
 		}
 	}

@@ -78,11 +78,9 @@ func (e *Engine) runAll(ctx context.Context, modules []*ir.Module, fixedAddresse
 	}
 	results := make([]engine.Result, len(jobs))
 	err = inParallel(ctx, e.options.Jobs, len(jobs), func(ctx context.Context, i int) (err error) {
-		if jobs[i].err != nil {
-			results[i].Err = jobs[i].err
-			return nil
+		if results[i].Err = jobs[i].err; results[i].Err == nil {
+			results[i], err = e.run(ctx, jobs[i], fixedAddresses)
 		}
-		results[i], err = e.run(ctx, jobs[i], fixedAddresses)
 		return err
 	})
 	if err != nil {

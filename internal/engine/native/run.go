@@ -68,7 +68,7 @@ func (e *Engine) run(ctx context.Context, j *job, fixedAddresses bool) (engine.R
 	}
 	started := false
 	if result.Counts, started, err = j.readCounts(shared); err == nil && !started && result.Err == nil {
-		result.Err = unsupported("a program that does not start:"+excerpt(stderr.String()), "")
+		result.Err = unsupported("a program that does not start:" + excerpt(stderr.String()))
 	}
 	return result, err
 }

@@ -110,14 +110,14 @@ func (t target) refusal(m *ir.Module) error {
 		return engine.ErrNoMain
 	}
 	if t.arch != "amd64" && t.arch != "arm64" {
-		return unsupported("programs on "+t.arch, "")
+		return unsupported("programs on " + t.arch)
 	}
 	if layout := ir.NewLayout(m.DataLayout); layout.PointerBits != 64 || layout.BigEndian {
-		return unsupported(fmt.Sprintf("a module for %q, whose pointers or byte order are not this machine's", m.Triple), "")
+		return unsupported(fmt.Sprintf("a module for %q, whose pointers or byte order are not this machine's", m.Triple))
 	}
 	return nil
 }
 
-func unsupported(what, function string) error {
-	return &engine.Unsupported{Engine: Name, What: what, Function: function}
+func unsupported(what string) error {
+	return &engine.Unsupported{Engine: Name, What: what}
 }

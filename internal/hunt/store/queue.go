@@ -41,11 +41,12 @@ type Worker struct {
 	Campaign string
 	Jobs     int           // how many at a time
 	Lease    time.Duration // zero means DefaultLease
-
-	// Do returns a result for each task, and the program's IR if the job came without. An
-	// error is the machine's fault, not the job's: the job goes back, and the worker stops.
-	Do func(context.Context, Job) (results []Result, module []byte, err error)
+	Do       Do
 }
+
+// Do returns a result for each task, and the program's IR if the job came without. An
+// error is the machine's fault, not the job's: the job goes back, and the worker stops.
+type Do func(context.Context, Job) (results []Result, module []byte, err error)
 
 // Serve works on the campaign's queue until ctx ends or Do fails. Jobs in hand go back to the queue.
 func (s *Store) Serve(ctx context.Context, w Worker) error {

@@ -35,6 +35,31 @@ func (s *Store) Bests(ctx context.Context, campaign string) ([]Best, error) {
 	return slices.CompactFunc(bests, func(a, b Best) bool { return a.Target == b.Target }), err
 }
 
+// Spares returns jobs that would reduce the task's group in up to n other programs, those that show it most often first.
+func (s *Store) Spares(ctx context.Context, campaign string, t Task, n int) ([]Job, error) {
+	type spare struct {
+		Task
+		name     string
+		findings int64
+	}
+	spares, err := read(ctx, s, func(s *spare) []any { return []any{&s.Program, &s.Pipeline, &s.Target, &s.name, &s.findings} }, `
+		SELECT s.program, s.pipeline, s.group_id, t.name, s.findings FROM hunt_sightings s
+		JOIN hunt_tasks t ON (t.campaign, t.program, t.pipeline, t.target) = (s.campaign, s.program, s.pipeline, '')
+		WHERE s.campaign = $1 AND s.group_id = $2 AND s.program <> $3`, campaign, t.Target, t.Program)
+	slices.SortFunc(spares, func(a, b spare) int {
+		return cmp.Or(cmp.Compare(b.findings, a.findings), cmp.Compare(a.Program, b.Program), cmp.Compare(a.Pipeline, b.Pipeline))
+	})
+	var jobs []Job
+	for _, spare := range spares {
+		if err == nil && len(jobs) < n && !slices.ContainsFunc(jobs, func(j Job) bool { return j.Tasks[0].Program == spare.Program }) {
+			job := Job{Name: spare.name, Tasks: []Task{spare.Task}}
+			job.Module, err = s.Module(ctx, campaign, spare.Program)
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs, err
+}
+
 // Bundle returns the files of a finished reduction, or nil.
 func (s *Store) Bundle(ctx context.Context, campaign string, t Task) (files map[string][]byte, err error) {
 	rows, err := read(ctx, s, only[[]byte], `

@@ -47,7 +47,7 @@ func programs(from, to int) (jobs []Job) {
 // find gives program N three findings in the group "all" and one in "odd" or "even". The greatest N is the best.
 func find(_ context.Context, job Job) ([]Result, []byte, error) {
 	var n int64
-	fmt.Sscanf(job.Name, "p%d", &n)
+	_, _ = fmt.Sscanf(job.Name, "p%d", &n)
 	results := job.End(Done, "")
 	for i := range results {
 		results[i].Sightings = []Sighting{{"all", 3, -n, job.Name}, {[]string{"even", "odd"}[n%2], 1, -n, job.Name}}
@@ -151,6 +151,10 @@ func testCountsOnce(t *testing.T, location string) {
 	wantEachOnce(t, s, c, 30)
 	if got := must(s.Outcomes(t.Context(), c)); !reflect.DeepEqual(got, map[Outcome]int64{Done: 30, Unusable: 1}) {
 		t.Errorf("outcomes: %v", got)
+	}
+
+	if spares := must(s.Spares(t.Context(), c, Task{"p10", "O2", "even"}, 2)); len(spares) != 2 || spares[1].Tasks[0] != (Task{"p14", "O2", "even"}) {
+		t.Errorf("spares: %v", spares)
 	}
 
 	reduction, files := Task{"p30", "O2", "all"}, map[string][]byte{"reduced.ll": {0, 0xff}}
