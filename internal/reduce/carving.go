@@ -12,6 +12,7 @@ import (
 	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce/carve"
 	"weighbridge/internal/reduce/shrink"
+	"weighbridge/internal/step"
 	"weighbridge/internal/verify"
 )
 
@@ -34,7 +35,7 @@ func (j *judge) carve(ctx context.Context) {
 	parts := j.parts()
 	var fallback *specimen
 	for round, blocks := range []int{0, 3, 8, 20, 50, 150, 500} {
-		for _, memory := range []bool{false, true} {
+		for _, memory := range []carve.Memory{carve.Inputs, carve.Cells, carve.Arena} {
 			if len(parts) == 0 || ctx.Err() != nil {
 				return
 			}
@@ -54,6 +55,35 @@ func (j *judge) carve(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// carveUnrun carves a program that takes long to run, with its claims standing in for the
+// counts that the check did not keep. It returns nil unless a piece shows the finding.
+func carveUnrun(ctx context.Context, s *source, options Options) *judge {
+	f, own := s.finding, s.steps[len(s.steps)-1]
+	if f.Verdict == check.Inherited || f.Kind == check.Behavior {
+		return nil
+	}
+	counts := profile.ModuleCounts{}
+	for _, function := range own.Before.Funcs() {
+		if !function.Defined || check.Idle(function) {
+			continue
+		}
+		sites := profile.Sites(function)
+		counts[function.Name] = make(profile.Counts, profile.Slots(sites))
+		for _, site := range sites {
+			copy(counts[function.Name].Of(site), profile.ClaimOf(site).Weights)
+		}
+	}
+	if measured := f.Evidence.BeforeCounts; len(measured) == len(counts[f.Function]) {
+		counts[f.Function] = measured
+	}
+	whole := &specimen{Program: shrink.Program{Module: own.Before, Counts: counts}, finding: f, step: own, lasting: true}
+	j := &judge{options: options, goal: goalOf(f), pipeline: own.Pipeline, best: whole}
+	if j.carve(ctx); j.best == whole {
+		return nil
+	}
+	return j
 }
 
 // firstShowing tests carved programs. They are small and owe nothing to the original's run, so they must be strict.
@@ -91,11 +121,10 @@ func (j *judge) parts() []carve.Part {
 		}
 		if site, found := f.Locate(change.After); found {
 			origins := lineage.Origins(s, change)
-			for _, in := range surroundings(site) {
-				for _, call := range origins[in.Index].Via {
-					l.add(call.Func, int(call.Index))
-				}
-				l.add(origins[in.Index].Func, int(origins[in.Index].Index))
+			l.addOrigins(origins, surroundings(site))
+			// The guards that a loop pass adds have no origin, but lead to the loop.
+			if len(l.parts) == 0 || j.worksOnLoops() {
+				l.addOrigins(origins, following(site.Block()))
 			}
 		}
 	}
@@ -104,11 +133,35 @@ func (j *judge) parts() []carve.Part {
 	}
 	for i := range l.parts {
 		l.parts[i].Called = len(l.parts) > 1 && l.parts[i].Func.Name != s.Function && i > 0 || f.Site == profile.Entry && l.parts[i].Func.Name == f.Function
-		if j.isLoopPass() || strings.HasPrefix(f.Pass, "loop-") {
+		if j.worksOnLoops() {
 			addLoop(&l.parts[i])
 		}
 	}
 	return l.parts
+}
+
+func (j *judge) worksOnLoops() bool { return j.isLoopPass() || strings.HasPrefix(j.goal.pass, "loop-") }
+
+func (l *partList) addOrigins(origins []step.Origin, instrs []*ir.Instr) {
+	for _, in := range instrs {
+		for _, call := range origins[in.Index].Via {
+			l.add(call.Func, int(call.Index))
+		}
+		l.add(origins[in.Index].Func, int(origins[in.Index].Index))
+	}
+}
+
+// following returns the terminators of the blocks just after b.
+func following(b *ir.Block) []*ir.Instr {
+	terms := []*ir.Instr{b.Term()}
+	for i := 0; i < len(terms); i++ {
+		for _, succ := range terms[i].Blocks {
+			if len(terms) < maxSeeds && !slices.Contains(terms, succ.Term()) {
+				terms = append(terms, succ.Term())
+			}
+		}
+	}
+	return terms
 }
 
 // surroundings returns a site, its condition, and what is near them.

@@ -95,7 +95,7 @@ func findStep(ctx context.Context, m *ir.Module, options Options) (*source, erro
 		}
 		names = append(names, namer.name(s))
 	}}
-	options.Check.Optimizer = recorder
+	options.Check.Optimizer, options.Check.KeepEvidence = recorder, true
 	report, checkErr := checkUntil(ctx, m, options.Check, options.Finding)
 	if report == nil || ctx.Err() != nil {
 		return nil, cmp.Or(checkErr, context.Cause(ctx))

@@ -46,8 +46,13 @@ func (j *judge) note(format string, args ...any) {
 	j.notes = append(j.notes, fmt.Sprintf(format, args...))
 }
 
+// adopt also keeps a few of the small modules that were the best, for consultWitness to go back to.
 func (j *judge) adopt(s *specimen) {
-	if j.best != nil && (len(j.earlier) == 0 || 3*shrink.Instructions(j.best.Module) < 2*shrink.Instructions(j.earlier[len(j.earlier)-1].Module)) {
+	limit := smallProgram
+	if len(j.earlier) > 0 {
+		limit = shrink.Instructions(j.earlier[len(j.earlier)-1].Module) * 2 / 3
+	}
+	if j.best != nil && shrink.Instructions(j.best.Module) < limit {
 		j.earlier = append(j.earlier, j.best)
 	}
 	j.best = s

@@ -27,7 +27,7 @@ func fence(text string, n int) string {
 }
 
 func (d *document) block(language, text string) {
-	d.paragraph("%s%s\n%s\n%[1]s", fence(text, 3), language, strings.TrimSpace(text))
+	d.paragraph("%s%s\n%s\n%[1]s", fence(text, 3), language, strings.Trim(text, "\n"))
 }
 
 func code(text string) string {
@@ -71,7 +71,7 @@ func (e *exhibit) markdown(files Bundle) string {
 		d.paragraph("%s.", prose(f.Because))
 		return strings.TrimSpace(d.String()) + "\n"
 	}
-	if text := irdiff.Compare(f.Evidence.Before, f.Evidence.After).String(); len(text) <= maxPasted {
+	if text := e.difference(); len(text) <= maxPasted {
 		d.block("diff", text)
 	}
 	d.paragraph("For %s:", prose(check.Describe(e.site)))
@@ -84,6 +84,20 @@ func (e *exhibit) markdown(files Bundle) string {
 		d.paragraph("![after](%s)", AfterPictureFile)
 	}
 	return strings.TrimSpace(d.String()) + "\n"
+}
+
+// difference shows the functions that the step changed, and then the site's if it did not.
+func (e *exhibit) difference() string {
+	var parts []string
+	for _, change := range e.step.Changes {
+		if change.After != nil && change.After.Load() == nil && (change.Before == nil || change.Before.Load() == nil) {
+			parts = append(parts, irdiff.Compare(change.Before, change.After).String())
+		}
+	}
+	if evidence := e.finding.Evidence; !changes(e.step, e.finding.Function) {
+		parts = append(parts, irdiff.Compare(evidence.Before, evidence.After).String())
+	}
+	return strings.Join(parts, "\n")
 }
 
 func title(f *check.Finding) string {

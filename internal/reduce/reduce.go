@@ -66,18 +66,30 @@ func Run(ctx context.Context, m *ir.Module, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	j, err := isolate(ctx, source, options)
-	if err != nil {
+	before := source.steps[len(source.steps)-1].Before
+	if err := before.LoadAll(); err != nil {
 		return nil, err
 	}
-	result := &Result{Original: source.finding, From: shrink.Instructions(j.best.Module)}
+	result := &Result{Original: source.finding, From: shrink.Instructions(before)}
+	var j *judge
+	if result.From > smallProgram {
+		j = carveUnrun(ctx, source, options)
+	}
+	carved := j != nil
+	if !carved {
+		if j, err = isolate(ctx, source, options); err != nil {
+			return nil, err
+		}
+	}
 	search := ctx
 	if options.Time > 0 {
 		var cancel context.CancelFunc
 		search, cancel = context.WithTimeout(ctx, options.Time)
 		defer cancel()
 	}
-	j.carve(search)
+	if !carved {
+		j.carve(search)
+	}
 	shrink.Run(search, j)
 	result.Stopped = search.Err() != nil
 

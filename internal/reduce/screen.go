@@ -28,6 +28,7 @@ const minShare = 12
 type entrant struct {
 	passed *bool
 	suffix string
+	flags  []*ir.Node // with its ProfileSummary
 	module *ir.Module // with its exact profile, and the suffix on its symbols
 }
 
@@ -82,7 +83,7 @@ func newEntrant(m *ir.Module, number int, passed *bool) *entrant {
 	if m.Global("llvm.global_ctors") != nil || m.Global("llvm.global_dtors") != nil || len(m.Func("main").Params) > 0 {
 		return nil
 	}
-	e := &entrant{passed: passed, suffix: ".c" + strconv.Itoa(number)}
+	e := &entrant{passed: passed, suffix: ".c" + strconv.Itoa(number), flags: m.Named("llvm.module.flags").Nodes}
 	m.SetNamed("llvm.module.flags", nil)
 	var err error
 	if e.module, err = ir.Parse(m.File, withSuffix(m, e.suffix)); err != nil {
@@ -121,9 +122,7 @@ func (j *judge) screenTogether(ctx context.Context, entrants []*entrant, t trial
 			e.module = nil
 		}
 	}
-	if summary := j.best.annotated.Named("llvm.module.flags"); summary != nil {
-		linked.SetNamed(summary.Name, summary.Nodes)
-	}
+	linked.SetNamed("llvm.module.flags", entrants[0].flags)
 	linked.Compact()
 	after, err := j.options.Check.Optimizer.Optimize(ctx, linked, j.pipeline)
 	if err != nil || after.LoadAll() != nil {

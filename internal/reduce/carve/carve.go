@@ -25,18 +25,32 @@ type Part struct {
 	Called bool
 }
 
+// Memory says what becomes of loads and stores.
+type Memory int
+
+// The ways to treat memory, from the one that gives the smallest code.
+const (
+	// Inputs makes each load an input.
+	Inputs Memory = iota
+	// Cells keeps globals and allocas, and gives every other address a variable of its own.
+	Cells
+	// Arena keeps all addresses too, and lets pointers point into one array. It needs opaque pointers.
+	Arena
+)
+
 // Options say how much to keep.
 type Options struct {
 	Blocks int // of each function, beside the seeds
-	// Memory keeps loads and stores, and makes the variables that they read inputs.
-	// Without it, each load is an input.
-	Memory bool
+	Memory Memory
 	Seed   uint64 // of the search for inputs
 }
 
 // Programs returns small programs that hold the same code and differ in their
 // drivers, or none if no inputs were found that reach the seeds.
 func Programs(ctx context.Context, m *ir.Module, parts []Part, options Options) []*ir.Module {
+	if options.Memory == Arena && m.Scope.TypedPointers() {
+		return nil
+	}
 	c := &carver{source: m, out: m.Fork(), options: options, called: map[string]bool{}, addresses: map[string]int64{}, cells: map[string]*ir.Const{}}
 	for _, p := range parts {
 		c.called[p.Func.Name] = p.Called
@@ -142,6 +156,12 @@ func (c *carver) variable(name string, t *ir.Type) *ir.Const {
 		c.out.SetGlobal(&ir.Global{Name: name, Keyword: "global", Elem: t, Init: ir.Zero(t), Scope: c.out.Scope})
 	}
 	return ir.GlobalRef(c.out.Scope.PointerTo(t, 0), name)
+}
+
+// arena returns the address of the array that pointers point into.
+func (c *carver) arena() *ir.Const {
+	const words = 64
+	return c.variable("memory", &ir.Type{Kind: ir.ArrayKind, Elem: ir.I32, Len: words})
 }
 
 // sink returns an instruction that uses v and that no pass may remove or speculate.

@@ -35,7 +35,7 @@ func TestPiecesOfARandomProgramAreValidAndRun(t *testing.T) {
 			}
 			tried++
 			part := Part{Func: f, Counts: counts[f.Name], Seeds: f.Blocks[i : i+1], Called: tried%5 == 0 && f.Name != "main"}
-			if programs := Programs(t.Context(), m, []Part{part}, Options{Blocks: tried % 7, Memory: tried%2 == 0}); len(programs) > 0 {
+			if programs := Programs(t.Context(), m, []Part{part}, Options{Blocks: tried % 7, Memory: Memory(tried % 3)}); len(programs) > 0 {
 				carved++
 				if err := verify.Module(testkit.Parse(t, programs[0].String())); err != nil {
 					t.Fatal(err, programs[0])
@@ -44,7 +44,7 @@ func TestPiecesOfARandomProgramAreValidAndRun(t *testing.T) {
 			}
 		}
 	}
-	if tried < 10 || 4*carved < 3*tried {
+	if tried < 10 || 3*carved < 2*tried {
 		t.Errorf("%d of %d seeds were reached", carved, tried)
 	}
 }

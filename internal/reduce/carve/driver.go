@@ -2,12 +2,9 @@ package carve
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 
-	"weighbridge/internal/engine"
-	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 )
@@ -16,11 +13,8 @@ const (
 	nextName    = "next" // the function that reads the tape
 	tapeLength  = 48     // entries that one call may read
 	maxSettings = 8      // variables that the driver sets before a call
-	generations = 12
-	population  = 32
-	maxCalls    = 8 // in one driver
+	maxCalls    = 8      // in one driver
 	drivers     = 8
-	stepLimit   = 200_000
 )
 
 // call is one call of a piece, with all its inputs.
@@ -31,21 +25,22 @@ type call struct {
 	counts  profile.ModuleCounts
 	read    int  // entries of the tape
 	reached bool // a seed ran
+	arms    int  // how many ran
 	cold    bool // an arm ran that never did in the original
 }
 
-// driver searches for calls that run the pieces, as a fuzzer does: it mutates those that took new paths.
+// driver writes the mains that call the pieces.
 type driver struct {
 	*carver
 	pieces    []*piece
 	variables []*ir.Global
-	numbers   []int64 // those that the code compares with
+	numbers   map[any][]int64 // see noteNumbers
 	random    *rand.Rand
 	next      *ir.Function
 }
 
 func newDriver(c *carver, pieces []*piece) *driver {
-	d := &driver{carver: c, pieces: pieces, numbers: []int64{2, 3, -1}, random: rand.New(rand.NewPCG(c.options.Seed, 0))}
+	d := &driver{carver: c, pieces: pieces, numbers: map[any][]int64{}, random: rand.New(rand.NewPCG(c.options.Seed, 0))}
 	for _, p := range pieces {
 		for in := range p.f.Instrs() {
 			d.noteNumbers(in)
@@ -59,6 +54,9 @@ func newDriver(c *carver, pieces []*piece) *driver {
 			}
 		}
 	}
+	if c.options.Memory == Arena {
+		d.fillArena()
+	}
 	if c.usesTape {
 		d.next = d.tapeReader()
 		c.out.SetFunc(d.next)
@@ -66,17 +64,22 @@ func newDriver(c *carver, pieces []*piece) *driver {
 	return d
 }
 
-func (d *driver) noteNumbers(in *ir.Instr) {
-	for _, arg := range in.Args {
-		k := ir.AsInt(arg)
-		switch {
-		case k == nil:
-		case in.Op == ir.OpICmp:
-			d.numbers = append(d.numbers, k.Signed(), k.Signed(), k.Signed()-1, k.Signed()+1)
-		case in.Op == ir.OpSwitch || in.Op.IsBinary():
-			d.numbers = append(d.numbers, k.Signed())
-		}
+func (d *driver) fillArena() {
+	g := d.out.Global(d.arena().Name).Clone()
+	g.Init = &ir.Const{Kind: ir.AggregateConst, Typ: g.Elem}
+	for range g.Elem.Len {
+		g.Init.Elems = append(g.Init.Elems, ir.NewInt(ir.I32, d.random.Int64N(3)))
 	}
+	d.out.SetGlobal(g)
+}
+
+// constant returns the value of an input.
+func (d *driver) constant(t *ir.Type, n int64) *ir.Const {
+	const places = 8
+	if t.Kind != ir.PointerKind || d.options.Memory != Arena || n == 0 {
+		return numberAs(t, n)
+	}
+	return &ir.Const{Kind: ir.ExprConst, Typ: t, Expr: &ir.Instr{Op: ir.OpGEP, Typ: t, Elem: ir.I64, Args: []ir.Value{d.arena(), ir.NewInt(ir.I64, n&(places-1))}}}
 }
 
 // tapeReader returns `i64 @next() { return tape[position++]; }`.
@@ -106,12 +109,12 @@ func (d *driver) program(calls ...*call) *ir.Module {
 	for _, c := range calls {
 		var args []ir.Value
 		for i, p := range c.piece.f.Params {
-			args = append(args, numberAs(p.Typ, c.inputs[i]))
+			args = append(args, d.constant(p.Typ, c.inputs[i]))
 		}
 		rest := c.inputs[len(args):]
 		for i, g := range d.variables {
 			address := ir.GlobalRef(d.out.Scope.PointerTo(g.Elem, 0), g.Name)
-			instrs = append(instrs, &ir.Instr{Op: ir.OpStore, Typ: ir.Void, Args: []ir.Value{numberAs(g.Elem, rest[i]), address}})
+			instrs = append(instrs, &ir.Instr{Op: ir.OpStore, Typ: ir.Void, Args: []ir.Value{d.constant(g.Elem, rest[i]), address}})
 		}
 		for _, n := range rest[len(d.variables):][:c.read] {
 			tape = append(tape, ir.NewInt(ir.I64, n))
@@ -136,76 +139,6 @@ func (d *driver) setTape(m *ir.Module, entries []*ir.Const) {
 		address.Elem, address.Args = t, []ir.Value{ir.GlobalRef(m.Scope.PointerTo(t, 0), d.fresh("tape")), ir.NewInt(ir.I32, 0), address.Args[1]}
 		m.SetFunc(reader)
 	}
-}
-
-func (d *driver) number() int64 {
-	if n := d.random.IntN(5); n < 3 {
-		return int64(n % 2)
-	}
-	return d.numbers[d.random.IntN(len(d.numbers))]
-}
-
-// invent returns a new call, or a mutation of a known one.
-func (d *driver) invent(known []*call) *call {
-	c := &call{}
-	if d.next != nil {
-		c.read = tapeLength
-	}
-	if len(known) == 0 || d.random.IntN(4) == 0 {
-		c.piece = d.pieces[d.random.IntN(len(d.pieces))]
-		for range len(c.piece.f.Params) + len(d.variables) + c.read {
-			c.inputs = append(c.inputs, d.number())
-		}
-		return c
-	}
-	parent := known[d.random.IntN(len(known))]
-	if rival := known[d.random.IntN(len(known))]; rival.reached && !rival.cold {
-		parent = rival
-	}
-	c.piece, c.inputs = parent.piece, slices.Clone(parent.inputs)
-	if used := len(c.inputs) - c.read + parent.read; used > 0 {
-		for range 1 + d.random.IntN(3) {
-			c.inputs[d.random.IntN(used)] = d.number()
-		}
-	}
-	return c
-}
-
-// explore returns calls that end without a trap, each with other counts.
-func (d *driver) explore(ctx context.Context) (known []*call) {
-	interpreter := interp.New(engine.Options{Strict: true, MaxSteps: stepLimit, Jobs: 1})
-	defer interpreter.Close()
-	seen := map[string]bool{}
-	for range generations {
-		calls, programs := make([]*call, population), make([]*ir.Module, population)
-		for i := range calls {
-			calls[i] = d.invent(known)
-			programs[i] = d.program(calls[i])
-		}
-		results, _ := interpreter.Run(ctx, programs) // there are none if ctx has ended
-		for i, result := range results {
-			if path := fmt.Sprint(result.Counts); result.Err == nil && !seen[path] {
-				seen[path], known = true, append(known, d.judge(calls[i], result.Counts))
-			}
-		}
-	}
-	return known
-}
-
-func (d *driver) judge(c *call, counts profile.ModuleCounts) *call {
-	c.counts = counts
-	if d.next != nil {
-		c.read = int(counts[d.next.Name].Entry())
-	}
-	c.reached = true
-	for _, p := range d.pieces {
-		ran := counts[p.f.Name]
-		if p == c.piece || ran != nil {
-			c.reached = c.reached && profile.BlocksRun(p.f, ran)[p.seed.Index]
-		}
-		c.cold = c.cold || ran != nil && slices.ContainsFunc(p.cold, func(slot int) bool { return ran[slot] > 0 })
-	}
-	return c
 }
 
 // programs makes drivers of the calls that reach a seed. The first ones keep to

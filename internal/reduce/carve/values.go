@@ -49,7 +49,8 @@ func (x *cutter) isKept(in *ir.Instr) bool {
 	case in.Op == ir.OpCall || in.Op == ir.OpInvoke:
 		return x.called[in.CalleeName()] && !in.Elem.Variadic
 	case in.Op == ir.OpLoad || in.Op == ir.OpStore:
-		return x.options.Memory
+		loadsPointer := in.Typ.Kind == ir.PointerKind && !x.isNamedMemory(in.Args[0])
+		return x.options.Memory == Cells || x.options.Memory == Arena && !loadsPointer
 	}
 	return edit.IsPure(in)
 }
@@ -69,7 +70,7 @@ func (x *cutter) copyInstr(old *ir.Instr, b *ir.Block, depth int) {
 		in.Flags = "" // its pointer may now be a mere number
 	}
 	for i, arg := range args {
-		if isAccess := in.Op == ir.OpLoad || in.Op == ir.OpStore; isAccess && i == len(args)-1 && !x.isNamedMemory(arg) {
+		if isAccess := in.Op == ir.OpLoad || in.Op == ir.OpStore; isAccess && x.options.Memory == Cells && i == len(args)-1 && !x.isNamedMemory(arg) {
 			in.Args[i], in.Tail = x.cell(old), ""
 		} else {
 			in.Args[i] = x.valueAt(arg, depth)
@@ -170,13 +171,13 @@ func (x *cutter) valueAt(v ir.Value, depth int) ir.Value {
 	switch {
 	case home == nil:
 		return ir.Zero(v.Type())
-	case def.Op == ir.OpAlloca && x.options.Memory:
+	case def.Op == ir.OpAlloca && x.options.Memory != Inputs:
 		slot := &ir.Instr{Op: ir.OpAlloca, Name: def.Name, Unnamed: def.Unnamed, Typ: def.Typ, Elem: def.Elem}
 		x.f.Blocks[0].Insert(0, slot, &ir.Instr{Op: ir.OpStore, Typ: ir.Void, Args: []ir.Value{ir.Zero(def.Elem), slot}})
 		x.values[v] = slot
 	case def.Op == ir.OpAlloca:
 		x.values[v] = x.address("%"+def.Name, def.Typ)
-	case edit.CanSpeculate(def) && def.Op != ir.OpSelect && (depth < rebuildDepth || def.Op == ir.OpGEP && x.options.Memory):
+	case edit.CanSpeculate(def) && def.Op != ir.OpSelect && (depth < rebuildDepth || def.Op == ir.OpGEP && x.options.Memory != Inputs):
 		x.copyInstr(def, home, depth+1)
 	default:
 		x.values[v] = x.input(home, nameOf(def), def.Typ)
@@ -191,7 +192,7 @@ func (x *cutter) constant(k *ir.Const) ir.Value {
 		mentionsSymbol = mentionsSymbol || k.Kind == ir.GlobalConst || k.Kind == ir.BlockConst
 	})
 	switch {
-	case !mentionsSymbol || x.options.Memory && x.isData(k):
+	case !mentionsSymbol || x.options.Memory != Inputs && x.isData(k):
 		return k
 	case k.Typ.Kind == ir.PointerKind:
 		return x.address(ir.Ref(k), k.Typ)
@@ -299,8 +300,12 @@ func (x *cutter) readTape(b *ir.Block, name string, t *ir.Type) ir.Value {
 		return next
 	}
 	next.Name = "input"
-	b.Append(&ir.Instr{Op: op, Name: name, Typ: t, Args: []ir.Value{next}})
-	return b.Instrs[len(b.Instrs)-1]
+	value := &ir.Instr{Op: op, Name: name, Typ: t, Args: []ir.Value{next}}
+	if op == ir.OpIntToPtr && x.options.Memory == Arena {
+		value.Op, value.Elem, value.Args = ir.OpGEP, ir.I64, []ir.Value{x.arena(), next}
+	}
+	b.Append(value)
+	return value
 }
 
 // Call returns a new call of f.
