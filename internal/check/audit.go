@@ -21,6 +21,11 @@ type Reach struct {
 	Unsolved int `json:"unsolved"` // functions that were too large, or whose equations had no solution
 }
 
+// Plus adds up two counts.
+func (r Reach) Plus(s Reach) Reach {
+	return Reach{r.Tested + s.Tested, r.Changed + s.Changed, r.Narrow + s.Narrow, r.Unsolved + s.Unsolved}
+}
+
 // Outside is a site whose measured counts lie outside its bounds.
 type Outside struct {
 	Step int    `json:"step"`
@@ -86,7 +91,7 @@ func (c *checker) enterAudit(t *trial, h hearing) {
 	if c.report.Audit == nil {
 		c.report.Audit = &Audit{Passes: map[string]Reach{}, Outside: []Outside{}}
 	}
-	audit, sum := c.report.Audit, c.report.Audit.Passes[t.step.Pass]
+	audit := c.report.Audit
 	audit.Outside = append(audit.Outside, h.outside...)
-	audit.Passes[t.step.Pass] = Reach{sum.Tested + h.reach.Tested, sum.Changed + h.reach.Changed, sum.Narrow + h.reach.Narrow, sum.Unsolved + h.reach.Unsolved}
+	audit.Passes[t.step.Pass] = audit.Passes[t.step.Pass].Plus(h.reach)
 }

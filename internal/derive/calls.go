@@ -27,6 +27,7 @@ type account struct {
 
 	given, after counts
 	limit        Limit
+	void         bool // the simplex found that its equations have no solution
 }
 
 type expansion struct {

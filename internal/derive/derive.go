@@ -51,7 +51,7 @@ type deriver struct {
 	moved     map[transfer][]linear.Var
 	entries   map[transfer]linear.Var
 	absorbed  map[transfer]bool
-	thunks    []func() // they tie each thunk's entry, once the premises have variables
+	thunks    []func() // they tie each thunk's entry, once all calls are booked
 }
 
 // Step derives the bounds after s from premises on s.Before. It fails only if a function cannot be parsed.

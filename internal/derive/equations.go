@@ -53,7 +53,7 @@ func (d *deriver) relate(u *unit, entry linear.Var) {
 
 // build walks the unit's product. It leaves none if the sides cannot be walked together.
 func (u *unit) build() Limit {
-	if u.caution >= flowOnly || u.interchanged() {
+	if u.interchanged() {
 		return ""
 	}
 	for _, in := range u.after.instrs {
@@ -61,7 +61,7 @@ func (u *unit) build() Limit {
 			u.trust(u.after.point(in))
 		}
 	}
-	for {
+	for ; u.caution < flowOnly; u.caution++ {
 		u.findAnchors()
 		if slices.ContainsFunc(u.places, func(p place) bool { return p.in != nil && !p.anchor && returnsTwice(p.in) }) {
 			return ""
@@ -79,10 +79,8 @@ func (u *unit) build() Limit {
 			u.graph = &product{w.nodes, w.paths}
 			return ""
 		}
-		if u.caution++; u.caution >= flowOnly {
-			return ""
-		}
 	}
+	return Contradictory
 }
 
 // conserve gives a variable to each path that leads on to the function's end,

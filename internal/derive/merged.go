@@ -3,6 +3,7 @@ package derive
 import (
 	"slices"
 
+	"weighbridge/internal/derive/linear"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/step"
 )
@@ -44,11 +45,13 @@ func sameCode(f, g *body) bool {
 	})
 }
 
-// absorb hands all the runs of one function to another that has its code.
-func (d *deriver) absorb(t transfer) {
+// absorb hands all the runs of one function to another that has its code, and returns their number.
+func (d *deriver) absorb(t transfer) (entry linear.Var) {
 	d.absorbed[t] = true
 	d.account(t.from).related = true
-	d.later(func() { d.relateAcross(t, d.system.Var()) })
+	entry = d.system.Var()
+	d.later(func() { d.relateAcross(t, entry) })
+	return entry
 }
 
 // becameThunk reports whether a function now only calls another that has the code that it had, and if so relates them.
@@ -61,10 +64,10 @@ func (d *deriver) becameThunk(before, after *body) bool {
 	if target := d.after(t.to); target == nil || !sameCode(before, target) || sameCode(before, after) {
 		return false
 	}
-	d.absorb(t)
+	all := d.absorb(t)
 	a, entry := d.account(before.Name), d.system.Var()
 	a.parts = append(a.parts, counts{entry})
-	d.thunks = append(d.thunks, func() { d.system.Equate(a.given[0], append(d.moved[t], entry)...) })
+	d.thunks = append(d.thunks, func() { d.system.Equate(all, append(d.moved[t], entry)...) })
 	return true
 }
 

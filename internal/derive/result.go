@@ -40,14 +40,19 @@ func (r *Result) Functions() []string {
 
 // Limit returns what kept the named function from being solved, or "".
 func (r *Result) Limit(name string) Limit {
-	a := r.d.accounts[name]
-	switch {
-	case a == nil:
-		return ""
-	case !r.solved && a.after != nil:
+	if r.void(name) {
 		return Contradictory
 	}
-	return a.limit
+	if a := r.d.accounts[name]; a != nil {
+		return a.limit
+	}
+	return ""
+}
+
+// void reports whether the equations of a function have no solution, so that they say nothing.
+func (r *Result) void(name string) bool {
+	a := r.d.accounts[name]
+	return a != nil && (a.void || !r.solved && a.after != nil)
 }
 
 // Source returns the site of Before that has exactly the counts of a site of
@@ -72,7 +77,7 @@ func (r *Result) Source(site profile.Site) (source profile.Site, found bool) {
 func (r *Result) alias(site profile.Site) (source profile.Site, found bool) {
 	slot := r.d.accounts[site.Func.Name].sourceOf(site.Slot)
 	before := r.d.before(site.Func.Name)
-	if slot < 0 || before == nil || r.Limit(site.Func.Name) == Contradictory {
+	if slot < 0 || before == nil || r.void(site.Func.Name) {
 		return source, false
 	}
 	return before.siteAtSlot(slot), true
@@ -82,7 +87,7 @@ func (r *Result) alias(site profile.Site) (source profile.Site, found bool) {
 func (r *Result) intervals(site profile.Site) (counts []Interval, total Interval, ratio []uint64) {
 	counts, total = make([]Interval, site.Arms), Interval{0, Unbounded}
 	a := r.d.accounts[site.Func.Name]
-	if r.Limit(site.Func.Name) == Contradictory {
+	if r.void(site.Func.Name) {
 		for arm := range counts {
 			counts[arm] = total
 		}
@@ -136,7 +141,7 @@ func exact(counts []Interval) bool {
 func (r *Result) needsSimplex(site profile.Site, counts []Interval) bool {
 	const mostArms = 32
 	a := r.d.accounts[site.Func.Name]
-	return a != nil && a.after != nil && !exact(counts) && site.Arms <= mostArms && a.sourceOf(site.Slot) < 0 && r.Limit(a.name) != Contradictory
+	return a != nil && a.after != nil && !exact(counts) && site.Arms <= mostArms && a.sourceOf(site.Slot) < 0 && !r.void(a.name)
 }
 
 // Bounds returns the bounds of a site of the step's After.
@@ -154,7 +159,7 @@ func (r *Result) Bounds(site profile.Site) Bounds {
 	all := r.d.sum(arms...)
 	problem := r.d.system.Around(append([]linear.Var{all}, arms...)...)
 	if problem == nil {
-		a.limit = Contradictory
+		a.void = true
 		return r.Bounds(site)
 	}
 	for arm, v := range arms {

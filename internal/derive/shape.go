@@ -55,6 +55,19 @@ func (u *unit) shapeOf(f *frame, loop *cfg.Loop) shape {
 	return s
 }
 
+// changesTrips reports whether any loop of the function was copied, or counts differently.
+func (u *unit) changesTrips() bool {
+	for _, loop := range u.root.loops().Loops {
+		if u.copied(u.root, loop) || slices.ContainsFunc(loop.Header.Phis(), func(phi *ir.Instr) bool {
+			restarted, strided := u.inductionChanged(u.root, loop, phi)
+			return restarted || strided
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
 // addsLoops reports whether the step made a loop other than by inlining.
 func (u *unit) addsLoops() bool {
 	return (len(u.frames) == 1 || !u.frames[1].traced) && len(u.after.loops().Loops) > len(u.root.loops().Loops)

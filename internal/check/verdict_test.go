@@ -1,0 +1,150 @@
+package check_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/llvm"
+	"weighbridge/internal/profile"
+	"weighbridge/internal/testkit"
+)
+
+// audited checks a module with every step derived, and fails if any count lies outside its bounds.
+func audited(t *testing.T, m *ir.Module, pipeline string, recorder llvm.Recorder) *check.Report {
+	t.Helper()
+	options := optionsFor(t, pipeline, "interp", recorder)
+	options.Audit = true
+	report := mustCheck(t, m, options)
+	if report.Audit == nil {
+		t.Fatal("the pipeline changed nothing")
+	}
+	if report.Unsound != 0 {
+		t.Errorf("counts outside their bounds: %+v", report.Audit.Outside)
+	}
+	return report
+}
+
+func reach(report *check.Report, keep func(pass string) bool) (sum check.Reach) {
+	for pass, r := range report.Audit.Passes {
+		if keep(pass) {
+			sum = sum.Plus(r)
+		}
+	}
+	return sum
+}
+
+func anyPass(string) bool { return true }
+
+func TestVerdictsOnTheCases(t *testing.T) {
+	for _, c := range testkit.Cases(t) {
+		t.Run(c.Name, func(t *testing.T) {
+			report := audited(t, testkit.Module(t, c.Path), c.Passes, llvm.PluginRecorder)
+			for _, f := range report.Findings {
+				if f.Because == "" || c.Class == "derivable" && (f.Verdict != check.Derivable || !slices.Equal(f.Derived, f.Measured)) {
+					t.Errorf("%%%s is %s as %v, and ran %v: %s", f.Block, f.Verdict, f.Derived, f.Measured, f.Because)
+				}
+			}
+			if c.Twin == "" {
+				return
+			}
+			twin := audited(t, testkit.Module(t, c.Twin), c.Passes, llvm.PluginRecorder)
+			for _, f := range slices.Concat(report.Findings, twin.Findings) {
+				// Both modules have the same premises, so the audit of each vouches for the other's bounds.
+				if f.Verdict == check.Derivable && !slices.Equal(f.Derived, f.Measured) {
+					t.Errorf("%%%s is derivable as %v, but ran %v", f.Block, f.Derived, f.Measured)
+				}
+			}
+			if sum := reach(report, anyPass); sum.Narrow == sum.Changed {
+				t.Error("every site is derivable, although the twin runs differently")
+			}
+		})
+	}
+}
+
+// Each file names its passes, and how many of the sites that they change have wide bounds.
+func TestBoundsOfEachKindOfRewrite(t *testing.T) {
+	paths, _ := filepath.Glob(testkit.Path(t, "internal/check/testdata/derive/*.ll"))
+	if len(paths) == 0 {
+		t.Fatal("no cases")
+	}
+	header := regexp.MustCompile(`^; passes: (.*)\n; wide: (\d+)\n`)
+	for i, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			fields := header.FindStringSubmatch(testkit.ReadFile(t, path))
+			sum := reach(audited(t, testkit.Module(t, path), fields[1], llvm.PluginRecorder), anyPass)
+			if wide := strconv.Itoa(sum.Changed - sum.Narrow); wide != fields[2] || sum.Unsolved > 0 {
+				t.Errorf("%+v, want %s wide", sum, fields[2])
+			}
+			if i%2 == 0 || strings.Contains(path, "unroll") {
+				audited(t, testkit.Module(t, path), fields[1], llvm.DumpsRecorder)
+			}
+		})
+	}
+}
+
+func verdicts(report *check.Report) (all []string) {
+	for _, f := range report.Findings {
+		all = append(all, fmt.Sprintf("%s %%%s %s %v: %s", f.Pass, f.Block, f.Verdict, f.Derived, f.Because))
+	}
+	return all
+}
+
+func TestReasonsCanBeCheckedAgainstTheIR(t *testing.T) {
+	rotated := mustCheck(t, testkit.Module(t, "internal/check/testdata/derive/rotate-guard-known-on-edge.ll"), interpreted(t, "loop-rotate"))
+	expectLines(t, verdicts(rotated),
+		"loop-rotate %round derivable [100 700]: the condition is false whenever %round is reached from %next, 700 of 800 times; "+
+			"it is a copy of the branch in %header, which went 200:700; the copy in %latch takes 100:0",
+		"loop-rotate %latch derivable [100 0]: it is a copy of the branch in %header, which went 200:700; the copy in %round takes 100:700")
+	shrunk := mustCheck(t, testkit.Module(t, "internal/check/testdata/derive/global-stored-on-edges-that-ran.ll"), interpreted(t, "globalopt"))
+	expectLines(t, verdicts(shrunk), "globalopt %join derivable [100 0]: @level is true whenever %v.b loads it: "+
+		"on the edges that ran, the load always comes after a store of that value, with no other in between")
+}
+
+func TestAClaimOutsideWideBoundsIsImpossible(t *testing.T) {
+	report := mustCheck(t, testkit.Module(t, "testdata/cases/instcombine-nested-select.ll"), interpreted(t, "instcombine"))
+	i := slices.IndexFunc(report.Findings, func(f *check.Finding) bool { return f.Instruction == "outer" })
+	if f := report.Findings[i]; f.Verdict != check.Impossible || f.Bounds[0] != (check.Range{Low: 0.25, High: 0.5}) {
+		t.Errorf("%s within %v, want impossible within 25%% to 50%%", f.Verdict, f.Bounds)
+	}
+}
+
+// withClaim returns a case with other weights on the first branch of @f.
+func withClaim(t *testing.T, name string, claim profile.Claim) *ir.Module {
+	m := testkit.Module(t, "testdata/cases/"+name+".ll")
+	profile.SetClaim(profile.Sites(m.Func("f"))[1], claim)
+	return m
+}
+
+func TestAFindingThatRestsOnAnOffSiteIsInherited(t *testing.T) {
+	m := withClaim(t, "simplifycfg-thread-known-value", profile.Claim{Kind: profile.Weights, Weights: []uint64{5, 95}})
+	findings := mustCheck(t, m, interpreted(t, "simplifycfg")).Findings
+	if last := findings[len(findings)-1]; last.Block != "right" || last.Verdict != check.Inherited || !strings.Contains(last.Because, "%entry of @f") {
+		t.Errorf("%%%s is %s: %s", last.Block, last.Verdict, last.Because)
+	}
+}
+
+func TestAHintIsNoPremise(t *testing.T) {
+	m := withClaim(t, "simplifycfg-thread-known-value", profile.Claim{Kind: profile.Expected, Weights: []uint64{2000, 1}})
+	findings := mustCheck(t, m, interpreted(t, "simplifycfg")).Findings
+	if len(findings) != 1 || findings[0].Verdict != check.Undetermined {
+		t.Errorf("got %v, want one undetermined finding", lines(findings))
+	}
+}
+
+func TestBoundsHoldOverEveryStepOfRandomPrograms(t *testing.T) {
+	var sum check.Reach
+	for seed, pipeline := range map[int]string{1: "default<O2>", 5: "default<O2>", 8: "default<O3>", 12: "default<O2>", 7: "default<O2>"} {
+		report := audited(t, testkit.Module(t, testkit.Csmith(t, seed)), pipeline, llvm.PluginRecorder)
+		sum = sum.Plus(reach(report, func(pass string) bool { return pass != "inline" }))
+	}
+	if 2*sum.Narrow <= sum.Changed {
+		t.Errorf("only %d of %d changed sites have narrow bounds", sum.Narrow, sum.Changed)
+	}
+}
