@@ -10,6 +10,7 @@ func workloads() []workload {
 		{name: "sweep", summary: "the sites that each built-in pass leaves off, beside LLVM's", run: sweepPasses, long: true},
 		{name: "reduce", summary: "reducing csmith findings, beside llvm-reduce with an equivalent script", run: reduceCsmith},
 		{name: "queue", summary: "the queue's share of a campaign, and the jobs a second that each database takes", run: queue},
+		{name: "repair", summary: "the sites off after opt -O2, repair and repair --feed on three real programs", run: repairPrograms, long: true},
 		{name: "scaling", summary: "weighbridge's own time when the input grows tenfold", run: scaling},
 	}
 }

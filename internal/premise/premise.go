@@ -127,7 +127,7 @@ func (r *reader) vote() {
 	for _, b := range r.bodies {
 		if b.entry > 0 && b.weighted {
 			hasZero = hasZero || slices.ContainsFunc(b.weights, func(weights []uint64) bool { return slices.Contains(weights, 0) })
-			plain.add(b, b.weights)
+			plain.add(b, withoutHints(b.weights))
 		}
 	}
 	if r.votes = plain; hasZero {
@@ -135,7 +135,7 @@ func (r *reader) vote() {
 	}
 	for _, b := range r.bodies {
 		if b.entry > 0 && b.weighted {
-			lessOne.add(b, b.weightsLessOne())
+			lessOne.add(b, withoutHints(b.weightsLessOne()))
 		}
 	}
 	if lessOne.counts > plain.counts && lessOne.counts >= lessOne.ratios {
@@ -153,7 +153,7 @@ func (v *votes) add(b *body, weights [][]uint64) {
 		if b.flow(weights, b.entry+1, allReturn) == nil {
 			v.counts++
 		}
-	case b.flow(weights, b.entry, mayLeave) == nil && b.flow(withoutHints(weights), b.entry, mayLeave) == nil:
+	case b.flow(weights, b.entry, mayLeave) == nil:
 		v.ratios++
 	}
 }
@@ -166,7 +166,11 @@ func (r *reader) read(b *body) *Reading {
 		return &Reading{calls: map[string]derive.Interval{}}
 	}
 	if b.entry > 0 && !r.Unrelated[b.Name] && r.votes.counts >= r.votes.ratios {
-		for _, weights := range [][][]uint64{b.weights, withoutHints(b.weights)} {
+		readings := [][][]uint64{b.weights, withoutHints(b.weights)}
+		if r.votes.counts == 0 { // 2000:1 is a count only among other counts
+			readings = readings[1:]
+		}
+		for _, weights := range readings {
 			if reading := b.flow(weights, b.entry, mayLeave); reading != nil && r.believes(b, weights) {
 				return reading
 			}

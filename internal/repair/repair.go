@@ -101,7 +101,7 @@ func (r *repairer) rewrite(last *ir.Module) *ir.Module {
 	repaired := last.Fork()
 	for _, fn := range last.Funcs() {
 		s := r.states[fn.Name]
-		if s == nil || !fn.Defined || !slices.ContainsFunc(s.records, func(r record) bool { return r.standing >= loose }) {
+		if s == nil || !fn.Defined || !slices.ContainsFunc(s.records, func(r record) bool { return r.mendable() }) {
 			continue
 		}
 		fn = fn.Clone()
@@ -126,7 +126,7 @@ func (r *repairer) mend(s *state, sites []profile.Site) (weights []step.Weights)
 	}
 	for i, site := range sites {
 		rec := &s.records[i]
-		if rec.standing < loose || s.executions(rec) < float64(r.MinCount) {
+		if !rec.mendable() || s.executions(rec) < float64(r.MinCount) {
 			continue
 		}
 		change := Change{Finding: s.describe(site, rec, r.tolerance)}

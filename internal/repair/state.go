@@ -194,8 +194,11 @@ func (f *follower) judge(r *record) standing {
 }
 
 // provablyOff reports whether a run would find the site off.
-func (r *record) provablyOff() bool {
-	return r.standing == off && (r.bounds.Runs() || r.bounds.Shares == nil && r.claim.Kind == profile.Weights)
+func (r *record) provablyOff() bool { return r.standing == off && r.mendable() }
+
+// mendable reports whether the bounds give a better claim. That of a branch which may never run is left alone.
+func (r *record) mendable() bool {
+	return r.standing >= loose && (r.bounds.Runs() || r.bounds.Shares == nil && r.claim.Kind == profile.Weights)
 }
 
 // describe returns the finding that a record amounts to, without an ID.
