@@ -25,6 +25,7 @@ type inputs struct {
 	bodies     map[bodyKey]*body
 	callTraits map[callKey]callTraits
 	sizes      *ir.Layout
+	probing    bool  // the step changed nothing, and only holds the premises against the facts
 	err        error // the first body that could not be parsed
 }
 
@@ -55,9 +56,16 @@ type deriver struct {
 }
 
 // Step derives the bounds after s from premises on s.Before. It fails only if a function cannot be parsed.
-func Step(s *step.Step, premises Premises) (*Result, error) {
+func Step(s *step.Step, premises Premises) (*Result, error) { return deriveStep(s, premises, false) }
+
+// Probe is Step for a step that leaves the code as it is. It takes no shortcut and never
+// distrusts the origins, so a function's Limit is Contradictory if its premises do not fit its facts.
+func Probe(s *step.Step, premises Premises) (*Result, error) { return deriveStep(s, premises, true) }
+
+func deriveStep(s *step.Step, premises Premises, probing bool) (*Result, error) {
 	in := &inputs{
-		step: s, premises: premises, changes: make(map[string]step.Change, len(s.Changes)),
+		probing: probing,
+		step:    s, premises: premises, changes: make(map[string]step.Change, len(s.Changes)),
 		origins: map[string][]step.Origin{}, bodies: map[bodyKey]*body{}, callTraits: map[callKey]callTraits{},
 	}
 	for _, change := range s.Changes {
@@ -75,7 +83,7 @@ func Step(s *step.Step, premises Premises) (*Result, error) {
 		if in.err != nil {
 			return nil, in.err
 		}
-		if solved || caution == flowOnly {
+		if solved || caution == flowOnly || probing {
 			return newResult(d, solved), nil
 		}
 	}
@@ -178,7 +186,10 @@ func (d *deriver) relateChange(change step.Change) {
 		return
 	}
 	u := d.newUnit(before, after, d.originsOf(change), change.Origins == nil)
-	if a.from = u.untouched(); a.from == nil {
+	if !d.probing {
+		a.from = u.untouched()
+	}
+	if a.from == nil {
 		d.relate(u, d.system.Var())
 	}
 }

@@ -44,7 +44,7 @@ func (d *deriver) relate(u *unit, entry linear.Var) {
 	source.related = true
 	target.parts, target.relations = append(target.parts, r.counts(u.after)), append(target.relations, r)
 	r.findAliases()
-	if slices.Contains(r.from[1:], -1) {
+	if d.probing || slices.Contains(r.from[1:], -1) {
 		r.flows = d.flow(u.after.body, r.counts(u.after), func(call *ir.Instr) bool { return u.at(u.after.point(call)).fails })
 		r.boundLoops()
 	}

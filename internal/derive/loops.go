@@ -15,7 +15,7 @@ func (r *relation) boundLoops() {
 	forest := r.after.loops()
 	changed := make([]bool, len(forest.Loops))
 	for _, site := range r.after.sites[1:] {
-		if r.from[site.Slot] < 0 {
+		if r.probing || r.from[site.Slot] < 0 {
 			for loop := forest.Of(site.Block()); loop != nil && !changed[loop.Index]; loop = loop.Parent {
 				changed[loop.Index] = true
 			}

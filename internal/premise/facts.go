@@ -70,7 +70,7 @@ func (r *reader) neverLeaves(b *body) *Contradiction {
 
 func isConstant(term *ir.Instr) bool { return len(term.Args) > 0 && ir.AsInt(term.Args[0]) != nil }
 
-// trial holds premises against the facts of a function, by deriving a step that makes a copy of it.
+// trial holds premises against the facts of a function, by deriving a step that leaves it as it is.
 type trial struct {
 	*body
 	known *derive.Known
@@ -82,7 +82,7 @@ func newTrial(b *body, known *derive.Known) *trial {
 	before, after := b.module, b.module.Fork()
 	change := step.Change{Before: b.Function, After: b.Clone(), Origins: make([]step.Origin, b.NumInstrs())}
 	for i := range change.Origins {
-		change.Origins[i] = step.Origin{Func: b.Name, Index: int32(i)}
+		change.Origins[i] = step.Origin{Func: b.Name, Index: int32(i), Same: true}
 	}
 	after.SetFunc(change.After)
 	t := &trial{body: b, known: known, step: &step.Step{Function: b.Name, Before: before, After: after, Changes: []step.Change{change}}}
@@ -112,7 +112,7 @@ func (t *trial) assuming(n int) (*derive.Result, error) {
 			assumed[name] = &derive.Known{}
 		}
 	}
-	return derive.Step(t.step, derive.Premises{}.With(assumed))
+	return derive.Probe(t.step, derive.Premises{}.With(assumed))
 }
 
 // firstMisfit returns the place of the first site whose claim does not fit the facts and the claims before it.
