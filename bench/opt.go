@@ -36,7 +36,7 @@ func optDuktape(l *lab) error {
 
 // sweepPasses makes the programs for ./bench/sweep and runs it on them.
 func sweepPasses(l *lab) error {
-	const programs, sample = 300, 20
+	const programs, sample = 300, 10
 	var random, actual []string
 	for seed := 1; len(random) < programs; seed++ {
 		quick, err := l.endsQuickly(seed)
