@@ -88,7 +88,7 @@ func (c *checker) hear(t *trial, recounted []string) (h hearing, err error) {
 		if outside := c.judge(t, result, ch); outside != nil && !c.Audit {
 			h.outside = append(h.outside, *outside)
 		}
-		if limit := result.Limit(ch.site.Func.Name); limit != "" {
+		if limit := result.Limit(ch.site.Func.Name); limit != "" && ch.finding.Verdict == Undetermined {
 			h.limits[limit] = append(h.limits[limit], ch.site.Func.Name)
 		}
 	}
@@ -163,10 +163,10 @@ func (c *checker) enter(t *trial, h hearing) {
 	c.report.Unsound += len(h.outside)
 	c.enterAudit(t, h)
 	for _, name := range h.limits[derive.TooLarge] {
-		c.noteOnce(fmt.Sprintf("@%s is too large to derive its counts after %s, so its findings there are undetermined.", ir.Quote(name), t.step.Pass))
+		c.noteOnce(fmt.Sprintf("@%s is too large to derive its counts after %s, so some findings there are undetermined.", ir.Quote(name), t.step.Pass))
 	}
 	for _, name := range h.limits[derive.Contradictory] {
-		c.noteOnce(fmt.Sprintf("The counts of @%s could not be followed through %s, so its findings there are undetermined.", ir.Quote(name), t.step.Pass))
+		c.noteOnce(fmt.Sprintf("The counts of @%s could not be followed through %s, so some findings there are undetermined.", ir.Quote(name), t.step.Pass))
 	}
 }
 

@@ -117,7 +117,7 @@ func (b Bounds) Contains(counts []uint64) bool {
 		if !b.Counts[i].Contains(n) {
 			return false
 		}
-		if b.Shares != nil && total > 0 && !(b.Counts[i].Exact() && b.Total.Exact()) {
+		if b.Shares != nil && total > 0 && (!b.Counts[i].Exact() || !b.Total.Exact()) {
 			if share := fraction(n, total); share.Cmp(b.Shares[i].Low) < 0 || share.Cmp(b.Shares[i].High) > 0 {
 				return false
 			}

@@ -233,7 +233,10 @@ func (r *relation) findAliases() {
 func (d *deriver) relateLoosely(u *unit, entry linear.Var) {
 	source, target := d.account(u.root.Name), d.account(u.after.Name)
 	before, after := d.unknowns(u.root.body), d.unknowns(u.after.body)
-	d.flowAfter(u.after.body, after)
+	loose := &relation{unit: u, from: slices.Repeat([]int{-1}, len(after)), flows: d.flowAfter(u.after.body, after)}
+	if target.limit != TooLarge {
+		loose.boundLoops()
+	}
 	d.system.Equate(entry, after[0])
 	if u.recurses {
 		d.system.Equate(before[0], entry, d.system.Var())

@@ -196,7 +196,9 @@ func (e *explanation) describe() {
 	for _, r := range e.account.relations[:min(len(e.account.relations), mostListed)] {
 		r.describe(e)
 	}
-	if e.clauses == nil {
+	if e.clauses == nil && e.account.relations == nil {
+		e.say("the step could not be followed through @%s, and by flow alone it runs %s times", ir.Quote(e.account.name), e.Bounds(e.site).Total)
+	} else if e.clauses == nil {
 		e.say("no site before the step tests its condition, and it runs %s times", e.Bounds(e.site).Total)
 	}
 }

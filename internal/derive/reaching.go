@@ -24,7 +24,8 @@ const (
 // all yields the positions of the bits.
 func (c contents) all() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for ; c != 0 && yield(bits.TrailingZeros64(uint64(c))); c &= c - 1 {
+		for c != 0 && yield(bits.TrailingZeros64(uint64(c))) {
+			c &= c - 1
 		}
 	}
 }

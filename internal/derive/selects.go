@@ -24,7 +24,7 @@ func (w *walker) unpaired(c choice) bool { return w.at(c.point).pair == nil && !
 // finish ends a path at a node.
 func (w *walker) finish(t trail, to node) {
 	if len(w.selects) == 0 {
-		w.arrive(t, to, nil)
+		w.arrive(to, nil)
 		return
 	}
 	const mostForks = 4
@@ -99,7 +99,7 @@ func (w *walker) settle(t trail, to node, choices []choice, forks int) {
 		return
 	}
 	w.tallies = append(w.tallies, decided...)
-	w.arrive(t, to, groups)
+	w.arrive(to, groups)
 }
 
 // linking returns a test that bears on a select after the step that nothing is

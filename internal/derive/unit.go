@@ -110,7 +110,7 @@ func (d *deriver) newUnit(source, target *body, origins []step.Origin, guessed b
 	}
 	u.expandVanished()
 	// A guess takes the one branch that is left of an unrolled loop for the original.
-	u.sameEdges = u.keepsEdges() && !(guessed && u.changesTrips())
+	u.sameEdges = u.keepsEdges() && (!guessed || !u.changesTrips())
 	return u
 }
 
