@@ -119,7 +119,7 @@ func TestRandomProgramsReduceToAFewLines(t *testing.T) {
 			if confirm(t, result, dir); result.From < 400 || result.Instructions > 40 || result.Finding.Pass != test.pass {
 				t.Errorf("%s, from %d to %d instructions", result.Finding.Pass, result.From, result.Instructions)
 			}
-			for _, want := range []string{"LLVM 22", result.Pipeline, "| Arm | Claimed | Measured |", "(after.svg)", "define i32 @main()"} {
+			for _, want := range []string{"LLVM 22", result.Pipeline, "| Arm | Claimed | Measured |", "(after.svg)", "define i32 @main("} {
 				if !strings.Contains(string(result.Files[ReportFile]), want) {
 					t.Errorf("no %q in:\n%s", want, result.Files[ReportFile])
 				}

@@ -80,7 +80,7 @@ func (j *judge) couldShow(m *ir.Module) bool {
 
 // newEntrant returns nil for a module that cannot share a run.
 func newEntrant(m *ir.Module, number int, passed *bool) *entrant {
-	if m.Global("llvm.global_ctors") != nil || m.Global("llvm.global_dtors") != nil || len(m.Func("main").Params) > 0 {
+	if m.Global("llvm.global_ctors") != nil || m.Global("llvm.global_dtors") != nil || len(m.Func("main").Params) > 1 {
 		return nil
 	}
 	e := &entrant{passed: passed, suffix: ".c" + strconv.Itoa(number), flags: m.Named("llvm.module.flags").Nodes}
@@ -135,7 +135,8 @@ func (j *judge) screenTogether(ctx context.Context, entrants []*entrant, t trial
 			continue
 		}
 		program := after.Fork()
-		program.SetFunc(carve.Function(program, "main", ir.I32, carve.Call(main), carve.Return(ir.I32)))
+		argc := []ir.Value{ir.NewInt(ir.I32, int64(1+len(j.options.Program.Args)))}
+		program.SetFunc(carve.Function(program, "main", ir.I32, carve.Call(main, argc[:len(main.Params)]...), carve.Return(ir.I32)))
 		run := runOne(ctx, runner, program)
 		if run.Err != nil {
 			*e.passed = t.lastResort == anyEngine

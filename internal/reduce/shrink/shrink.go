@@ -52,7 +52,7 @@ func moves() []move {
 	return []move{
 		dropColdArms, byLastValue(isCall), byLastValue(isEffect), tidyFunctions, returnEarly, takeHotArms, takeOtherArms, dropCases,
 		byLastValue(isValue), tidyBlocks, byOperand, byParam, fixParams, byVariable, plainOperands, zeroGlobals,
-		trimSignatures, becomeMain, stripDecoration,
+		byCounter, trimSignatures, becomeMain, stripDecoration, byArgumentCount,
 	}
 }
 
