@@ -33,9 +33,9 @@ func newVersionCommand() *cobra.Command {
 				printPart(out, "plugin", "missing: it needs LLVM")
 				printPart(out, "interp", "built in")
 				printPart(out, "native", "missing: it needs LLVM's clang")
-				return nil
+			} else {
+				describeToolchain(cmd.Context(), out, toolchain)
 			}
-			describeToolchain(cmd.Context(), out, toolchain)
 			return nil
 		},
 	}

@@ -138,14 +138,14 @@ func (p *bodyParser) switchCases() {
 }
 
 func (p *bodyParser) computation(in *Instr) {
-	switch op := in.Op; {
-	case op == OpPhi:
+	switch in.Op {
+	case OpPhi:
 		p.phi(in)
 		return
-	case op == OpLandingPad:
+	case OpLandingPad:
 		p.landingPad(in)
 		return
-	case op == OpICmp || op == OpFCmp:
+	case OpICmp, OpFCmp:
 		p.predicate(in)
 	}
 	at := p.start

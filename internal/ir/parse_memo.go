@@ -47,9 +47,10 @@ func (p *parser) closerOf(opening, closing byte) int {
 	const longest = 400
 	depth := 0
 	for i := p.start; i < min(len(p.text), p.start+longest); i++ {
-		if p.text[i] == opening {
+		switch p.text[i] {
+		case opening:
 			depth++
-		} else if p.text[i] == closing {
+		case closing:
 			if depth--; depth <= 0 {
 				return i + 1
 			}
