@@ -26,7 +26,7 @@ func (l *lab) check(input string) (*check.Report, cost, error) {
 }
 
 func checkCsmith(l *lab) error {
-	const seeds, samples = 19, 6
+	const seeds, samples = 19, 4
 	var ours, stock, plain time.Duration
 	var times []time.Duration
 	var peak int64
@@ -43,7 +43,7 @@ func checkCsmith(l *lab) error {
 		if err != nil {
 			return err
 		}
-		recipe, err := l.stockInFull(input, samples)
+		recipe, err := l.stock(input, samples)
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func checkCsmith(l *lab) error {
 	slices.Sort(times)
 	header("check", "median", "slowest", "peak memory", "stock recipe", "times faster", "plain opt", "times opt")
 	row(ours, times[seeds/2], times[seeds-1], mebibytes(peak), stock, ratio(stock, ours), plain, ratio(ours, plain))
-	fmt.Printf("\nThe recipe makes every dump, and builds and runs %d of each program's.\n", samples)
+	fmt.Printf("\nThe recipe is estimated from %d steps of each program.\n", samples)
 	return nil
 }
 
@@ -73,14 +73,14 @@ func checkPrograms(l *lab) error {
 		if err != nil {
 			return err
 		}
-		recipe, err := l.stockSampled(input, len(report.Steps), samples)
+		recipe, err := l.stock(input, samples)
 		if err != nil {
 			return err
 		}
 		row(name, len(report.Steps), report.Runs, checking.wall, mebibytes(checking.peak),
 			plain.wall, ratio(checking.wall, plain.wall), recipe, ratio(recipe, checking.wall))
 	}
-	fmt.Printf("\nThe recipe is estimated from %d steps of each program, and charged only for the steps in functions that ran.\n", samples)
+	fmt.Printf("\nThe recipe is estimated from %d steps of each program.\n", samples)
 	return nil
 }
 

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,31 +14,21 @@ import (
 	"weighbridge/internal/step"
 )
 
-// The stock recipe dumps the module after each step that changed it, and then
-// instruments, builds and runs each dump, on all cores. Its second half is timed
-// on evenly spaced dumps and scaled to all of them.
-
-// stockInFull times the recipe with every dump really made.
-func (l *lab) stockInFull(input string, samples int) (time.Duration, error) {
-	var dumps [][]byte
-	start := time.Now()
-	err := l.streamDumps(input, func(dump []byte) { dumps = append(dumps, dump) })
-	dumping := time.Since(start)
-	if err != nil {
+// stock estimates the recipe with stock tools: dump the module after each step, then
+// instrument, build and run each dump, on all cores. It times evenly spaced dumps and
+// scales that to all. The estimate is low: it charges each step one printing of the
+// module, though -print-changed prints it round every pass, also those that change nothing.
+func (l *lab) stock(input string, samples int) (time.Duration, error) {
+	steps := 0
+	if err := l.record(input, func(*step.Step) { steps++ }); err != nil {
 		return 0, err
 	}
-	var sampled [][]byte
-	for i := range samples {
-		sampled = append(sampled, dumps[(2*i+1)*len(dumps)/(2*samples)])
-	}
-	each, err := l.countDumps(sampled)
-	return dumping + each*time.Duration(len(dumps)), err
-}
-
-// stockSampled estimates the recipe where dumping alone would take hours. It
-// charges each step one printing of the module, though opt prints it round every pass.
-func (l *lab) stockSampled(input string, steps, samples int) (time.Duration, error) {
-	dumps, err := l.sampleSteps(input, steps, samples)
+	var dumps [][]byte
+	err := l.record(input, func(s *step.Step) {
+		if len(dumps) < samples && s.Index >= (2*len(dumps)+1)*steps/(2*samples) {
+			dumps = append(dumps, []byte(s.After.String()))
+		}
+	})
 	if err != nil {
 		return 0, err
 	}
@@ -57,48 +44,15 @@ func (l *lab) stockSampled(input string, steps, samples int) (time.Duration, err
 	return (each + max(printing.wall-reading.wall, 0)) * time.Duration(steps), err
 }
 
-func (l *lab) streamDumps(input string, take func([]byte)) error {
-	reader, writer := io.Pipe()
-	var group errgroup.Group
-	group.Go(func() error {
-		defer writer.Close()
-		args := []string{l.llvm.Opt, "-O2", "-disable-output", "-print-changed=quiet", "-print-module-scope", input}
-		return proc.Command{Args: args, Stderr: writer}.Run(l.ctx)
-	})
-	var dump []byte
-	lines := bufio.NewReaderSize(reader, 1<<20)
-	for {
-		line, err := lines.ReadBytes('\n')
-		if err == nil && !bytes.HasPrefix(line, []byte("*** IR ")) {
-			dump = append(dump, line...)
-			continue
-		}
-		if len(dump) > 0 {
-			take(dump)
-		}
-		if dump = nil; err != nil {
-			return group.Wait()
-		}
-	}
-}
-
-// sampleSteps returns the whole module after evenly spaced steps.
-func (l *lab) sampleSteps(input string, steps, samples int) ([][]byte, error) {
+// record calls visit for each step of -O2 on a file.
+func (l *lab) record(input string, visit func(*step.Step)) error {
 	m, err := readModule(input)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var dumps [][]byte
-	_, err = llvm.NewOptimizer(l.llvm, llvm.Options{}).Record(l.ctx, m, step.Request{
-		Pipeline: "default<O2>",
-		Step: func(s *step.Step) error {
-			if len(dumps) < samples && s.Index >= (2*len(dumps)+1)*steps/(2*samples) {
-				dumps = append(dumps, []byte(s.After.String()))
-			}
-			return nil
-		},
-	})
-	return dumps, err
+	request := step.Request{Pipeline: "default<O2>", Step: func(s *step.Step) error { visit(s); return nil }}
+	_, err = llvm.NewOptimizer(l.llvm, llvm.Options{}).Record(l.ctx, m, request)
+	return err
 }
 
 // countDumps instruments, builds and runs dumps with LLVM's own profiling, and returns the time for one.

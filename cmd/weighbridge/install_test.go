@@ -23,14 +23,14 @@ func expectWorks(t *testing.T, binary string) {
 func TestInstallFromAClone(t *testing.T) {
 	clone, bin := filepath.Join(t.TempDir(), "weighbridge"), t.TempDir()
 	testkit.Run(t, "git", "clone", "--quiet", "--depth=1", "file://"+testkit.Path(t, "."), clone)
-	// With -trimpath this shares its build cache with the archive's build.
-	testkit.Run(t, "env", "-C", clone, "GOBIN="+bin, "CGO_ENABLED=0", "go", "install", "-trimpath", "./cmd/weighbridge")
+	testkit.Run(t, "env", "-C", clone, "GOBIN="+bin, "go", "install", "./cmd/weighbridge")
 	expectWorks(t, filepath.Join(bin, "weighbridge"))
 }
 
 func TestArchive(t *testing.T) {
 	dist, platform := t.TempDir(), runtime.GOOS+"-"+runtime.GOARCH
-	testkit.Run(t, "make", "-C", testkit.Path(t, "."), platform, "DIST="+dist)
+	// Trimming paths would compile every dependency again.
+	testkit.Run(t, "make", "-C", testkit.Path(t, "."), platform, "DIST="+dist, "TRIMPATH=false")
 	unpacked := filepath.Join(dist, "weighbridge-"+platform)
 	testkit.Run(t, "tar", "-C", dist, "-xzf", unpacked+".tar.gz")
 	expectWorks(t, filepath.Join(unpacked, "weighbridge"))

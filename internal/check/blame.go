@@ -78,7 +78,8 @@ func (c *checker) charges(s *analysedStep, tracer *tracer) []charge {
 	var charges []charge
 	state := tracer.after
 	for i, standing := range state.standings {
-		if !standing.off {
+		// Before LLVM 19, the weights that stand for llvm.expect are not marked as hints.
+		if !standing.off || profile.LooksExpected(state.claims[i].Weights) && tracer.before != nil && callsExpect(tracer.before.fn) {
 			continue
 		}
 		sources := tracer.sources(i)

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"regexp"
 	"runtime"
+	"slices"
 
 	"weighbridge/internal/derive"
 	"weighbridge/internal/engine"
@@ -141,8 +142,22 @@ func (c *checker) run(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
+	c.noteEmptyChoice()
 	c.report.Result, err = c.tally(ctx, last)
 	return err
+}
+
+// noteEmptyChoice keeps a misspelt pass or function from looking like a clean result.
+func (c *checker) noteEmptyChoice() {
+	if c.Pass != "" && !slices.ContainsFunc(c.report.Steps, func(s StepSummary) bool { return s.Pass == c.Pass }) {
+		c.note("No pass named " + c.Pass + " made a step.")
+	}
+	for name := range c.ledger.history {
+		if c.watches(name) {
+			return
+		}
+	}
+	c.note("No function matches " + c.Function.String() + ".")
 }
 
 func (c *checker) note(text string) { c.report.Notes = append(c.report.Notes, text) }

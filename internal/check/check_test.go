@@ -262,6 +262,21 @@ b:
 	}
 }
 
+func TestUnmarkedHintsOfAnOlderLLVMAreNoFinding(t *testing.T) {
+	text := strings.Replace(testkit.ReadFile(t, "examples/drain.ll"), "  br i1 %again,",
+		"  %hint = call i1 @llvm.expect.i1(i1 %again, i1 false)\n  br i1 %hint,", 1) + "declare i1 @llvm.expect.i1(i1, i1)\n"
+	older, err := llvm.Find(t.Context(), "opt-16")
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := interpreted(t, "lower-expect,instcombine")
+	options.Optimizer = llvm.NewOptimizer(older, llvm.Options{Recorder: llvm.DumpsRecorder})
+	report := mustCheck(t, testkit.Parse(t, text), options)
+	if expectLines(t, lines(report.Findings)); len(report.Steps) == 0 {
+		t.Error("the hint was not lowered")
+	}
+}
+
 // scripted is an optimiser whose steps each replace one piece of the module's text.
 type scripted struct {
 	step.Optimizer

@@ -12,11 +12,15 @@ import (
 func lowerExpect(m *ir.Module) *ir.Module {
 	lowered := m.Fork()
 	for _, f := range m.Funcs() {
-		if slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return slices.ContainsFunc(b.Instrs, isExpect) }) {
+		if callsExpect(f) {
 			lowered.SetFunc(withoutExpect(f))
 		}
 	}
 	return lowered
+}
+
+func callsExpect(f *ir.Function) bool {
+	return slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return slices.ContainsFunc(b.Instrs, isExpect) })
 }
 
 func isExpect(in *ir.Instr) bool {
