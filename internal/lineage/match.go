@@ -178,10 +178,44 @@ func (m *matcher) matchCopies(sources []*prints) {
 			}
 		}
 	}
+	m.matchComparisons(sources[0])
 	for _, source := range sources {
 		m.matchByCondition(source, false)
 	}
 	m.spread(false)
+}
+
+// matchComparisons takes a comparison for a copy of the only one that tested its operand in the same way.
+func (m *matcher) matchComparisons(old *prints) {
+	type use struct {
+		operand  ir.Value
+		position int
+		pred     ir.Pred
+	}
+	only := map[use]*ir.Instr{}
+	for _, in := range old.instrs {
+		for i := 0; in.Pred != "" && i < len(in.Args); i++ {
+			key := use{in.Args[i], i, in.Pred}
+			if _, seen := only[key]; seen {
+				only[key] = nil
+			} else {
+				only[key] = in
+			}
+		}
+	}
+	for _, in := range m.after.instrs {
+		for i := 0; in.Pred != "" && i < len(in.Args); i++ {
+			operand, isInstr := in.Args[i].(*ir.Instr)
+			if !isInstr || m.from[operand.Index] == nil {
+				continue
+			}
+			// Against a constant, it is another test unless the constant is the same.
+			if match := only[use{m.from[operand.Index], i, in.Pred}]; match != nil &&
+				(ir.AsInt(match.Args[1-i]) == nil || ir.SameValue(match.Args[1-i], in.Args[1-i])) {
+				m.pair(in, match, false)
+			}
+		}
+	}
 }
 
 // matchTerminators gives a terminator that is still alone that of the block its last paired neighbour came from.
