@@ -1,16 +1,16 @@
 ; passes: gvn
-@sink = global i32 0
-@in = global i1 true
+@sink.i32 = global i32 0
+@in = global i1 false
 
 define i32 @main() !prof !0 {
 entry:
-  %c = load i1, ptr @in
-  %first = select i1 %c, i32 0, i32 7, !prof !1
-  store volatile i32 %first, ptr @sink
-  %second = select i1 %c, i32 0, i32 7, !prof !1
-  store volatile i32 %second, ptr @sink
+  %go = load i1, ptr @in
+  %bf.set.lcssa = select i1 %go, i32 0, i32 3, !prof !1
+  %select = select i1 %go, i32 0, i32 3, !prof !1
+  %bf.set.lcssa1 = or i32 %bf.set.lcssa, %select
+  store volatile i32 %bf.set.lcssa1, ptr @sink.i32
   ret i32 0
 }
 
 !0 = !{!"function_entry_count", i64 1}
-!1 = !{!"branch_weights", i32 1, i32 0}
+!1 = !{!"branch_weights", i32 0, i32 1}
