@@ -1,6 +1,5 @@
 LINT = go tool -modfile=tools/go.mod golangci-lint
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
-export CGO_ENABLED = 0
 
 .PHONY: build packages lint test bench fuzz dist $(PLATFORMS)
 

@@ -110,8 +110,8 @@ func parseDuktape(l *lab) error {
 	if err != nil {
 		return err
 	}
-	header("weighbridge opt -passes=verify", "peak memory", "opt -disable-output", "peak memory", "times faster")
-	row(ours.wall, mebibytes(ours.peak), theirs.wall, mebibytes(theirs.peak), ratio(theirs.wall, ours.wall))
+	header("weighbridge opt -passes=verify", "opt -disable-output", "times faster")
+	row(ours.wall, theirs.wall, ratio(theirs.wall, ours.wall))
 	fmt.Printf("\nBoth start, parse every body and verify; the median of %d runs.\n", runs)
 	return nil
 }

@@ -24,8 +24,8 @@ func scaling(l *lab) error {
 		size  int
 		build func(size int) string
 	}{
-		{"200 functions, then 2,000", 200, func(n int) string { return syntheticProgram(n, 2) }},
-		{"one function of 200 tests, then 2,000", 200, func(n int) string { return syntheticProgram(1, n) }},
+		{"50 functions, then 500", 50, func(n int) string { return syntheticProgram(n, 2) }},
+		{"one function of 50 tests, then 500", 50, func(n int) string { return syntheticProgram(1, n) }},
 	} {
 		small, err := l.ownTime(shape.build(shape.size))
 		if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -73,7 +74,13 @@ func (l *lab) countDumps(dumps [][]byte) (time.Duration, error) {
 			if _, err := l.time(clang, "-w", "-O0", "-fprofile-generate", base+".ll", "-o", base); err != nil {
 				return err
 			}
-			return proc.Command{Args: []string{base}, Env: []string{"LLVM_PROFILE_FILE=" + base + ".profraw"}}.Run(l.ctx)
+			err := proc.Command{Args: []string{base}, Env: []string{"LLVM_PROFILE_FILE=" + base + ".profraw"}}.Run(l.ctx)
+			if failure, ok := errors.AsType[*proc.Error](err); ok && failure.Signal != 0 {
+				// Built in this way, some dumps of a C++ program abort. That only makes the estimate lower.
+				fmt.Fprintln(os.Stderr, "bench: a dump of the stock recipe", failure.Outcome())
+				return nil
+			}
+			return err
 		})
 	}
 	err = group.Wait()

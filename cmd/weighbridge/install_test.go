@@ -29,8 +29,8 @@ func TestInstallFromAClone(t *testing.T) {
 
 func TestArchive(t *testing.T) {
 	dist, platform := t.TempDir(), runtime.GOOS+"-"+runtime.GOARCH
-	// Trimming paths would compile every dependency again.
-	testkit.Run(t, "make", "-C", testkit.Path(t, "."), platform, "DIST="+dist, "TRIMPATH=false")
+	// Trimming paths or turning cgo off would compile every dependency again.
+	testkit.Run(t, "make", "-C", testkit.Path(t, "."), platform, "DIST="+dist, "TRIMPATH=false", "CGO_ENABLED=")
 	unpacked := filepath.Join(dist, "weighbridge-"+platform)
 	testkit.Run(t, "tar", "-C", dist, "-xzf", unpacked+".tar.gz")
 	expectWorks(t, filepath.Join(unpacked, "weighbridge"))

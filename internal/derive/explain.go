@@ -64,7 +64,8 @@ const wide = 0.05
 const mostSpelled = 8
 
 func (e *explanation) say(format string, args ...any) {
-	if clause := fmt.Sprintf(format, args...); !slices.Contains(e.clauses, clause) {
+	once := strings.NewReplacer("runs 1 times", "runs once", "entered 1 times", "entered once", ", 1 times", ", once")
+	if clause := once.Replace(fmt.Sprintf(format, args...)); !slices.Contains(e.clauses, clause) {
 		e.clauses = append(e.clauses, clause)
 	}
 }
