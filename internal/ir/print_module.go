@@ -17,10 +17,14 @@ func (m *Module) WriteTo(w io.Writer) (int64, error) {
 // bytes and its place; metadata that is new or from another module gets fresh numbers.
 func (m *Module) String() string {
 	p := &modulePrinter{module: m, importer: newImporter(m)}
-	if m.layout == nil {
-		return p.compact()
+	if m.layout != nil {
+		return p.inPlace()
 	}
-	return p.inPlace()
+	text := p.compact()
+	if m.trailer != "" && text != "" { // a file of comments alone has gained something
+		return m.trailer + "\n" + text
+	}
+	return m.trailer + text
 }
 
 type modulePrinter struct {

@@ -140,6 +140,7 @@ func FuzzParse(f *testing.F) {
 	for part := range strings.SplitSeq(testkit.ReadFile(f, "internal/ir/testdata/forms.ll"), "\n\n") {
 		f.Add([]byte(part))
 	}
+	f.Add([]byte("; only a comment\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if _, err := ir.Read("fuzz.ll", data); err != nil {
 			_ = err.Error()
