@@ -62,7 +62,7 @@ type moduleParser struct {
 
 func parseTopLevel(m *Module, text string, extending bool) (err error) {
 	if len(text) > MaxFileSize {
-		return tooLarge(m.File)
+		return TooLarge(m.File)
 	}
 	defer catch(&err)
 	p := &moduleParser{
@@ -84,7 +84,8 @@ func parseTopLevel(m *Module, text string, extending bool) (err error) {
 	return nil
 }
 
-func tooLarge(file string) error {
+// TooLarge returns the error for a file of more than MaxFileSize bytes.
+func TooLarge(file string) error {
 	return &SyntaxError{File: file, Message: fmt.Sprintf("larger than %d MiB, which is the limit", MaxFileSize>>20)}
 }
 

@@ -13,7 +13,7 @@ import (
 // Markdown fence, and then keeps the line numbers of the file.
 func Read(file string, data []byte) (*Module, error) {
 	if len(data) > MaxFileSize {
-		return nil, tooLarge(file)
+		return nil, TooLarge(file)
 	}
 	if IsBitcode(data) {
 		return nil, &SyntaxError{File: file, Message: "this is bitcode, not text: llvm-dis converts it"}
