@@ -38,12 +38,14 @@ type bodyParser struct {
 	locals   map[string]local
 	awaited  map[string]int // the names used but not yet defined, with the offset of the first use
 	numInstr int
+	memo     *memo
 
 	current *Instr // the instruction being parsed, whose type is not settled
 
 	// An instruction's parts are gathered in scratch space, and then kept in slabs.
 	args      []Value
 	blocks    []*Block
+	uses      []use
 	meta      []Attachment
 	attrs     []Words
 	instrs    []*Instr
@@ -52,6 +54,7 @@ type bodyParser struct {
 	blockSlab slab[*Block]
 	metaSlab  slab[Attachment]
 	attrSlab  slab[Words]
+	callSlab  slab[Call]
 }
 
 // slab hands out short slices of a few large allocations.
@@ -90,9 +93,11 @@ func parseBody(f *Function, pending *pendingRefs) (err error) {
 		locals: make(map[string]local, lines*3/4), awaited: map[string]int{},
 	}
 	p.pending = pending
-	if lines > 64 {
+	p.memo, _ = f.Scope.memos.Get().(*memo)
+	if p.memo == nil {
 		p.memo = &memo{}
 	}
+	defer f.Scope.memos.Put(p.memo)
 	for _, param := range f.Params {
 		key := localKey(param.Name, param.Unnamed)
 		if _, taken := p.locals[key]; taken {
@@ -127,9 +132,9 @@ func localKey(name string, unnamed bool) string {
 	return name
 }
 
-// use returns the key of the current token, a local name.
-func (p *bodyParser) use() string {
-	spelling := p.text[p.start+1 : p.end]
+// keyAt returns the key of the local name in a stretch of the text.
+func (p *bodyParser) keyAt(at hole) string {
+	spelling := p.text[at.start+1 : at.end]
 	if spelling[0] != '"' {
 		return spelling
 	}
@@ -215,10 +220,8 @@ func (p *bodyParser) statement() *Instr {
 	} else {
 		in = p.newInstr()
 	}
-	in.Typ, p.current, p.args, p.blocks = Void, in, p.args[:0], p.blocks[:0]
-	p.instruction(in, named)
-	in.Args, in.Blocks = p.valueSlab.keep(p.args), p.blockSlab.keep(p.blocks)
-	in.Tail = p.tail(p.previousEnd - len(in.Tail))
+	in.Typ, p.current = Void, in
+	p.operation(in, named)
 	in.span = span{start: int32(start), meta: int32(p.previousEnd)}
 	for p.meta = p.meta[:0]; p.accept(','); {
 		p.meta = append(p.meta, p.attachment())
@@ -272,48 +275,60 @@ func (p *bodyParser) value(t *Type) Value {
 		if t == Metadata {
 			return p.metadataOperand()
 		}
-		return p.sharedConstant(t)
+		return p.constant(t)
 	}
-	key := p.use()
+	v := p.localValue(hole{p.start, p.end}, t)
+	p.uses = append(p.uses, use{offset: p.start, typ: t, slot: len(p.args)})
+	p.next()
+	return v
+}
+
+func (p *bodyParser) localValue(at hole, t *Type) Value {
+	key := p.keyAt(at)
 	found, known := p.locals[key]
 	switch {
 	case !known:
 		in := p.newInstr()
 		in.Typ = t
 		found.value = in
-		p.locals[key], p.awaited[key] = found, p.start
+		p.locals[key], p.awaited[key] = found, at.start
 	case found.block != nil:
-		p.fail("%s is a block, not a value", p.token())
+		p.failAt(at.start, "%s is a block, not a value", p.text[at.start:at.end])
 	case t == unknownType || t.Equal(found.value.Type()) || found.value == Value(p.current):
 	case found.value.Type() == unknownType:
 		found.value.(*Instr).Typ = t
 	default:
-		p.fail("%s has type %s, not %s", p.token(), found.value.Type(), t)
+		p.failAt(at.start, "%s has type %s, not %s", p.text[at.start:at.end], found.value.Type(), t)
 	}
-	p.next()
 	return found.value
 }
 
-func (p *bodyParser) blockRef() *Block {
+// blockOperand parses a block's name into the instruction's blocks.
+func (p *bodyParser) blockOperand() {
 	if p.kind != localToken {
 		p.failExpecting("a block such as %exit")
 	}
-	key := p.use()
+	p.uses = append(p.uses, use{offset: p.start, slot: len(p.blocks)})
+	p.blocks = append(p.blocks, p.localBlock(hole{p.start, p.end}))
+	p.next()
+}
+
+func (p *bodyParser) localBlock(at hole) *Block {
+	key := p.keyAt(at)
 	found, known := p.locals[key]
 	if !known {
 		found.block = &Block{}
-		p.locals[key], p.awaited[key] = found, p.start
+		p.locals[key], p.awaited[key] = found, at.start
 	} else if found.block == nil {
-		p.fail("%s is a value, not a block", p.token())
+		p.failAt(at.start, "%s is a value, not a block", p.text[at.start:at.end])
 	}
-	p.next()
 	return found.block
 }
 
 // successor parses `label %name` into the instruction's blocks.
 func (p *bodyParser) successor() {
 	p.expectWord("label")
-	p.blocks = append(p.blocks, p.blockRef())
+	p.blockOperand()
 }
 
 // templateBuilder cuts the values and nodes out of a stretch of text.

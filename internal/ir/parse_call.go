@@ -6,9 +6,10 @@ func (p *bodyParser) call(in *Instr, marker string) {
 	in.Flags = p.wordsBeforeType()
 	written := p.parseType()
 	p.untypedOperand(Ptr)
-	callee := p.args[0]
+	callee, calleeIsLocal := p.args[0], len(p.uses) > 0
 	p.args, p.attrs = p.args[:0], p.attrs[:0]
 
+	var types []*Type
 	p.punctuation('(')
 	p.list(')', func() {
 		if marker == "musttail" && p.accept(ellipsisToken) {
@@ -18,20 +19,20 @@ func (p *bodyParser) call(in *Instr, marker string) {
 		if t != Metadata {
 			attrs = p.words(p.atValue)
 		}
-		p.attrs = append(p.attrs, attrs)
+		types, p.attrs = append(types, t), append(p.attrs, attrs)
 		p.argument(t)
 	})
 	in.Call.ArgAttrs = p.attrSlab.keep(p.attrs)
 	if in.Elem = written; written.Kind != FuncKind {
-		in.Elem = &Type{Kind: FuncKind, Elem: written, Fields: make([]*Type, len(p.args))}
-		for i, arg := range p.args {
-			in.Elem.Fields[i] = arg.Type()
-		}
+		in.Elem = &Type{Kind: FuncKind, Elem: written, Fields: types}
 	}
 	in.Typ = in.Elem.Elem
 	in.Call.Attrs = p.words(p.atNextStatement)
 	if p.accept('[') {
 		p.list(']', func() { p.bundle(in.Call) })
+	}
+	if calleeIsLocal {
+		p.uses[0].slot = len(p.args)
 	}
 	p.args = append(p.args, callee)
 

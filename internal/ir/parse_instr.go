@@ -208,7 +208,7 @@ func (p *bodyParser) phi(in *Instr) {
 		p.punctuation('[')
 		p.operand(in.Typ)
 		p.punctuation(',')
-		p.blocks = append(p.blocks, p.blockRef())
+		p.blockOperand()
 		p.punctuation(']')
 	}
 }
@@ -352,7 +352,7 @@ func (p *bodyParser) carriedAlong(in *Instr, named bool) {
 		switch {
 		case p.acceptWord("label"):
 			hole(blockHole)
-			p.blocks = append(p.blocks, p.blockRef())
+			p.blockOperand()
 		case p.kind == globalToken, p.kind == localToken && p.scope.Type(Unquote(p.token()[1:])) == nil:
 			hole(valueHole)
 			p.untypedOperand(Ptr)

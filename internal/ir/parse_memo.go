@@ -1,87 +1,165 @@
 package ir
 
 import (
-	"hash/maphash"
+	"slices"
 	"strings"
 )
 
-// memo remembers what stretches of a body's text were parsed to. A long body
-// spells the same few types, constants and nodes again and again.
+// memo remembers what lines of code were parsed to. Most lines differ from an
+// earlier one, in this function or in its last version, only in their local names.
+// A memo belongs to one Scope, and serves one parser at a time.
 type memo struct {
-	types  recall[*Type]
-	consts recall[*Const]
-	nodes  recall[*Node]
+	patterns map[string]*pattern // by the text, less the local names
+	key      []byte
+	holes    []hole
 }
 
-// recall keeps the latest value for each hash of a text.
-type recall[T any] [128]struct {
-	text  string
-	value T
+// Limits on what a memo holds.
+const (
+	maxPatterns      = 1 << 15
+	maxPatternLength = 1 << 10
+)
+
+// hole is where a local name, with its % sign, lies in the text.
+type hole struct{ start, end int }
+
+// pattern is an instruction without its local operands. It holds nothing of the
+// text that it was read from, which would keep all that text in memory.
+type pattern struct {
+	model Instr
+	uses  []use // one for each hole
 }
 
-var memoSeed = maphash.MakeSeed()
-
-func (r *recall[T]) slot(text string) int {
-	return int(maphash.String(memoSeed, text) % uint64(len(r)))
+// use is a local name among an instruction's operands.
+type use struct {
+	offset int
+	typ    *Type // nil for a block
+	slot   int   // in the instruction's Args or Blocks
 }
 
-// get returns what the text from the current token up to end stands for, and consumes it.
-func (r *recall[T]) get(p *parser, end int, parse func() T) T {
-	text := p.text[p.start:end]
-	entry := &r[r.slot(text)]
-	if entry.text == text {
-		p.end = end
-		p.next()
-		return entry.value
+// operation parses from the opcode to the attachments.
+func (p *bodyParser) operation(in *Instr, named bool) {
+	end := p.memo.cut(p.text, p.start)
+	if known := p.memo.patterns[string(p.memo.key)]; known != nil && p.skipTo(end) {
+		p.instantiate(in, known)
+		return
 	}
-	value := parse()
+	p.args, p.blocks, p.uses = p.args[:0], p.blocks[:0], p.uses[:0]
+	p.instruction(in, named)
+	in.Args, in.Blocks = p.valueSlab.keep(p.args), p.blockSlab.keep(p.blocks)
+	in.Tail = p.tail(p.previousEnd - len(in.Tail))
 	if p.previousEnd == end {
-		entry.text, entry.value = text, value
+		p.memo.learn(in, p.uses)
 	}
-	return value
 }
 
-// closerOf guesses where the first bracket from the current token on is closed, and returns the
-// offset after that, or -1. A wrong guess only costs time: get remembers what a parse confirms.
-func (p *parser) closerOf(opening, closing byte) int {
-	const longest = 400
-	depth := 0
-	for i := p.start; i < min(len(p.text), p.start+longest); i++ {
-		switch p.text[i] {
-		case opening:
-			depth++
-		case closing:
-			if depth--; depth <= 0 {
-				return i + 1
-			}
+// cut sets the key and the holes for the text from start to the attachments or the
+// end of the line, and returns that end. It only guesses: learn keeps what a parse confirms.
+func (m *memo) cut(text string, start int) (end int) {
+	m.key, m.holes = m.key[:0], m.holes[:0]
+	length := strings.IndexByte(text[start:min(len(text), start+maxPatternLength)], '\n')
+	if length < 0 {
+		return -1
+	}
+	if mark := strings.IndexByte(text[start:start+length], '!'); mark >= 0 {
+		if length = mark - len(", "); !strings.HasSuffix(text[start:start+mark], ", ") {
+			return -1
 		}
 	}
-	return -1
-}
-
-func (p *parser) sharedType() *Type {
-	if p.memo != nil && p.kind == '[' {
-		if end := p.closerOf('[', ']'); end > 0 {
-			return p.memo.types.get(p, end, p.baseType)
+	text = text[:start+length]
+	for {
+		sigil := strings.IndexByte(text[start:], '%')
+		if sigil < 0 {
+			m.key = append(m.key, text[start:]...)
+			return len(text)
+		}
+		name := start + sigil + 1
+		m.key = append(m.key, text[start:name]...)
+		if start = nameEnd(text, name); start == name || looksLikeType(text[name:start]) {
+			m.key = append(m.key, text[name:start]...)
+		} else {
+			m.key, m.holes = append(m.key, '\n'), append(m.holes, hole{name - 1, start})
 		}
 	}
-	return p.baseType()
 }
 
-func (p *parser) sharedConstant(t *Type) *Const {
-	end := -1
-	switch {
-	case p.memo == nil:
-	case p.kind == globalToken, p.kind == numberToken && t.Kind == IntKind:
-		end = p.end
-	case strings.HasPrefix(p.text[p.start:], "getelementptr "):
-		end = p.closerOf('(', ')')
+func looksLikeType(name string) bool {
+	return strings.HasPrefix(name, "struct.") || strings.HasPrefix(name, "class.") || strings.HasPrefix(name, "union.")
+}
+
+// learn keeps the instruction that was parsed from the text last cut, if its local operands are just the holes.
+func (m *memo) learn(in *Instr, uses []use) {
+	if in.Rare != nil || in.Op == OpLandingPad || in.Call != nil && in.Call.Bundles != nil ||
+		!slices.EqualFunc(uses, m.holes, func(u use, h hole) bool { return u.offset == h.start }) {
+		return
 	}
-	if end < 0 {
-		return p.constant(t)
+	known := &pattern{uses: slices.Clone(uses), model: Instr{
+		Op: in.Op, Typ: in.Typ, Elem: in.Elem, Args: make([]Value, len(in.Args)), Blocks: make([]*Block, len(in.Blocks)),
+		Flags: cloned(in.Flags), Pred: cloned(in.Pred), Tail: cloned(in.Tail),
+	}}
+	for i, arg := range in.Args {
+		switch arg := arg.(type) {
+		case *Template:
+			return
+		case *Const:
+			arg.Walk(detach)
+			known.model.Args[i] = arg
+		}
 	}
-	if entry := &p.memo.consts[p.memo.consts.slot(p.text[p.start:end])]; entry.value != nil && entry.value.Typ != t {
-		entry.text = "" // the same spelling may be of another type
+	if in.Call != nil {
+		call := &Call{Marker: cloned(in.Call.Marker), Attrs: cloned(in.Call.Attrs), ArgAttrs: slices.Clone(in.Call.ArgAttrs)}
+		for i, attrs := range call.ArgAttrs {
+			call.ArgAttrs[i] = cloned(attrs)
+		}
+		known.model.Call = call
 	}
-	return p.memo.consts.get(p, end, func() *Const { return p.constant(t) })
+	if m.patterns == nil || len(m.patterns) == maxPatterns {
+		m.patterns = make(map[string]*pattern)
+	}
+	m.patterns[string(m.key)] = known
+}
+
+func cloned[S ~string](text S) S { return S(strings.Clone(string(text))) }
+
+// detach gives a constant that nothing shares yet strings of its own.
+func detach(c *Const) {
+	c.Name, c.Block, c.Text = cloned(c.Name), cloned(c.Block), cloned(c.Text)
+	if c.Expr != nil {
+		c.Expr.Flags, c.Expr.Pred = cloned(c.Expr.Flags), cloned(c.Expr.Pred)
+	}
+}
+
+// skipTo consumes the text up to end, unless the instruction may go on in the next line.
+func (p *bodyParser) skipTo(end int) bool {
+	ahead := p.lexer
+	ahead.end = end
+	ahead.next()
+	switch ahead.kind {
+	case localToken, wordToken, labelToken, recordToken, '}':
+	default:
+		if ahead.startsLine {
+			return false
+		}
+	}
+	p.lexer = ahead
+	return true
+}
+
+// instantiate fills in an instruction from a pattern and the names in the holes.
+func (p *bodyParser) instantiate(in *Instr, known *pattern) {
+	model := &known.model
+	in.Op, in.Typ, in.Elem, in.Flags, in.Pred, in.Tail = model.Op, model.Typ, model.Elem, model.Flags, model.Pred, model.Tail
+	in.Args, in.Blocks = p.valueSlab.keep(model.Args), p.blockSlab.keep(model.Blocks)
+	if model.Call != nil {
+		in.Call = &p.callSlab.take(1, p.callSlab.used)[0]
+		*in.Call = *model.Call
+		in.Call.ArgAttrs = p.attrSlab.keep(model.Call.ArgAttrs)
+	}
+	for i, u := range known.uses {
+		if at := p.memo.holes[i]; u.typ == nil {
+			in.Blocks[u.slot] = p.localBlock(at)
+		} else {
+			in.Args[u.slot] = p.localValue(at, u.typ)
+		}
+	}
 }

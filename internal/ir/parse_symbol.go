@@ -100,9 +100,6 @@ func (p *moduleParser) parameters(f *Function) {
 	})
 }
 
-// bodyBytes marks the characters that matter for finding the end of a body.
-var bodyBytes = [256]bool{'{': true, '}': true, '"': true, ';': true, '/': true, '*': true}
-
 // delimitBody finds the closing brace without parsing what lies before it.
 func (p *moduleParser) delimitBody(f *Function, start int) {
 	if p.kind != '{' {
@@ -110,30 +107,51 @@ func (p *moduleParser) delimitBody(f *Function, start int) {
 	}
 	f.body = p.start - start
 	text, depth := p.text, 0
-	for i := p.start; i >= 0 && i < len(text); {
-		c := text[i]
-		switch {
-		case !bodyBytes[c]:
-		case c == '"':
-			i = stringEnd(text, i)
-			continue
-		case c == ';' || strings.HasPrefix(text[i:], "/*"):
-			i = commentEnd(text, i)
-			continue
-		case c == '*':
+	for i := p.start; i >= 0; {
+		at := nextBodyMark(text, i)
+		if at < 0 {
+			break
+		}
+		line := text[i:at]
+		line = line[strings.LastIndexByte(line, '\n')+1:]
+		switch i = at + 1; {
+		case strings.Contains(line, ";"):
+			i = commentEnd(text, at-len(line)+strings.IndexByte(line, ';'))
+		case text[at] == '"':
+			i = stringEnd(text, at)
+		case text[at] == '*' && strings.HasSuffix(line, "/"):
+			i = commentEnd(text, at-1)
+		case text[at] == '*':
 			p.typed = true
-		case c == '{':
+		case text[at] == '{':
 			depth++
-		case c == '}':
+		default:
 			if depth--; depth == 0 {
-				p.end = i + 1
+				p.end = i
 				p.next()
 				return
 			}
 		}
-		i++
 	}
 	p.failUnclosed(f, start)
+}
+
+// nextBodyMark returns the offset of the first brace, quote or star from start on, or -1.
+// They are so rare that a vectorised search for each beats one loop for all.
+func nextBodyMark(text string, start int) int {
+	const window = 512
+	for ; start < len(text); start += window {
+		rest, found := text[start:min(len(text), start+window)], -1
+		for _, mark := range []byte(`*"{}`) {
+			if at := strings.IndexByte(rest, mark); at >= 0 {
+				rest, found = rest[:at], start+at
+			}
+		}
+		if found >= 0 {
+			return found
+		}
+	}
+	return -1
 }
 
 // failUnclosed tells a file that is cut off from a body that lacks a brace or a quote.

@@ -58,7 +58,7 @@ func (p *parser) parseType() *Type {
 		return t
 	}
 	p.enter()
-	t := p.sharedType()
+	t := p.baseType()
 	suffixes := 0
 	for ; p.kind == '*' || p.kind == '(' || p.atWord("addrspace"); suffixes++ {
 		p.enter()

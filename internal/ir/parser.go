@@ -20,8 +20,7 @@ type parser struct {
 	source excerpt
 	scope  *Scope
 	depth  int
-	typed  bool  // pointers are written i8*
-	memo   *memo // nil where the text is too short to repeat itself
+	typed  bool // pointers are written i8*
 	// pending is set while the top level is read, where types and nodes may be used before they are defined.
 	pending *pendingRefs
 }
@@ -231,10 +230,7 @@ func (p *parser) attachment() Attachment {
 // node parses !7, or a node written in place.
 func (p *parser) node() *Node {
 	if p.kind == metaIDToken {
-		if p.memo == nil {
-			return p.numberedNode()
-		}
-		return p.memo.nodes.get(p, p.end, p.numberedNode)
+		return p.numberedNode()
 	}
 	return &Node{number: -1, text: p.nodeText(), scope: p.scope}
 }

@@ -16,8 +16,9 @@ type Scope struct {
 	comdats  map[string]string // the selection kind
 	groups   map[int]Words
 	nodes    map[int]*Node
-	typed    bool // pointers are written i8*, as up to LLVM 14
-	grown    bool // it holds more than the first text defined
+	typed    bool      // pointers are written i8*, as up to LLVM 14
+	grown    bool      // it holds more than the first text defined
+	memos    sync.Pool // of *memo
 }
 
 func newScope() *Scope {
