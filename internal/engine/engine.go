@@ -3,8 +3,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"time"
 
 	"weighbridge/internal/ir"
@@ -42,6 +44,18 @@ type Options struct {
 	// or poison decides what the program does. It is several times slower.
 	Strict bool
 }
+
+// WithDefaults fills in the limits that both engines have.
+func (o Options) WithDefaults() Options {
+	o.Timeout, o.MemoryLimit = cmp.Or(o.Timeout, DefaultTimeout), cmp.Or(o.MemoryLimit, DefaultMemoryLimit)
+	if o.Jobs <= 0 {
+		o.Jobs = runtime.GOMAXPROCS(0)
+	}
+	return o
+}
+
+// ProgramName is argv[0].
+const ProgramName = "program"
 
 // Default limits of one run.
 const (

@@ -21,14 +21,14 @@ import (
 type Finder func(context.Context) (*llvm.Toolchain, error)
 
 // Names lists what Open accepts.
-func Names() []string { return []string{"auto", "interp", native.Name} }
+func Names() []string { return []string{"auto", interp.Name, native.Name} }
 
 // Open returns the engine that --engine names.
 func Open(ctx context.Context, name string, find Finder, options engine.Options) (engine.Engine, error) {
 	switch name {
 	case "auto":
 		return New(find, options), nil
-	case "interp":
+	case interp.Name:
 		return interp.New(options), nil
 	case native.Name:
 		toolchain, err := find(ctx)
@@ -64,7 +64,7 @@ type Engine struct {
 // New returns an engine that chooses by itself. It needs no LLVM while the interpreter will do.
 func New(find Finder, options engine.Options) *Engine {
 	return &Engine{
-		options: options, costs: newCosts(options.Jobs), answers: map[string]int{}, newInterp: interp.New,
+		options: options, costs: newCosts(options.WithDefaults().Jobs), answers: map[string]int{}, newInterp: interp.New,
 		newNative: func(ctx context.Context) (engine.Engine, error) { return Open(ctx, native.Name, find, options) },
 	}
 }
@@ -73,10 +73,10 @@ func New(find Finder, options engine.Options) *Engine {
 func (e *Engine) Name() string {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.answers[native.Name] > e.answers["interp"] {
+	if e.answers[native.Name] > e.answers[interp.Name] {
 		return native.Name
 	}
-	return "interp"
+	return interp.Name
 }
 
 // Run runs each module on one of the engines.

@@ -2,7 +2,6 @@ package auto
 
 import (
 	"iter"
-	"runtime"
 	"time"
 
 	"weighbridge/internal/engine"
@@ -33,9 +32,6 @@ type costs struct {
 }
 
 func newCosts(jobs int) costs {
-	if jobs <= 0 {
-		jobs = runtime.GOMAXPROCS(0)
-	}
 	return costs{jobs: time.Duration(jobs), perByte: byteCost, compiled: map[*ir.Function]bool{}}
 }
 

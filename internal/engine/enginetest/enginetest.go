@@ -62,11 +62,23 @@ func Results(t testing.TB, e engine.Engine, modules ...*ir.Module) []engine.Resu
 	return results
 }
 
-// AgreesWithTruth checks the status, output and counts of a file against those of tools/truth.
+// Compile returns the path of a source file's IR.
+func Compile(t *testing.T, clang, source string, flags ...string) string {
+	t.Helper()
+	flags = append(flags, "-w", "-S", "-emit-llvm", "-o", "-", source)
+	return testkit.WriteFile(t, "program.ll", testkit.Run(t, clang, flags...))
+}
+
+// AgreesWithTruth runs a file, and checks the result as WantTruth does.
 func AgreesWithTruth(t *testing.T, e engine.Engine, path string) {
 	t.Helper()
-	m, truth := testkit.Module(t, path), testkit.Truth(t, path)
-	result := Results(t, e, m)[0]
+	WantTruth(t, path, Results(t, e, testkit.Module(t, path))[0])
+}
+
+// WantTruth checks the status, output and counts of a file's run against those of tools/truth.
+func WantTruth(t *testing.T, path string, result engine.Result, args ...string) {
+	t.Helper()
+	m, truth := testkit.Module(t, path), testkit.Truth(t, path, args...)
 	var output []byte
 	for _, r := range truth.Stdout {
 		output = append(output, byte(r))

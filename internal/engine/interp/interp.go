@@ -16,7 +16,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -36,7 +35,8 @@ const (
 	maxFunctionOps   = 1 << 22
 )
 
-const engineName = "interp"
+// Name is what --engine calls this engine.
+const Name = "interp"
 
 type interpreter struct {
 	options  engine.Options
@@ -48,19 +48,15 @@ type interpreter struct {
 
 // New returns an interpreter. It is safe for concurrent use.
 func New(options engine.Options) engine.Engine {
-	options.Timeout = cmp.Or(options.Timeout, engine.DefaultTimeout)
-	options.MemoryLimit = cmp.Or(options.MemoryLimit, engine.DefaultMemoryLimit)
+	options = options.WithDefaults()
 	options.MaxSteps = cmp.Or(options.MaxSteps, math.MaxInt64)
-	if options.Jobs <= 0 {
-		options.Jobs = runtime.GOMAXPROCS(0)
-	}
 	e := &interpreter{options: options, libc: newLibrary(), created: time.Now()}
 	e.linker.strict = options.Strict
 	e.machines.New = func() any { return &machine{engine: e} }
 	return e
 }
 
-func (e *interpreter) Name() string { return engineName }
+func (e *interpreter) Name() string { return Name }
 
 func (e *interpreter) Run(ctx context.Context, modules []*ir.Module) ([]engine.Result, error) {
 	return e.runAll(ctx, modules, func() objectID { return 0 })

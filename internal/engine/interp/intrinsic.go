@@ -30,8 +30,6 @@ func withoutTypes(name string) string {
 	return name
 }
 
-func isDigit(c byte) bool { return c >= '0' && c <= '9' }
-
 // arguments are those of an intrinsic. Asking for one that is missing stops lowering.
 type arguments []value
 

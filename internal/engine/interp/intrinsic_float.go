@@ -2,6 +2,7 @@ package interp
 
 import (
 	"math/big"
+	"strings"
 
 	"weighbridge/internal/ir"
 )
@@ -24,11 +25,15 @@ func (l *lowerer) floatIntrinsic(name string, a arguments, result *ir.Type) (val
 	case "minnum", "maxnum", "minimumnum", "maximumnum":
 		pred := map[string]ir.Pred{"min": "olt", "max": "ogt"}[name[:3]]
 		return l.choose(l.compare("uno", x, x), a.at(1), l.extreme(pred, a.at(1), x)), true
+	case "minimum":
+		return l.mathFunction(func(x, y float64) float64 { return min(x, y) }, x, a.at(1)), true
+	case "maximum":
+		return l.mathFunction(func(x, y float64) float64 { return max(x, y) }, x, a.at(1)), true
 	case "is.fpclass":
 		format, classes := formatOf(x.typ.Scalar()), a.at(1).word().imm
 		return byLane(result, func(i int) value { return l.isClass(format, x.lane(i), classes) }), true
 	case "lround", "llround", "lrint", "llrint":
-		rounded, _ := l.floatIntrinsic(map[byte]string{'d': "round", 't': "rint"}[name[len(name)-1]], a, x.typ)
+		rounded, _ := l.floatIntrinsic(strings.TrimLeft(name, "l"), a, x.typ)
 		return l.cast(ir.OpFPToSI, rounded, result), true
 	case "fptosi.sat", "fptoui.sat":
 		return byLane(result, func(i int) value { return l.saturatingConvert(x.lane(i), result.Scalar(), name == "fptosi.sat") }), true

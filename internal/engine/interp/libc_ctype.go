@@ -2,15 +2,27 @@ package interp
 
 // The locale is always "C".
 
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
 func isUpper(c byte) bool { return c >= 'A' && c <= 'Z' }
 
 func isLower(c byte) bool { return c >= 'a' && c <= 'z' }
 
 func isSpace(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }
 
-func toLower(c byte) byte { return c + ' '*byte(bit(isUpper(c))) }
+func toLower(c byte) byte {
+	if isUpper(c) {
+		return c - 'A' + 'a'
+	}
+	return c
+}
 
-func toUpper(c byte) byte { return c - ' '*byte(bit(isLower(c))) }
+func toUpper(c byte) byte {
+	if isLower(c) {
+		return c - 'a' + 'A'
+	}
+	return c
+}
 
 // digitValue returns 36 for a byte that is a digit in no base.
 func digitValue(c byte) uint64 {

@@ -39,7 +39,6 @@ func binaryFunction(name string) func(x, y float64) float64 {
 	return map[string]func(x, y float64) float64{
 		"pow": pow, "atan2": atan2, "hypot": hypot, "fmod": math.Mod, "remainder": math.Remainder, "copysign": math.Copysign,
 		"fdim": math.Dim, "fmin": number(math.Min), "fmax": number(math.Max),
-		"minimum": func(x, y float64) float64 { return min(x, y) }, "maximum": func(x, y float64) float64 { return max(x, y) },
 		"ldexp": func(x, n float64) float64 { return math.Ldexp(x, int(n)) },
 	}[name]
 }

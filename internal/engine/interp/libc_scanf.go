@@ -1,6 +1,9 @@
 package interp
 
-import "bytes"
+import (
+	"bytes"
+	"cmp"
+)
 
 func addScanf(lib library) {
 	family := func(name string, format int, source func(m *machine, a []uint64) *input) {
@@ -39,7 +42,7 @@ func (m *machine) scanf(in *input, format []byte, args *varargs) (assigned uint6
 			m.assign(c, args, uint64(c.bits/8), uint64(in.at-start))
 		case len(in.rest()) == 0:
 			in.eof = true
-			return assigned - bit(assigned == 0)
+			return cmp.Or(assigned, minusOne)
 		case literal != '%' || c.verb == '%':
 			matched = in.rest()[0] == literal
 			in.at += int(bit(matched))
@@ -72,8 +75,14 @@ func (m *machine) scanField(c conversion, text, format []byte, args *varargs) (l
 	var x, size uint64
 	switch verb := toLower(c.verb); {
 	case bytes.IndexByte([]byte("diuoxp"), verb) >= 0:
-		x, length, _ = parseInteger(text, uint64(c.base())*bit(verb != 'i'), verb == 'd' || verb == 'i')
-		size = uint64(max(c.bits, 64*int(bit(verb == 'p'))) / 8)
+		base := uint64(c.base())
+		switch size = uint64(c.bits / 8); verb {
+		case 'i':
+			base = 0 // the text's prefix decides
+		case 'p':
+			size = 8
+		}
+		x, length, _ = parseInteger(text, base, verb == 'd' || verb == 'i')
 	case bytes.IndexByte([]byte("aefg"), verb) >= 0 && !c.long:
 		var f float64
 		f, length, _ = parseFloat(text, max(c.bits, 32))

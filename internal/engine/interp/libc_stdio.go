@@ -47,7 +47,9 @@ func (m *machine) source(stream uint64) *input {
 func (m *machine) put(stream uint64, data []byte) uint64 {
 	switch p := &m.process; stream {
 	case addressOf(stdoutID):
-		p.stdout.write(data)
+		if _, err := p.stdout.Write(data); err != nil {
+			stop(err)
+		}
 	case addressOf(stderrID):
 		p.stderr = append(p.stderr, data[max(len(data)-keptStderr, 0):]...)
 		p.stderr = p.stderr[max(len(p.stderr)-keptStderr, 0):]
@@ -91,15 +93,17 @@ func addStdio(lib library) {
 	lib.add("fputs", func(m *machine, a []uint64) uint64 { m.put(a[1], m.text(a[0])); return 1 })
 	lib.add("fwrite", func(m *machine, a []uint64) uint64 { return m.putFrom(a[3], a[0], product(a[1], a[2])) / max(a[1], 1) })
 	lib.add("write", func(m *machine, a []uint64) uint64 {
-		if a[0] == 1 && m.process.stdout.total > m.process.flushed {
-			m.unsupported("a write to standard output while stdio may hold some back")
+		if streamOf(a[0]) == stdout {
+			if m.process.stdout.Size() > m.process.flushed {
+				m.unsupported("a write to standard output while stdio may hold some back")
+			}
+			m.process.flushed += int(a[2])
 		}
-		defer func() { m.process.flushed += int(a[2] * bit(a[0] == 1)) }()
 		return m.putFrom(streamOf(a[0]), a[1], a[2])
 	})
 	lib.add("fflush", func(m *machine, a []uint64) uint64 {
 		if a[0] == 0 || a[0] == stdout {
-			m.process.flushed = m.process.stdout.total
+			m.process.flushed = m.process.stdout.Size()
 		}
 		return 0
 	})

@@ -90,7 +90,10 @@ func (m *machine) compareBytes(x, y, size uint64) uint64 {
 	n := min(size, uint64(m.objects[x>>32].size)-left, uint64(m.objects[y>>32].size)-right)
 	a, b := m.read(x, n), m.read(y, n)
 	m.charge(n / bytesPerStep)
-	at := n * bit(bytes.Equal(a, b))
+	var at uint64
+	if bytes.Equal(a, b) { // much faster than the loop
+		at = n
+	}
 	for at < n && a[at] == b[at] {
 		at++
 	}
@@ -146,8 +149,10 @@ func addSearching(lib library) {
 		return foundAt(a[0], bytes.LastIndexByte(terminated(m, a[0]), byte(a[1])))
 	})
 	lib.add("memchr", func(m *machine, a []uint64) uint64 {
-		before := uint64(len(m.scan(a[0], byte(a[1]), a[2])))
-		return (a[0] + before) * bit(before < a[2])
+		if before := uint64(len(m.scan(a[0], byte(a[1]), a[2]))); before < a[2] {
+			return a[0] + before
+		}
+		return 0
 	})
 	lib.add("memrchr", func(m *machine, a []uint64) uint64 {
 		m.charge(a[2] / bytesPerStep)
@@ -157,8 +162,10 @@ func addSearching(lib library) {
 	lib.add("strspn", func(m *machine, a []uint64) uint64 { return m.span(a[0], a[1], true) - a[0] })
 	lib.add("strcspn", func(m *machine, a []uint64) uint64 { return m.span(a[0], a[1], false) - a[0] })
 	lib.add("strpbrk", func(m *machine, a []uint64) uint64 {
-		at := m.span(a[0], a[1], false)
-		return at * bit(m.load(at, 1) != 0)
+		if at := m.span(a[0], a[1], false); m.load(at, 1) != 0 {
+			return at
+		}
+		return 0
 	})
 	lib.add("strtok", func(m *machine, a []uint64) (token uint64) {
 		if a[0] != 0 {

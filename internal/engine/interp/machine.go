@@ -2,6 +2,7 @@ package interp
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"weighbridge/internal/engine"
@@ -45,7 +46,7 @@ func (m *machine) run(ctx context.Context, p *program) engine.Result {
 	var result engine.Result
 	result.Err = catch(m.runProcess)
 	result.Behavior.Status = m.process.status
-	result.Output, result.Behavior.OutputHash = m.process.stdout.finish()
+	result.Output, result.Behavior.OutputHash = m.process.stdout.Finish()
 	result.Counts = make(profile.ModuleCounts, len(m.entered))
 	for _, fn := range m.entered {
 		if fn.builtin == nil && fn.counts[0] > 0 {
@@ -129,7 +130,7 @@ func (m *machine) poll() {
 	case m.ctx.Err() != nil:
 		stop(m.ctx.Err())
 	case time.Since(m.started) > m.engine.options.Timeout:
-		stop(engine.ErrTimeout)
+		stop(fmt.Errorf("%w of %v", engine.ErrTimeout, m.engine.options.Timeout))
 	}
 	m.fuel = min(m.stepsLeft, pollInterval)
 	m.stepsLeft -= m.fuel

@@ -29,25 +29,25 @@ type opcode uint8
 // The opcodes. In the comments A is register a, B is register b plus imm, C is
 // register c plus aux, I is register b as an index, and P is the address A + I × scale + imm.
 const (
-	opMove    opcode = iota // dst = B
-	opMove2                 // dst = B, then register a = C
-	opClear                 // imm registers from dst = 0
-	opAdd                   // dst = (A + B) & aux; and so on to opSExt
-	opSub                   //
-	opMul                   //
-	opMulHigh               // the upper half of the 128-bit product
-	opUDiv                  //
-	opURem                  //
-	opSDiv                  //
-	opSRem                  //
-	opAnd                   //
-	opOr                    //
-	opXor                   //
-	opShl                   // by B & scale, as x86 does: a larger amount gives poison, so any value will do
-	opLShr                  //
-	opAShr                  //
-	opSExt                  //
-	opIndex                 // dst = A + I × aux + imm
+	opMove  opcode = iota // dst = B
+	opMove2               // dst = B, then register a = C
+	opClear               // imm registers from dst = 0
+	opAdd                 // dst = (A + B) & aux; and so on to opSExt
+	opSub
+	opMul
+	opMulHigh // the upper half of the 128-bit product
+	opUDiv
+	opURem
+	opSDiv
+	opSRem
+	opAnd
+	opOr
+	opXor
+	opShl // by B & scale, as x86 does: a larger amount gives poison, so any value will do
+	opLShr
+	opAShr
+	opSExt
+	opIndex // dst = A + I × aux + imm
 
 	opEQ // dst = (A == B) ^ flag; and so on to opSGT
 	opULT

@@ -2,8 +2,6 @@ package interp
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"hash"
 	"slices"
 
 	"weighbridge/internal/engine"
@@ -13,7 +11,7 @@ import (
 // process is the state that libc and the operating system would hold.
 type process struct {
 	status       int
-	stdout       output
+	stdout       engine.Output
 	flushed      int    // how much of stdout a real libc would have written by now, at least
 	stderr       []byte // its end
 	stdin        input
@@ -50,7 +48,7 @@ func (m *machine) runProcess() {
 }
 
 func (m *machine) commandLine() (argc, argv uint64) {
-	args := append([]string{"program"}, m.engine.options.Args...)
+	args := append([]string{engine.ProgramName}, m.engine.options.Args...)
 	argc = uint64(len(args))
 	size := 8 * (argc + 1)
 	for _, arg := range args {
@@ -96,32 +94,4 @@ func (m *machine) exit(status uint64) {
 func (m *machine) exitNow(status uint64) {
 	m.process.status = int(uint8(status))
 	stop(nil)
-}
-
-// output keeps the start of standard output, and hashes all of it.
-type output struct {
-	kept  []byte
-	hash  hash.Hash // nil while everything is kept
-	total int
-}
-
-func (o *output) write(data []byte) {
-	if o.total += len(data); o.total > engine.MaxOutput {
-		stop(engine.ErrOutputLimit)
-	}
-	if o.hash == nil && o.total > engine.KeptOutput {
-		o.hash = sha256.New()
-		o.hash.Write(o.kept)
-	}
-	if o.hash != nil {
-		o.hash.Write(data)
-	}
-	o.kept = append(o.kept, data[:min(len(data), engine.KeptOutput-len(o.kept))]...)
-}
-
-func (o *output) finish() (kept []byte, sum [sha256.Size]byte) {
-	if o.hash == nil {
-		return o.kept, sha256.Sum256(o.kept)
-	}
-	return o.kept, [sha256.Size]byte(o.hash.Sum(nil))
 }

@@ -10,12 +10,6 @@ import (
 	"weighbridge/internal/testkit"
 )
 
-func compile(t *testing.T, source string, flags ...string) string {
-	t.Helper()
-	flags = append(flags, "-w", "-S", "-emit-llvm", "-o", "-", source)
-	return testkit.WriteFile(t, "program.ll", testkit.Run(t, testkit.Tool(t, "clang"), flags...))
-}
-
 func TestProgramsAgreeWithCompiledCode(t *testing.T) {
 	sources, err := filepath.Glob("testdata/programs/*.c")
 	if err != nil || len(sources) == 0 {
@@ -24,7 +18,7 @@ func TestProgramsAgreeWithCompiledCode(t *testing.T) {
 	for _, source := range sources {
 		for _, level := range []string{"-O0", "-O3"} {
 			t.Run(strings.TrimSuffix(filepath.Base(source), ".c")+level, func(t *testing.T) {
-				enginetest.AgreesWithTruth(t, New(engine.Options{}), compile(t, source, level))
+				enginetest.AgreesWithTruth(t, New(engine.Options{}), enginetest.Compile(t, testkit.Tool(t, "clang"), source, level))
 			})
 		}
 	}

@@ -2,7 +2,6 @@ package interp
 
 import (
 	"math/big"
-	"strings"
 
 	"weighbridge/internal/ir"
 )
@@ -176,21 +175,13 @@ func floatBinary(code ir.Op, x, y *big.Float) *big.Float {
 // relationOf returns the outcomes for which an fcmp predicate holds.
 func relationOf(pred ir.Pred) relation {
 	const ordered = less | equal | greater
-	switch pred {
-	case "false":
-		return 0
-	case "true":
-		return ordered | unordered
-	case "ord":
-		return ordered
-	case "uno":
-		return unordered
-	}
-	// Each test stands at twice its set of outcomes, less one.
-	at := strings.Index("lteqlegtnege", string(pred[min(1, len(pred)):]))
-	require(len(pred) == 3 && at >= 0 && at%2 == 0)
-	if pred[0] == 'u' {
-		return relation(at/2+1) | unordered
-	}
-	return relation(at/2 + 1)
+	accepted, known := map[ir.Pred]relation{
+		"false": 0, "ord": ordered,
+		"oeq": equal, "one": less | greater, "olt": less, "ole": less | equal, "ogt": greater, "oge": greater | equal,
+		"true": ordered | unordered, "uno": unordered,
+		"ueq": unordered | equal, "une": unordered | less | greater, "ult": unordered | less,
+		"ule": unordered | less | equal, "ugt": unordered | greater, "uge": unordered | greater | equal,
+	}[pred]
+	require(known)
+	return accepted
 }

@@ -55,7 +55,7 @@ func catch(work func()) (err error) {
 
 // unsupported stops lowering. The run that gets there adds the function's name.
 func unsupported(format string, args ...any) {
-	stop(&engine.Unsupported{Engine: engineName, What: fmt.Sprintf(format, args...)})
+	stop(&engine.Unsupported{Engine: Name, What: fmt.Sprintf(format, args...)})
 }
 
 // require stops lowering an instruction that LLVM's verifier would reject.
@@ -74,7 +74,7 @@ func (m *machine) fail(err error) {
 }
 
 func (m *machine) unsupported(format string, args ...any) {
-	m.fail(&engine.Unsupported{Engine: engineName, What: fmt.Sprintf(format, args...)})
+	m.fail(&engine.Unsupported{Engine: Name, What: fmt.Sprintf(format, args...)})
 }
 
 func (m *machine) trap(name string) {

@@ -22,6 +22,7 @@ declare i64 @strlen(ptr)
 declare i32 @putchar(i32)
 declare i32 @printf(ptr, ...)
 declare i32 @fork()
+declare double @maximum(double, double)
 declare i32 @memcmp(ptr, ptr, i64)
 declare void @qsort(ptr, i64, i64, ptr)
 define ptr @dangling() {
@@ -93,6 +94,7 @@ func TestOtherEnds(t *testing.T) {
 		{body: "%r = call i32 @sortAgain(ptr null, ptr null)", want: trapCallDepth},
 		{body: "call void @llvm.trap()", want: "SIGILL"},
 		{body: "%r = call i32 @fork()", want: "cannot run a call to @fork (in @main)"},
+		{body: "%r = call double @maximum(double 1.0, double 2.0)", want: "cannot run a call to @maximum"}, // an intrinsic's name, not libm's
 		{body: "%r = load i32, ptr @elsewhere", want: "the external global @elsewhere"},
 		{body: `call void asm "nop", ""()`, want: "inline assembly"},
 		{body: "%r = call i64 @llvm.readcyclecounter()", want: "the intrinsic @llvm.readcyclecounter"},

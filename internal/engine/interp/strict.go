@@ -21,8 +21,12 @@ type definedness struct {
 
 // markFresh marks a new object as never written. Large ones go untracked.
 func (m *machine) markFresh(id objectID, size uint64) {
+	const mostTracked = 1 << 20
+	if size > mostTracked {
+		size = 0
+	}
 	if m.undefined != nil {
-		m.undefined[id] = slices.Repeat([]bool{true}, int(size*bit(size <= 1<<20)))
+		m.undefined[id] = slices.Repeat([]bool{true}, int(size))
 	}
 }
 

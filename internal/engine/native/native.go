@@ -36,11 +36,7 @@ type Engine struct {
 
 // New returns an engine that builds with the toolchain's clang. It touches nothing until it runs.
 func New(toolchain *llvm.Toolchain, options engine.Options) *Engine {
-	options.Timeout = cmp.Or(options.Timeout, engine.DefaultTimeout)
-	options.MemoryLimit = cmp.Or(options.MemoryLimit, engine.DefaultMemoryLimit)
-	if options.Jobs <= 0 {
-		options.Jobs = runtime.GOMAXPROCS(0)
-	}
+	options = options.WithDefaults()
 	host := target{os: runtime.GOOS, arch: runtime.GOARCH, pageSize: os.Getpagesize(), typedPointers: toolchain.Major < 15}
 	planner := newPlanner(host, options)
 	return &Engine{options: options, planner: planner, builder: newBuilder(toolchain, host, planner.symbols, options)}

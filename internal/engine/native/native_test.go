@@ -36,15 +36,6 @@ func TestSuite(t *testing.T) {
 	enginetest.Run(t, func(t *testing.T, options engine.Options) engine.Engine { return open(t, "22", options) })
 }
 
-func run(t *testing.T, e *Engine, modules ...*ir.Module) []engine.Result {
-	t.Helper()
-	results, err := e.Run(t.Context(), modules)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return results
-}
-
 // edited returns a fork of m in which the text's definitions replace their namesakes.
 func edited(t *testing.T, m *ir.Module, text string) *ir.Module {
 	t.Helper()
@@ -55,47 +46,15 @@ func edited(t *testing.T, m *ir.Module, text string) *ir.Module {
 	return fork
 }
 
-func wantTruth(t *testing.T, path string, m *ir.Module, got engine.Result, args ...string) {
-	t.Helper()
-	truth := testkit.Truth(t, path, args...)
-	if got.Err != nil || got.Behavior.Status != truth.Status || string(got.Output) != truth.Stdout {
-		t.Fatalf("got %v, status %d, %q; want status %d, %q", got.Err, got.Behavior.Status, got.Output, truth.Status, truth.Stdout)
-	}
-	want := truth.Sites
-	for _, f := range m.Funcs() {
-		if !f.Defined {
-			continue
-		}
-		for _, site := range profile.Sites(f) {
-			if site.Kind == profile.IndirectBr { // truth leaves those out
-				continue
-			}
-			if counts := got.Counts[f.Name].Of(site); !slices.Equal(counts, want[0].Measured) {
-				t.Errorf("@%s %%%s: counted %v, want %v", f.Name, want[0].Block, counts, want[0].Measured)
-			}
-			want = want[1:]
-		}
-	}
-	if len(want) > 0 {
-		t.Errorf("%d sites were not counted", len(want))
-	}
-}
-
-func compile(t *testing.T, clang, source string, flags ...string) string {
-	t.Helper()
-	flags = append(flags, "-w", "-S", "-emit-llvm", "-o", "-", filepath.Join("testdata", source))
-	return testkit.WriteFile(t, "program.ll", testkit.Run(t, clang, flags...))
-}
-
 func TestCountsWhatClangEmits(t *testing.T) {
 	for _, source := range []string{"gnu.c", "classes.cpp"} {
 		t.Run(source, func(t *testing.T) {
-			raw := compile(t, testkit.Tool(t, "clang"), source, "-g", "-O2", "-Xclang", "-disable-llvm-passes")
+			raw := enginetest.Compile(t, testkit.Tool(t, "clang"), filepath.Join("testdata", source), "-g", "-O2", "-Xclang", "-disable-llvm-passes")
 			optimized := testkit.WriteFile(t, "optimized.ll", testkit.Opt(t, raw, "default<O3>"))
 			before, after := testkit.Module(t, raw), testkit.Module(t, optimized)
-			results := run(t, open(t, "22", engine.Options{Args: []string{"12"}}), before, after, before)
-			wantTruth(t, raw, before, results[0], "12")
-			wantTruth(t, optimized, after, results[1], "12")
+			results := enginetest.Results(t, open(t, "22", engine.Options{Args: []string{"12"}}), before, after, before)
+			enginetest.WantTruth(t, raw, results[0], "12")
+			enginetest.WantTruth(t, optimized, results[1], "12")
 			if !reflect.DeepEqual(results[0].Counts, results[2].Counts) {
 				t.Error("a module counts differently after another one has run")
 			}
@@ -104,12 +63,12 @@ func TestCountsWhatClangEmits(t *testing.T) {
 }
 
 func TestOldestLLVM(t *testing.T) {
-	if got := statuses(run(t, open(t, "14", engine.Options{}), testkit.Parse(t, base))); got[0] != "3" {
+	if got := statuses(enginetest.Results(t, open(t, "14", engine.Options{}), testkit.Parse(t, base))); got[0] != "3" {
 		t.Errorf("opaque pointers: got %s, want 3", got[0])
 	}
 	for source, want := range map[string]string{"gnu.c": "36 7.5 2 0\n", "classes.cpp": "buffer33 21 1\n"} {
-		m := testkit.Module(t, compile(t, "clang-14", source, "-O1"))
-		got := run(t, open(t, "14", engine.Options{}), m)[0]
+		m := testkit.Module(t, enginetest.Compile(t, "clang-14", filepath.Join("testdata", source), "-O1"))
+		got := enginetest.Results(t, open(t, "14", engine.Options{}), m)[0]
 		if got.Err != nil || !strings.Contains(string(got.Output), want) {
 			t.Errorf("%s: got %v, %q; want %q in it", source, got.Err, got.Output, want)
 		}
@@ -164,13 +123,13 @@ func TestEachModuleRunsItsOwnVersions(t *testing.T) {
 		modules = append(modules, edited(t, m, c.edit))
 	}
 	e := open(t, "22", engine.Options{})
-	for i, got := range statuses(run(t, e, modules...)) {
+	for i, got := range statuses(enginetest.Results(t, e, modules...)) {
 		if !strings.HasPrefix(got, cases[i].want) {
 			t.Errorf("%s\ngot %s, want %s", cases[i].edit, got, cases[i].want)
 		}
 	}
 	e.Retain(modules[1])
-	if got := statuses(run(t, e, modules[0], modules[1])); !slices.Equal(got, []string{"7", "4"}) {
+	if got := statuses(enginetest.Results(t, e, modules[0], modules[1])); !slices.Equal(got, []string{"7", "4"}) {
 		t.Errorf("after Retain: got %v, want 7 and 4", got)
 	}
 }
@@ -181,7 +140,7 @@ func TestBuildsOnlyWhatIsNew(t *testing.T) {
 	for i := range 50 {
 		versions = append(versions, edited(t, m, fmt.Sprintf("define internal i32 @leaf(i32 %%x) {\n ret i32 %d\n}", i)))
 	}
-	for i, r := range run(t, e, versions...) {
+	for i, r := range enginetest.Results(t, e, versions...) {
 		if r.Behavior.Status != i || r.Counts["leaf"].Entry() != 1 {
 			t.Errorf("version %d: %+v", i, r)
 		}
@@ -190,13 +149,13 @@ func TestBuildsOnlyWhatIsNew(t *testing.T) {
 		t.Errorf("made %d files, want one object and one executable", made)
 	}
 	hinted := edited(t, m, "define internal noundef i32 @leaf(i32 noundef %x) nounwind {\n ret i32 5, !hint !{}\n}")
-	if got := statuses(run(t, e, versions[9], hinted)); !slices.Equal(got, []string{"9", "5"}) || e.builder.files.Load() != 2 {
+	if got := statuses(enginetest.Results(t, e, versions[9], hinted)); !slices.Equal(got, []string{"9", "5"}) || e.builder.files.Load() != 2 {
 		t.Errorf("got %v and %d files, want 9, 5 and no new file", got, e.builder.files.Load())
 	}
 	other := edited(t, versions[4], "@n = internal global i32 8")
 	for range 3 {
-		run(t, e, other)
-		run(t, e, edited(t, versions[7], "@n = internal constant i32 3, align 16"))
+		enginetest.Results(t, e, other)
+		enginetest.Results(t, e, edited(t, versions[7], "@n = internal constant i32 3, align 16"))
 	}
 	if made := e.builder.files.Load(); made != 3 {
 		t.Errorf("made %d files, want just one more executable for the other initialiser", made)
@@ -215,13 +174,13 @@ define i32 @main() {
 		"define internal i32 @leaf(i32 %x) {\n"+strings.Repeat("call i32 (ptr, ...) @printf(ptr @more)\n", 2000)+"ret i32 0\n}")
 	grown.RemoveGlobal("fixed")
 	e := open(t, "22", engine.Options{})
-	if a, b := run(t, e, m)[0], run(t, e, grown)[0]; len(a.Output) == 0 || a.Behavior != b.Behavior {
+	if a, b := enginetest.Results(t, e, m)[0], enginetest.Results(t, e, grown)[0]; len(a.Output) == 0 || a.Behavior != b.Behavior {
 		t.Errorf("addresses moved from %s to %s (%v, %v)", a.Output, b.Output, a.Err, b.Err)
 	}
 }
 
 func TestThreadsCountExactly(t *testing.T) {
-	got := run(t, open(t, "22", engine.Options{}), testkit.Parse(t, `
+	got := enginetest.Results(t, open(t, "22", engine.Options{}), testkit.Parse(t, `
 declare i32 @pthread_create(ptr, ptr, ptr, ptr)
 declare i32 @pthread_join(i64, ptr)
 declare void @_exit(i32)
@@ -277,7 +236,7 @@ func TestLimits(t *testing.T) {
 		{"%p = call ptr @malloc(i64 65536)\ncall ptr @memset(ptr %p, i32 1, i64 65536)", engine.Options{MemoryLimit: 32 << 20}, engine.ErrMemoryLimit},
 		{"call i64 @write(i32 1, ptr @block, i64 65536)", engine.Options{}, engine.ErrOutputLimit},
 	} {
-		if got := run(t, open(t, "22", c.options), forever(t, c.body))[0]; !errors.Is(got.Err, c.want) {
+		if got := enginetest.Results(t, open(t, "22", c.options), forever(t, c.body))[0]; !errors.Is(got.Err, c.want) {
 			t.Errorf("got %v, want %v", got.Err, c.want)
 		}
 	}
@@ -298,7 +257,7 @@ func TestCancelLeavesNothing(t *testing.T) {
 	if _, err := e.Run(ctx, []*ir.Module{m}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the cancellation", err)
 	}
-	if got := statuses(run(t, e, testkit.Parse(t, base))); got[0] != "3" {
+	if got := statuses(enginetest.Results(t, e, testkit.Parse(t, base))); got[0] != "3" {
 		t.Errorf("after the cancellation: got %v, want 3", got)
 	}
 	e.Close()

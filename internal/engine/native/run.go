@@ -3,12 +3,11 @@ package native
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -31,10 +30,10 @@ func (e *Engine) run(ctx context.Context, j *job, fixedAddresses bool) (engine.R
 
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	stdout, stderr := &output{hash: sha256.New(), stop: stop}, new(proc.Capped)
+	stdout, stderr := &output{stop: stop}, new(proc.Capped)
 	command := proc.Command{
 		Args: append([]string{j.program.path}, e.options.Args...), Stdout: stdout, Stderr: stderr,
-		Files: []*os.File{shared}, Timeout: e.options.Timeout, FixedAddresses: fixedAddresses, Name: programName,
+		Files: []*os.File{shared}, Timeout: e.options.Timeout, FixedAddresses: fixedAddresses, Name: engine.ProgramName,
 	}
 	if len(e.options.Stdin) > 0 {
 		command.Stdin = bytes.NewReader(e.options.Stdin)
@@ -46,12 +45,12 @@ func (e *Engine) run(ctx context.Context, j *job, fixedAddresses bool) (engine.R
 	}
 	go watchMemory(running, process.Pid(), e.options.MemoryLimit, stop)
 	ending := process.Wait()
-	result := engine.Result{Elapsed: time.Since(start), Output: stdout.kept}
+	result := engine.Result{Elapsed: time.Since(start)}
 	if ctx.Err() != nil {
 		return engine.Result{}, context.Cause(ctx)
 	}
 
-	stdout.hash.Sum(result.Behavior.OutputHash[:0])
+	result.Output, result.Behavior.OutputHash = stdout.Finish()
 	var failure *proc.Error
 	switch errors.As(ending, &failure); {
 	case running.Err() != nil:
@@ -62,7 +61,7 @@ func (e *Engine) run(ctx context.Context, j *job, fixedAddresses bool) (engine.R
 	case failure.TimedOut > 0:
 		result.Err = fmt.Errorf("%w of %v", engine.ErrTimeout, failure.TimedOut)
 	case failure.Signal != 0:
-		result.Err = &engine.Crash{Signal: unix.SignalName(failure.Signal), Stderr: string(bytes.TrimSpace([]byte(stderr.String())))}
+		result.Err = &engine.Crash{Signal: unix.SignalName(failure.Signal), Stderr: strings.TrimSpace(stderr.String())}
 	default:
 		result.Behavior.Status = failure.Status
 	}
@@ -72,9 +71,6 @@ func (e *Engine) run(ctx context.Context, j *job, fixedAddresses bool) (engine.R
 	}
 	return result, err
 }
-
-// programName is argv[0]. The executable's own name differs from link to link.
-const programName = "program"
 
 // writeChoices tells the program which body each function has in this run.
 func (j *job) writeChoices(shared *os.File, t target) error {
@@ -117,21 +113,17 @@ func (j *job) readCounts(shared *os.File) (profile.ModuleCounts, bool, error) {
 	return all, word(0) != 0, nil
 }
 
-// output takes a program's standard output, and stops the program when there is too much.
+// output stops a program that writes too much.
 type output struct {
-	hash hash.Hash
-	kept []byte
-	size int64
+	engine.Output
 	stop context.CancelCauseFunc
 }
 
-func (o *output) Write(p []byte) (int, error) {
-	if o.size += int64(len(p)); o.size > engine.MaxOutput {
-		o.stop(engine.ErrOutputLimit)
-		return len(p), nil
+func (o *output) Write(data []byte) (int, error) {
+	if _, err := o.Output.Write(data); err != nil {
+		o.stop(err)
 	}
-	o.kept = append(o.kept, p[:min(len(p), engine.KeptOutput-len(o.kept))]...)
-	return o.hash.Write(p)
+	return len(data), nil
 }
 
 // watchMemory stops a program whose resident memory passes the limit. A limit on its
