@@ -71,6 +71,8 @@ type Result struct {
 	Behavior Behavior
 	Output   []byte // the first KeptOutput bytes of standard output
 	Elapsed  time.Duration
+	// Sensitive is set if code ran that reads the clock, or an address as a number.
+	Sensitive bool
 	// Err is why the program did not end by itself: a *Trap, a *Crash, an
 	// *Unsupported, an *Unresolved, or one that wraps an Err variable below.
 	Err error

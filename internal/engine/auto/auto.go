@@ -99,13 +99,14 @@ func (e *Engine) Run(ctx context.Context, modules []*ir.Module) ([]engine.Result
 }
 
 // Scatter probes a module on the engine that has set the standard for counts.
-func (e *Engine) Scatter(ctx context.Context, m *ir.Module, runs int) ([]engine.Result, error) {
+func (e *Engine) Scatter(ctx context.Context, m *ir.Module, scatterings []engine.Scattering) ([]engine.Result, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.nativeOnly {
-		return engine.Probe(ctx, e.native, m, runs)
+	standard := e.native
+	if !e.nativeOnly {
+		standard = e.patientInterp()
 	}
-	return engine.Probe(ctx, e.patientInterp(), m, runs)
+	return standard.(engine.Scatterer).Scatter(ctx, m, scatterings)
 }
 
 func (e *Engine) runBatch(ctx context.Context, modules []*ir.Module) ([]engine.Result, error) {

@@ -140,3 +140,24 @@ func testCancel(t *testing.T, newEngine Factory) {
 		t.Errorf("got %v, want cancellation", err)
 	}
 }
+
+// testProbe allows for the native engine, which never moves a global.
+func testProbe(t *testing.T, newEngine Factory) {
+	source := testkit.Path(t, "internal/engine/enginetest/testdata/fickle.c")
+	m, e := testkit.Module(t, Compile(t, testkit.Tool(t, "clang"), source)), newEngine.Start(t, engine.Options{})
+	first := Results(t, e, m)[0]
+	wantBehavior(t, first, 0, "")
+	probes, err := engine.Probe(t.Context(), e, m, 12)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if plain := Results(t, e, sample(t, "sites.ll"))[0]; !first.Sensitive || plain.Sensitive {
+		t.Errorf("sensitive: %v for fickle.c, %v for sites.ll", first.Sensitive, plain.Sensitive)
+	}
+	for name, counts := range first.Counts {
+		varies := slices.ContainsFunc(probes, func(r engine.Result) bool { return r.Err != nil || !slices.Equal(r.Counts[name], counts) })
+		if want := strings.HasPrefix(name, "fickle") || name == "global" && e.Name() == "interp"; varies != want {
+			t.Errorf("@%s: its counts vary: %v, want %v", name, varies, want)
+		}
+	}
+}

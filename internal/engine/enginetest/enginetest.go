@@ -28,6 +28,7 @@ func Run(t *testing.T, newEngine Factory) {
 		{"Sites", testSites},
 		{"Process", testProcess},
 		{"Versions", testVersions},
+		{"Probe", testProbe},
 		{"LongOutput", testLongOutput},
 		{"Failures", testFailures},
 		{"Cancel", testCancel},

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 )
@@ -33,6 +34,7 @@ func (l *lowerer) analyze() {
 				l.facts[in.Index].counter = int32(l.code.slots)
 				l.code.slots += arms
 			}
+			l.code.readsAddress = l.code.readsAddress || engine.ReadsAddress(in)
 			for i, arg := range in.Args {
 				if def, ok := arg.(*ir.Instr); ok {
 					l.noteUse(def, in, i)

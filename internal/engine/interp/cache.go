@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
 )
 
@@ -87,8 +88,9 @@ func cached[K comparable, T any](mu *sync.Mutex, entries map[K]*entry[T], key K,
 // program is a module that is ready to run.
 type program struct {
 	*cache
-	module *ir.Module
-	names  []string // of the symbols, by slot
+	module     *ir.Module
+	names      []string          // of the symbols, by slot
+	scattering engine.Scattering // if it is not zero, no other program shares the cache
 }
 
 func (p *program) function(f *ir.Function) *function {

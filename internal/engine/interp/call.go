@@ -33,13 +33,13 @@ func (m *machine) bind(address uint64) *instance {
 	if fn := m.bound(address); fn != nil {
 		return fn
 	}
-	id, offset := split(address)
+	id := idOf(address)
 	name, isSymbol := m.symbolName(id)
 	source := m.program.module.Func(name)
 	if g := m.program.module.Global(name); isSymbol && g != nil && g.Keyword == "ifunc" {
 		m.unsupported("the ifunc @%s", name)
 	}
-	if !isSymbol || offset != 0 || source == nil && m.program.module.Global(name) != nil {
+	if !isSymbol || address != addressOf(id) || source == nil && m.program.module.Global(name) != nil {
 		m.trap(trapInvalidCall)
 	}
 	fn := &instance{id: id, plainArgs: -1}

@@ -54,6 +54,11 @@ func (f *folder) symbol(name string) uint64 {
 		f.unresolved = true
 		stop(&engine.Unresolved{Symbol: name})
 	}
+	if f.scattering != 0 {
+		if g := f.module.Global(name); g != nil && g.Init != nil && g.Keyword != "ifunc" {
+			address += uint64(f.startOf(idOf(address), engine.AlignOf(g, f.layout)))
+		}
+	}
 	return address
 }
 

@@ -15,8 +15,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/rand/v2"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -59,29 +57,21 @@ func New(options engine.Options) engine.Engine {
 func (e *interpreter) Name() string { return Name }
 
 func (e *interpreter) Run(ctx context.Context, modules []*ir.Module) ([]engine.Result, error) {
-	return e.runAll(ctx, modules, func() objectID { return 0 })
+	return e.runAll(ctx, e.linker.link(modules))
 }
 
-// Scatter runs a module several times, each with its heap and stack at other addresses.
-func (e *interpreter) Scatter(ctx context.Context, m *ir.Module, runs int) ([]engine.Result, error) {
-	return e.runAll(ctx, slices.Repeat([]*ir.Module{m}, runs), func() objectID { return 2 + 2*rand.N[objectID](512) })
-}
-
-// runAll runs each module with its heap and stack moved by an even number of ids.
-func (e *interpreter) runAll(ctx context.Context, modules []*ir.Module, shift func() objectID) ([]engine.Result, error) {
-	programs := e.linker.link(modules)
-	results := make([]engine.Result, len(modules))
+func (e *interpreter) runAll(ctx context.Context, programs []*program) ([]engine.Result, error) {
+	results := make([]engine.Result, len(programs))
 	var next atomic.Int64
 	work := func() {
 		m := e.machines.Get().(*machine)
 		defer e.machines.Put(m)
 		for i := next.Add(1) - 1; i < int64(len(programs)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-			m.shift = shift()
 			results[i] = m.run(ctx, programs[i])
 		}
 	}
 	var workers sync.WaitGroup
-	for range min(e.options.Jobs, len(modules)) - 1 {
+	for range min(e.options.Jobs, len(programs)) - 1 {
 		workers.Go(work)
 	}
 	work()

@@ -3,7 +3,6 @@ package interp
 import (
 	"fmt"
 	"strings"
-	"time"
 )
 
 // builtin is a libc function. It gets the registers of its arguments, padded with
@@ -63,8 +62,8 @@ const spareSize = 256
 
 // libcObject returns the address of one of libc's objects, which it creates on first use.
 func (m *machine) libcObject(id objectID, size uint64, initialize func(address uint64)) uint64 {
-	if m.states[id] == absent {
-		if m.createStatic(id, size, static); initialize != nil {
+	if m.objects[id].state == absent {
+		if m.createStatic(id, size, unmoved, static); initialize != nil {
 			initialize(addressOf(id))
 		}
 	}
@@ -78,7 +77,7 @@ func (m *machine) bindLibcGlobal(id objectID, name string) {
 	if !found {
 		m.unsupported("an access to the external global @%s", name)
 	}
-	m.createStatic(id, 8, static)
+	m.createStatic(id, 8, unmoved, static)
 	m.store(addressOf(id), 8, addressOf(stream))
 }
 
@@ -113,26 +112,4 @@ func addProcess(lib library) {
 	lib.add("longjmp _longjmp siglongjmp __longjmp_chk", longjmp)
 	lib.add("__cxa_guard_acquire", func(m *machine, a []uint64) uint64 { return bit(m.load(a[0], 1) == 0) })
 	lib.add("__cxa_guard_release", func(m *machine, a []uint64) uint64 { m.store(a[0], 1, 1); return 0 })
-}
-
-// addTime adds the real clocks, so that a program that depends on them shows as unstable.
-func addTime(lib library) {
-	// Whole seconds would differ only now and then, which a second run would not show. So all runs start in one second.
-	lib.add("time", func(m *machine, a []uint64) uint64 {
-		now := uint64(m.engine.created.Add(time.Since(m.started)).Unix())
-		if a[0] != 0 {
-			m.store(a[0], 8, now)
-		}
-		return now
-	})
-	lib.add("clock", func(m *machine, _ []uint64) uint64 { return uint64(time.Since(m.engine.created).Microseconds()) })
-	tell := func(m *machine, to uint64, unit time.Duration) uint64 {
-		now := time.Now()
-		m.store(to, 8, uint64(now.Unix()))
-		m.store(to+8, 8, uint64(now.Nanosecond()/int(unit)))
-		return 0
-	}
-	lib.add("gettimeofday", func(m *machine, a []uint64) uint64 { return tell(m, a[0], time.Microsecond) })
-	lib.add("clock_gettime", func(m *machine, a []uint64) uint64 { return tell(m, a[1], time.Nanosecond) })
-	lib.add("difftime", func(_ *machine, a []uint64) uint64 { return from64(float64(int64(a[0] - a[1]))) })
 }

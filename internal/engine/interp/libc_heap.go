@@ -10,7 +10,7 @@ const (
 	pageSize     = 4096
 )
 
-func (m *machine) allocate(size uint64, state objectState) uint64 {
+func (m *machine) allocate(size, align uint64, state objectState) uint64 {
 	if size >= addressSpace {
 		m.setErrno(errNoMemory)
 		return 0
@@ -22,31 +22,36 @@ func (m *machine) allocate(size uint64, state objectState) uint64 {
 		m.heapTop += 2
 		m.reserve(id)
 	}
-	m.create(id, size, state)
 	m.markFresh(id, 0)
-	return addressOf(id)
+	return m.create(id, size, align, state)
 }
 
-func (m *machine) malloc(size uint64) uint64 {
-	address := m.allocate(size, allocated)
-	if id, _ := split(address); id != 0 {
-		m.markFresh(id, size)
+func (m *machine) malloc(size uint64) uint64 { return m.alignedMalloc(size, usualAlign) }
+
+func (m *machine) alignedMalloc(size, align uint64) uint64 {
+	address := m.allocate(size, align, allocated)
+	if address != 0 {
+		m.markFresh(idOf(address), size)
 	}
 	return address
 }
 
 // block returns the heap block that starts at an address.
 func (m *machine) block(address uint64) objectID {
-	id, offset := split(address)
-	switch {
-	case offset != 0 || int(id) >= len(m.states):
-		m.trap(trapInvalidFree)
-	case m.states[id] == freed:
+	if state := m.stateAt(address); state == freed {
 		m.trap(trapDoubleFree)
-	case m.states[id] != allocated:
+	} else if state != allocated {
 		m.trap(trapInvalidFree)
 	}
-	return id
+	return idOf(address)
+}
+
+// stateAt returns the state of the object that starts at an address.
+func (m *machine) stateAt(address uint64) objectState {
+	if id := idOf(address); int(id) < len(m.objects) && m.objects[id].offsetOf(address) == 0 {
+		return m.objects[id].state
+	}
+	return absent
 }
 
 func (m *machine) release(id objectID) {
@@ -79,15 +84,15 @@ func product(x, y uint64) uint64 {
 	return noLimit
 }
 
-// addHeap ignores alignments: every object starts at a multiple of 4 GiB.
 func addHeap(lib library) {
-	lib.add("malloc _Znwm _Znam _ZnwmSt11align_val_t _ZnamSt11align_val_t", func(m *machine, a []uint64) uint64 { return m.malloc(a[0]) })
-	lib.add("aligned_alloc memalign", func(m *machine, a []uint64) uint64 { return m.malloc(a[1]) })
-	lib.add("calloc", func(m *machine, a []uint64) uint64 { return m.allocate(product(a[0], a[1]), allocated) })
+	lib.add("malloc _Znwm _Znam", func(m *machine, a []uint64) uint64 { return m.malloc(a[0]) })
+	lib.add("_ZnwmSt11align_val_t _ZnamSt11align_val_t", func(m *machine, a []uint64) uint64 { return m.alignedMalloc(a[0], a[1]) })
+	lib.add("aligned_alloc memalign", func(m *machine, a []uint64) uint64 { return m.alignedMalloc(a[1], a[0]) })
+	lib.add("calloc", func(m *machine, a []uint64) uint64 { return m.allocate(product(a[0], a[1]), usualAlign, allocated) })
 	lib.add("realloc", func(m *machine, a []uint64) uint64 { return m.realloc(a[0], a[1]) })
 	lib.add("reallocarray", func(m *machine, a []uint64) uint64 { return m.realloc(a[0], product(a[1], a[2])) })
 	lib.add("posix_memalign", func(m *machine, a []uint64) uint64 {
-		address := m.malloc(a[2])
+		address := m.alignedMalloc(a[2], a[1])
 		if address == 0 {
 			return errNoMemory
 		}
@@ -102,8 +107,8 @@ func addHeap(lib library) {
 	})
 	lib.add("mmap mmap64", mmap)
 	lib.add("munmap", func(m *machine, a []uint64) uint64 {
-		id, offset := split(a[0])
-		if offset != 0 || int(id) >= len(m.states) || m.states[id] != mapped || alignUp(a[1], pageSize) != uint64(m.objects[id].size) {
+		id := idOf(a[0])
+		if m.stateAt(a[0]) != mapped || alignUp(a[1], pageSize) != uint64(m.objects[id].size) {
 			m.unsupported("a munmap of part of a mapping")
 		}
 		m.release(id)
@@ -115,7 +120,7 @@ func addHeap(lib library) {
 // mmap takes a hint where an object can start, since programs give one to make their addresses repeat.
 func mmap(m *machine, a []uint64) uint64 {
 	const fixed, anonymous = 0x10, 0x20
-	id, offset := split(a[0])
+	id := idOf(a[0])
 	size, flags := alignUp(min(a[1], addressSpace), pageSize), a[3]
 	switch {
 	case flags&anonymous == 0 || m.program.apple:
@@ -123,11 +128,10 @@ func mmap(m *machine, a []uint64) uint64 {
 	case size == 0 || size == addressSpace:
 		m.setErrno(errInvalid)
 		return minusOne
-	case id > 0 && id < firstLibcID && offset == 0 && m.states[id] != mapped:
-		m.createStatic(id, size, mapped)
-		return a[0]
+	case id > 0 && id < firstLibcID && a[0] == addressOf(id) && m.objects[id].state != mapped:
+		return m.createStatic(id, size, unmoved, mapped)
 	case flags&fixed != 0:
 		m.unsupported("an mmap at the fixed address %#x", a[0])
 	}
-	return m.allocate(size, mapped)
+	return m.allocate(size, pageSize, mapped)
 }

@@ -85,9 +85,11 @@ func (m *machine) compareBytes(x, y, size uint64) uint64 {
 	if size == 0 {
 		return 0
 	}
-	_, left := m.locate(x, 1)
-	_, right := m.locate(y, 1)
-	n := min(size, uint64(m.objects[x>>32].size)-left, uint64(m.objects[y>>32].size)-right)
+	rest := func(address uint64) uint64 {
+		o, from := m.locate(address, 1)
+		return uint64(o.size) - from
+	}
+	n := min(size, rest(x), rest(y))
 	a, b := m.read(x, n), m.read(y, n)
 	m.charge(n / bytesPerStep)
 	var at uint64

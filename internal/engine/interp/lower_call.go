@@ -65,7 +65,7 @@ func (l *lowerer) byValue(call *ir.Instr, arg int) *ir.Type {
 
 func (l *lowerer) copyToStack(from operand, size uint64) operand {
 	return l.produceBy(func(m *machine) uint64 {
-		to := m.alloca(size)
+		to := m.alloca(size, pageSize)
 		m.move(to, m.get(from), size)
 		return to
 	})
@@ -77,7 +77,6 @@ func (l *lowerer) saveStack() operand {
 
 func (l *lowerer) restoreStack(top operand) {
 	l.helper(func(m *machine) {
-		id, _ := split(m.get(top))
-		m.releaseStack(max(id, m.callers[len(m.callers)-1].stackTop))
+		m.releaseStack(max(idOf(m.get(top)), m.callers[len(m.callers)-1].stackTop))
 	})
 }

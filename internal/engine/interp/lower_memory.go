@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 
@@ -183,7 +184,8 @@ func (l *lowerer) alloca(in *ir.Instr) {
 	if len(in.Args) > 0 {
 		size = l.wordBinary(ir.OpMul, ir.I64, l.operand(in.Args[0]), size)
 	}
-	l.emit(op{code: opAlloca, dst: l.facts[in.Index].reg, b: size.reg, imm: size.imm})
+	align := cmp.Or(in.Align(), l.layout.Align(in.Elem))
+	l.emit(op{code: opAlloca, dst: l.facts[in.Index].reg, b: size.reg, imm: size.imm, aux: uint64(align)})
 }
 
 // atomicUpdate needs no lock: there is one thread.

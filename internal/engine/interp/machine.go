@@ -45,10 +45,11 @@ func (m *machine) run(ctx context.Context, p *program) engine.Result {
 	}
 	var result engine.Result
 	result.Err = catch(m.runProcess)
-	result.Behavior.Status = m.process.status
+	result.Behavior.Status, result.Sensitive = m.process.status, m.process.readClock
 	result.Output, result.Behavior.OutputHash = m.process.stdout.Finish()
 	result.Counts = make(profile.ModuleCounts, len(m.entered))
 	for _, fn := range m.entered {
+		result.Sensitive = result.Sensitive || fn.readsAddress
 		if fn.builtin == nil && fn.counts[0] > 0 {
 			result.Counts[fn.source.Name] = fn.counts[:fn.slots:fn.slots]
 		}
@@ -100,7 +101,7 @@ func (m *machine) slow(o *op) {
 			m.pc = m.pc.next()
 		}
 	case code == opAlloca:
-		r.set(o.dst, m.alloca(o.second(r)))
+		r.set(o.dst, m.alloca(o.second(r), o.aux))
 		m.pc = o.next()
 	case code == opCall:
 		m.call(o.second(r), &m.fn.calls[o.index])

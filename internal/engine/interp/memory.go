@@ -7,7 +7,7 @@ import (
 )
 
 // objectID is the upper half of an address; the lower half is an offset into that
-// object. So pointers are plain integers, yet each access is checked.
+// object, plus its start. So pointers are plain integers, yet each access is checked.
 //
 // After the fixed ids, heap blocks take the even ones, and symbols and then stack
 // objects the odd ones. Thus the addresses of globals and heap blocks do not
@@ -24,14 +24,19 @@ func symbolID(slot int) objectID { return firstSymbolID + 2*objectID(slot) }
 
 func addressOf(id objectID) uint64 { return uint64(id) << 32 }
 
-func split(address uint64) (objectID, uint64) { return objectID(address >> 32), address & (1<<32 - 1) }
+func idOf(address uint64) objectID { return objectID(address >> 32) }
 
 // object is a global, a heap block or a stack object.
 type object struct {
 	data     []byte // shorter than size while the rest is untouched zeros
 	writable uint32 // len(data), or 0 for a constant
+	start    uint32 // the lower half of its address; 0 unless the run is scattered
 	size     uint32
+	state    objectState
 }
+
+// offsetOf returns how far an address with the object's id lies into it.
+func (o *object) offsetOf(address uint64) uint64 { return uint64(uint32(address) - o.start) }
 
 type objectState uint8
 
@@ -53,20 +58,19 @@ const (
 
 type memory struct {
 	objects []object
-	states  []objectState
 	used    int64      // bytes
 	statics []objectID // in use, apart from the heap and the stack
 
 	stackBottom, stackTop, stackPeak objectID
 	heapTop                          objectID
-	shift                            objectID   // of the heap and the stack, in this run
 	quarantine                       []objectID // freed heap blocks, oldest first
 	definedness
 }
 
 func (m *machine) startMemory() {
 	m.stackBottom = symbolID(len(m.program.names))
-	m.stackTop, m.stackPeak, m.heapTop = m.stackBottom+m.shift, m.stackBottom+m.shift, firstHeapID+m.shift
+	shift := m.program.idShift()
+	m.stackTop, m.stackPeak, m.heapTop = m.stackBottom+shift, m.stackBottom+shift, firstHeapID+shift
 	m.reserve(max(m.stackTop, m.heapTop))
 	if m.program.strict {
 		m.undefined = make(map[objectID][]bool)
@@ -78,23 +82,21 @@ func (m *machine) resetMemory() {
 		m.memory = memory{}
 		return
 	}
-	forget := func(id objectID) { m.objects[id], m.states[id] = object{}, absent }
 	for _, id := range m.statics {
-		forget(id)
+		m.objects[id] = object{}
 	}
 	for id := m.stackBottom; id < m.stackPeak; id += 2 {
-		forget(id)
+		m.objects[id] = object{}
 	}
 	for id := firstHeapID; id < m.heapTop; id += 2 {
-		forget(id)
+		m.objects[id] = object{}
 	}
-	m.memory = memory{objects: m.objects, states: m.states, statics: m.statics[:0]}
+	m.memory = memory{objects: m.objects, statics: m.statics[:0]}
 }
 
 func (m *machine) reserve(id objectID) {
 	if missing := int(id) + 1 - len(m.objects); missing > 0 {
 		m.objects = append(m.objects, make([]object, missing+64)...)
-		m.states = append(m.states, make([]objectState, missing+64)...)
 	}
 }
 
@@ -104,8 +106,8 @@ func (m *machine) claim(size uint64) {
 	}
 }
 
-// create makes an object that is all zeros.
-func (m *machine) create(id objectID, size uint64, state objectState) *object {
+// create makes an object that is all zeros, and returns its address.
+func (m *machine) create(id objectID, size, align uint64, state objectState) uint64 {
 	m.claim(min(size, maxObjectSize+1) + objectOverhead)
 	m.reserve(id)
 	o := &m.objects[id]
@@ -118,14 +120,14 @@ func (m *machine) create(id objectID, size uint64, state objectState) *object {
 	default:
 		o.data = make([]byte, size)
 	}
-	o.writable, o.size, m.states[id] = uint32(len(o.data)), uint32(size), state
+	o.writable, o.start, o.size, o.state = uint32(len(o.data)), m.program.startOf(id, align), uint32(size), state
 	m.fuel -= int64(len(o.data)/bytesPerStep) + 1
-	return o
+	return addressOf(id) + uint64(o.start)
 }
 
-func (m *machine) createStatic(id objectID, size uint64, state objectState) *object {
+func (m *machine) createStatic(id objectID, size, align uint64, state objectState) uint64 {
 	m.statics = append(m.statics, id)
-	return m.create(id, size, state)
+	return m.create(id, size, align, state)
 }
 
 func (m *machine) destroy(id objectID, state objectState) {
@@ -136,16 +138,16 @@ func (m *machine) destroy(id objectID, state objectState) {
 	} else {
 		o.data = nil
 	}
-	o.writable, o.size, m.states[id] = 0, 0, state
+	o.writable, o.size, o.state = 0, 0, state
 }
 
-func (m *machine) alloca(size uint64) uint64 {
+func (m *machine) alloca(size, align uint64) uint64 {
 	id := m.stackTop
-	m.create(id, size, onStack)
+	address := m.create(id, size, align, onStack)
 	m.markFresh(id, size)
 	m.stackTop += 2
 	m.stackPeak = max(m.stackPeak, m.stackTop)
-	return addressOf(id)
+	return address
 }
 
 func (m *machine) releaseStack(top objectID) {
@@ -156,17 +158,19 @@ func (m *machine) releaseStack(top objectID) {
 }
 
 func (m *machine) tryRead(address, size uint64) ([]byte, bool) {
-	if id, from := address>>32, address&(1<<32-1); id < uint64(len(m.objects)) {
-		if data := m.objects[id].data; from+size <= uint64(len(data)) {
-			return data[from : from+size : from+size], true
+	if id := address >> 32; id < uint64(len(m.objects)) {
+		o := &m.objects[id]
+		if from := o.offsetOf(address); from+size <= uint64(len(o.data)) {
+			return o.data[from : from+size : from+size], true
 		}
 	}
 	return nil, false
 }
 
 func (m *machine) tryWrite(address, size uint64) ([]byte, bool) {
-	if id, from := address>>32, address&(1<<32-1); id < uint64(len(m.objects)) {
-		if o := &m.objects[id]; from+size <= uint64(o.writable) {
+	if id := address >> 32; id < uint64(len(m.objects)) {
+		o := &m.objects[id]
+		if from := o.offsetOf(address); from+size <= uint64(o.writable) {
 			return o.data[from : from+size : from+size], true
 		}
 	}
@@ -185,7 +189,7 @@ func (m *machine) read(address, size uint64) []byte {
 	if end := from + size; end > uint64(len(o.data)) {
 		grown := make([]byte, min(max(end, 2*uint64(len(o.data)), eagerSize), uint64(o.size)))
 		copy(grown, o.data)
-		if o.data = grown; m.states[address>>32] != readOnly {
+		if o.data = grown; o.state != readOnly {
 			o.writable = uint32(len(grown))
 		}
 	}
@@ -195,7 +199,7 @@ func (m *machine) read(address, size uint64) []byte {
 // write returns size bytes at an address for the caller to fill at once: another access may move them.
 func (m *machine) write(address, size uint64) []byte {
 	data := m.read(address, size)
-	if size > 0 && m.states[address>>32] == readOnly {
+	if size > 0 && m.objects[idOf(address)].state == readOnly {
 		m.trap(trapStoreToConstant)
 	}
 	m.markBytes(address, size, false)
@@ -204,14 +208,14 @@ func (m *machine) write(address, size uint64) []byte {
 
 // locate returns the live object that holds a range of bytes, and the range's offset.
 func (m *machine) locate(address, size uint64) (*object, uint64) {
-	id, from := split(address)
+	id := idOf(address)
 	if id == 0 {
 		m.trap(trapNull)
 	}
-	if int(id) >= len(m.objects) || from > maxObjectSize {
+	if int(id) >= len(m.objects) {
 		m.trap(trapOutOfBounds)
 	}
-	switch m.states[id] {
+	switch m.objects[id].state {
 	case absent:
 		m.bindGlobal(id)
 	case freed:
@@ -220,6 +224,7 @@ func (m *machine) locate(address, size uint64) (*object, uint64) {
 		m.trap(trapUseAfterReturn)
 	}
 	o := &m.objects[id]
+	from := o.offsetOf(address)
 	if size > uint64(o.size) || from+size > uint64(o.size) {
 		m.trap(trapOutOfBounds)
 	}
@@ -255,13 +260,13 @@ func (m *machine) bindGlobal(id objectID) {
 		m.fail(image.err)
 	}
 	if g.Keyword != "constant" {
-		m.createStatic(id, image.size, static)
-		copy(m.read(addressOf(id), uint64(len(image.data))), image.data)
+		address := m.createStatic(id, image.size, engine.AlignOf(g, m.program.layout), static)
+		copy(m.read(address, uint64(len(image.data))), image.data)
 		return
 	}
 	m.claim(image.size)
-	o := m.createStatic(id, 0, readOnly)
-	o.data, o.size = image.data, uint32(image.size)
+	m.createStatic(id, 0, engine.AlignOf(g, m.program.layout), readOnly)
+	m.objects[id].data, m.objects[id].size = image.data, uint32(image.size)
 }
 
 func (m *machine) load(address, size uint64) uint64 { return getBytes(m.read(address, size)) }
@@ -305,8 +310,8 @@ func (m *machine) fill(to uint64, value byte, size uint64) {
 func (m *machine) scan(address uint64, end byte, limit uint64) []byte {
 	for seen := uint64(0); seen < limit; {
 		m.read(address+seen, 1)
-		id, from := split(address)
-		data := m.objects[id].data[from:]
+		o := &m.objects[idOf(address)]
+		data := o.data[o.offsetOf(address):]
 		data = data[:min(uint64(len(data)), limit)]
 		if at := bytes.IndexByte(data[seen:], end); at >= 0 {
 			limit = seen + uint64(at)

@@ -95,7 +95,7 @@ const (
 	opCall   // dst = B(...), by the function's calls[index]
 	opReturn // B
 
-	opAlloca // dst = a new stack object of B bytes
+	opAlloca // dst = a new stack object of B bytes, aligned to aux
 	opHelper // run the function's helpers[index]
 )
 
@@ -125,6 +125,8 @@ type function struct {
 	tables    []jumpTable
 	calls     []callSite
 	helpers   []func(*machine)
+
+	readsAddress bool // see engine.ReadsAddress
 }
 
 // jumpTable holds the arms of a switch or an indirectbr.

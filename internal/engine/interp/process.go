@@ -18,6 +18,7 @@ type process struct {
 	atExit       []exitHandler
 	jumpPoints   map[uint64]jumpPoint
 	random       *randomState
+	readClock    bool
 	tokens       uint64 // where strtok goes on
 	secondResult uint64 // of a libc function that returns two registers
 	text         []byte // printf's buffer

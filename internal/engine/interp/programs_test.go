@@ -2,6 +2,7 @@ package interp
 
 import (
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -18,7 +19,19 @@ func TestProgramsAgreeWithCompiledCode(t *testing.T) {
 	for _, source := range sources {
 		for _, level := range []string{"-O0", "-O3"} {
 			t.Run(strings.TrimSuffix(filepath.Base(source), ".c")+level, func(t *testing.T) {
-				enginetest.AgreesWithTruth(t, New(engine.Options{}), enginetest.Compile(t, testkit.Tool(t, "clang"), source, level))
+				path, e := enginetest.Compile(t, testkit.Tool(t, "clang"), source, level), New(engine.Options{})
+				m := testkit.Module(t, path)
+				result := enginetest.Results(t, e, m)[0]
+				enginetest.WantTruth(t, path, result)
+				scattered, err := engine.Probe(t.Context(), e, m, 2)
+				if err != nil {
+					t.Fatal(err)
+				}
+				for _, again := range scattered {
+					if again.Elapsed = result.Elapsed; !reflect.DeepEqual(again, result) {
+						t.Errorf("at other addresses: %v, %q", again.Err, again.Output)
+					}
+				}
 			})
 		}
 	}

@@ -31,11 +31,11 @@ func (m *machine) markFresh(id objectID, size uint64) {
 }
 
 func (m *machine) shadowOf(address, size uint64) []bool {
-	if m.undefined == nil {
+	shadow := m.undefined[idOf(address)]
+	if len(shadow) == 0 {
 		return nil
 	}
-	id, from := split(address)
-	shadow := m.undefined[id]
+	from := m.objects[idOf(address)].offsetOf(address)
 	if size > uint64(len(shadow)) || from+size > uint64(len(shadow)) {
 		return nil
 	}

@@ -99,7 +99,7 @@ func (m *machine) packVarargs(area *varargArea, args []uint64) uint64 {
 	if area == nil {
 		return 0
 	}
-	list := m.alloca(area.size)
+	list := m.alloca(area.size, pageSize)
 	m.write(list, area.size)
 	m.store(list, 8, area.cursors[1]<<32|area.cursors[0])
 	m.store(list+vaRegistersAt, 8, list+savedRegsStart)

@@ -3,6 +3,7 @@ package native
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"weighbridge/internal/engine"
@@ -14,6 +15,8 @@ type fragment struct {
 	text  string
 	needs []need
 	uses  []string // the names of the module that it mentions
+
+	sensitive bool // see engine.Result
 }
 
 // need is a type definition or a declaration.
@@ -86,6 +89,8 @@ type writer struct {
 	uses  []string
 	refs  map[string]string // from "@name" as printed to its symbol's
 	err   error
+
+	readsAddress bool
 }
 
 func (p *planner) newWriter(m *ir.Module, scope *ir.Scope) *writer {
@@ -93,7 +98,7 @@ func (p *planner) newWriter(m *ir.Module, scope *ir.Scope) *writer {
 }
 
 func (w *writer) fragment() fragment {
-	return fragment{text: w.out.String(), needs: w.needs.order, uses: w.uses}
+	return fragment{text: w.out.String(), needs: w.needs.order, uses: w.uses, sensitive: w.readsAddress || slices.Contains(w.uses, clockName)}
 }
 
 // raw writes text of our own.

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 )
@@ -88,6 +89,7 @@ func (x *instrumenter) instr(original *ir.Instr) {
 	if original.Op == ir.OpCall && isHint(original.CalleeName()) {
 		return
 	}
+	x.readsAddress = x.readsAddress || engine.ReadsAddress(original)
 	in := *original
 	in.Meta = nil
 	if len(in.DebugRecords()) > 0 {

@@ -22,7 +22,7 @@ type program struct {
 	missing  []string         // symbols that no library has; they trap
 	err      error
 
-	// The memory shared with a run is in words: a flag that it started, the
+	// The memory shared with a run is in words: a flag that it started and its clock's delay, the
 	// choice for each slot of the jump table (two to a word), then the counters.
 	counters []int // where each slot's begin, and after those, where they all end
 }

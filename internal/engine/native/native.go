@@ -47,15 +47,16 @@ func (e *Engine) Name() string { return Name }
 
 // Run builds what the modules hold that is new, and runs each of them.
 func (e *Engine) Run(ctx context.Context, modules []*ir.Module) ([]engine.Result, error) {
-	return e.runAll(ctx, modules, true)
+	return e.runAll(ctx, modules, make([]engine.Scattering, len(modules)))
 }
 
-// Scatter runs a module several times, and lets the system put the stack, the heap and the libraries where it likes.
-func (e *Engine) Scatter(ctx context.Context, m *ir.Module, runs int) ([]engine.Result, error) {
-	return e.runAll(ctx, slices.Repeat([]*ir.Module{m}, runs), false)
+// Scatter lets the system put the stack, the heap and the libraries where it likes. That moves
+// the heap by whole pages, so the start-up code moves it within the page. Variables stay.
+func (e *Engine) Scatter(ctx context.Context, m *ir.Module, scatterings []engine.Scattering) ([]engine.Result, error) {
+	return e.runAll(ctx, slices.Repeat([]*ir.Module{m}, len(scatterings)), scatterings)
 }
 
-func (e *Engine) runAll(ctx context.Context, modules []*ir.Module, fixedAddresses bool) ([]engine.Result, error) {
+func (e *Engine) runAll(ctx context.Context, modules []*ir.Module, scatterings []engine.Scattering) ([]engine.Result, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if len(modules) > 0 {
@@ -75,7 +76,7 @@ func (e *Engine) runAll(ctx context.Context, modules []*ir.Module, fixedAddresse
 	results := make([]engine.Result, len(jobs))
 	err = inParallel(ctx, e.options.Jobs, len(jobs), func(ctx context.Context, i int) (err error) {
 		if results[i].Err = jobs[i].err; results[i].Err == nil {
-			results[i], err = e.run(ctx, jobs[i], fixedAddresses)
+			results[i], err = e.run(ctx, jobs[i], scatterings[i])
 		}
 		return err
 	})

@@ -273,7 +273,7 @@ func TestOtherMachinesAssemble(t *testing.T) {
 		"arm64-apple-macos13":  {os: "darwin", arch: "arm64", pageSize: 16384},
 		"x86_64-apple-macos13": {os: "darwin", arch: "amd64", pageSize: 4096},
 	} {
-		m := edited(t, testkit.Parse(t, base), "@other = weak alias i32 (i32), ptr @leaf\n@own = thread_local global i32 1")
+		m := edited(t, testkit.Parse(t, base), "declare i64 @time(ptr)\n@clock = global ptr @time\n@other = weak alias i32 (i32), ptr @leaf\n@own = thread_local global i32 1")
 		planner := newPlanner(machine, engine.Options{Jobs: 1})
 		jobs, err := planner.plan(t.Context(), []*ir.Module{m})
 		if err != nil {

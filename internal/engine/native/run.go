@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,13 +19,13 @@ import (
 )
 
 // run runs one job. The error is for what is not the program's doing.
-func (e *Engine) run(ctx context.Context, j *job, fixedAddresses bool) (engine.Result, error) {
+func (e *Engine) run(ctx context.Context, j *job, scattering engine.Scattering) (engine.Result, error) {
 	shared, err := newSharedFile(e.builder.dir)
 	if err != nil {
 		return engine.Result{}, err
 	}
 	defer shared.Close()
-	if err := j.writeChoices(shared, e.builder.target); err != nil {
+	if err := j.writeChoices(shared, e.builder.target, scattering); err != nil {
 		return engine.Result{}, err
 	}
 
@@ -33,7 +34,7 @@ func (e *Engine) run(ctx context.Context, j *job, fixedAddresses bool) (engine.R
 	stdout, stderr := &output{stop: stop}, new(proc.Capped)
 	command := proc.Command{
 		Args: append([]string{j.program.path}, e.options.Args...), Stdout: stdout, Stderr: stderr,
-		Files: []*os.File{shared}, Timeout: e.options.Timeout, FixedAddresses: fixedAddresses, Name: engine.ProgramName,
+		Files: []*os.File{shared}, Timeout: e.options.Timeout, FixedAddresses: scattering == 0, Name: engine.ProgramName,
 	}
 	if len(e.options.Stdin) > 0 {
 		command.Stdin = bytes.NewReader(e.options.Stdin)
@@ -69,11 +70,14 @@ func (e *Engine) run(ctx context.Context, j *job, fixedAddresses bool) (engine.R
 	if result.Counts, started, err = j.readCounts(shared); err == nil && !started && result.Err == nil {
 		result.Err = unsupported("a program that does not start:" + excerpt(stderr.String()))
 	}
+	result.Sensitive = slices.ContainsFunc(j.chosen, func(v *version) bool {
+		return v != nil && v.body != nil && v.body.sensitive && result.Counts[v.f.Name] != nil
+	})
 	return result, err
 }
 
-// writeChoices tells the program which body each function has in this run.
-func (j *job) writeChoices(shared *os.File, t target) error {
+// writeChoices tells the program which body each function has in this run, and how it is scattered.
+func (j *job) writeChoices(shared *os.File, t target, scattering engine.Scattering) error {
 	choices := make([]byte, 4*j.program.slots())
 	for slot, v := range j.chosen {
 		if v != nil && v.body != nil {
@@ -88,7 +92,8 @@ func (j *job) writeChoices(shared *os.File, t target) error {
 	if err := shared.Truncate(int64(j.program.sharedSize(t))); err != nil {
 		return err
 	}
-	_, err := shared.WriteAt(choices, 8)
+	head := binary.NativeEndian.AppendUint32(make([]byte, 4), uint32(scattering.Delay()))
+	_, err := shared.WriteAt(append(head, choices...), 0)
 	return err
 }
 
@@ -110,7 +115,7 @@ func (j *job) readCounts(shared *os.File) (profile.ModuleCounts, bool, error) {
 			all[v.f.Name] = counts
 		}
 	}
-	return all, word(0) != 0, nil
+	return all, binary.NativeEndian.Uint32(memory) != 0, nil
 }
 
 // output stops a program that writes too much.

@@ -12,16 +12,21 @@ const (
 	tableName = "wb.table"
 	trapName  = "wb.trap"
 
+	// The library's clock of whole seconds, and what the program calls in its place.
+	clockName, delayedClockName = "time", "wb.time"
+
 	// stackSize allows for frames that no optimiser has made small.
 	stackSize = 64 << 20
 )
 
 // startUpCode runs before any of the program's. It lays the shared file, descriptor 3,
 // over the counters, so that they outlive any kind of end, and fills the jump table from it.
+// The clock's delay, being random, also moves the heap within its page.
 // The numbers are those of both Linux and macOS: PROT_READ|PROT_WRITE, MAP_SHARED|MAP_FIXED,
 // RLIMIT_STACK and RLIMIT_CORE. In angle brackets are pointer types and sizes.
 const startUpCode = `
 declare i64 <mmap>(i64, i64, i32, i32, i32, i64)
+declare i64 <sbrk>(i64)
 declare i32 <getrlimit>(i32, i64)
 declare i32 <setrlimit>(i32, i64)
 
@@ -36,6 +41,12 @@ map:
   %address = ptrtoint <shared*> @wb.shared to i64
   call i64 <mmap>(i64 %address, i64 <bytes>, i32 3, i32 17, i32 3, i64 0)
   store volatile i32 1, <i32*> %flag
+
+  %delayAt = getelementptr [<words> x i32], <shared*> @wb.shared, i64 0, i64 1
+  %delay = load volatile i32, <i32*> %delayAt
+  %inPage = and i32 %delay, 4080
+  %gap = zext i32 %inPage to i64
+  call i64 <sbrk>(i64 %gap)
 
   %limits = ptrtoint <limit*> %limit to i64
   %soft = getelementptr [2 x i64], <limit*> %limit, i64 0, i64 0
@@ -64,6 +75,26 @@ done:
 }
 `
 
+const delayedClockCode = `
+declare i64 <time>(i64)
+
+define hidden i64 @wb.time(<i64*> %out) {
+entry:
+  %real = call i64 <time>(i64 0)
+  %delayAt = getelementptr [<words> x i32], <shared*> @wb.shared, i64 0, i64 1
+  %delay = load i32, <i32*> %delayAt
+  %seconds = zext i32 %delay to i64
+  %now = add i64 %real, %seconds
+  %wanted = icmp ne <i64*> %out, null
+  br i1 %wanted, label %tell, label %done
+tell:
+  store i64 %now, <i64*> %out
+  br label %done
+done:
+  ret i64 %now
+}
+`
+
 // startUp writes the shared memory, the jump table, and the code that sets them up.
 func (m *image) startUp() {
 	t, p := m.target, m.program
@@ -83,16 +114,22 @@ func (m *image) startUp() {
 	}
 	m.printf("@wb.bodies = internal constant %s [%s]\n", bodies, strings.Join(entries, ", "))
 
+	code := startUpCode
+	if m.symbols.byBinding[binding{name: clockName}] != nil {
+		code += delayedClockCode
+		m.needs.add(need{name: "@" + delayedClockName}) // in place of a declaration
+	}
+
 	// The verbatim names keep clear of the program's own declarations of these functions.
 	libc := func(name string) string { return "@" + ir.Quote("\x01"+t.linkerName(name)) }
 	m.ir.WriteString(strings.NewReplacer(
-		"<mmap>", libc("mmap"), "<getrlimit>", libc("getrlimit"), "<setrlimit>", libc("setrlimit"),
+		"<mmap>", libc("mmap"), "<sbrk>", libc("sbrk"), "<time>", libc(clockName), "<getrlimit>", libc("getrlimit"), "<setrlimit>", libc("setrlimit"),
 		"<words>", strconv.Itoa(bytes/4), "<bytes>", strconv.Itoa(bytes), "<slots>", strconv.Itoa(p.slots()),
 		"<stack>", strconv.Itoa(stackSize), "<table>", table, "<bodies>", bodies, "<ifuncs>", m.resolveIfuncs(shared, table),
 		"<shared*>", t.pointerTo(shared), "<table*>", t.pointerTo(table), "<bodies*>", t.pointerTo(bodies),
 		"<limit*>", t.pointerTo("[2 x i64]"), "<i32*>", t.pointerTo("i32"), "<i64*>", t.pointerTo("i64"),
 		"<i8*>", byte8, "<i8**>", t.pointerTo(byte8),
-	).Replace(startUpCode))
+	).Replace(code))
 
 	// The libraries' own constructors run before ours, and may call the program's malloc.
 	if !t.darwin() {

@@ -64,6 +64,8 @@ func (t *symbolTable) bind(b binding, spelledOut bool) {
 		s = &symbol{binding: b, linkName: b.name}
 		if b.class != library && !b.exported && !spelledOut {
 			s.linkName = "wb." + strconv.Itoa(len(t.byBinding))
+		} else if b == (binding{name: clockName}) {
+			s.linkName = delayedClockName
 		}
 		t.byBinding[b] = s
 		switch b.class {

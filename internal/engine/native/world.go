@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
 )
 
@@ -144,9 +144,7 @@ func (p *planner) variableOf(m *ir.Module, g *ir.Global) *variable {
 		w.structors(g.Init)
 	case isVariable(g):
 		layout := ir.NewLayout(m.DataLayout)
-		stated, _ := tail.Value("align")
-		align, _ := strconv.ParseInt(stated, 10, 64)
-		v.size, v.align = int64(layout.Size(g.Elem)), cmp.Or(align, int64(layout.Align(g.Elem)))
+		v.size, v.align = int64(layout.Size(g.Elem)), int64(engine.AlignOf(g, layout))
 		w.copy(g.Elem.String() + " " + ir.Ref(g.Init))
 	case g.Keyword == "ifunc" && m.Func(firstName(g.Init)) != nil:
 		resolver := m.Func(firstName(g.Init))
