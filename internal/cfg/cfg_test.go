@@ -45,16 +45,11 @@ func TestDominatorsMeetTheirDefinition(t *testing.T) {
 		succs := anyGraph(t)
 		g := cfg.New(function(succs))
 		dom := g.Dominators()
-		frontiers := dom.Frontiers()
 		for _, a := range g.Blocks {
 			for _, b := range g.Blocks {
 				want := reach(succs, 0, -1)[b.Index] && !reach(succs, 0, a.Index)[b.Index]
 				if dom.Dominates(a, b) != want {
 					t.Fatalf("%d dominates %d: want %v", a.Index, b.Index, want)
-				}
-				want = !dom.StrictlyDominates(a, b) && slices.ContainsFunc(g.Preds(b), func(p *ir.Block) bool { return dom.Dominates(a, p) })
-				if slices.Contains(frontiers[a.Index], b) != want {
-					t.Fatalf("%d in the frontier of %d: want %v", b.Index, a.Index, want)
 				}
 			}
 		}

@@ -8,12 +8,10 @@ import (
 
 // Tree is a dominator or post-dominator tree.
 type Tree struct {
-	blocks   []*ir.Block
-	preds    [][]int // of the graph that the tree was built on
-	parent   []int   // -1 for the root and for nodes outside the tree
-	children [][]int
-	walk     traversal
-	size     []int // of each subtree
+	blocks []*ir.Block
+	parent []int // -1 for the root and for nodes outside the tree
+	walk   traversal
+	size   []int // of each subtree
 }
 
 // Dominators returns the dominator tree. Unreachable blocks are outside it.
@@ -38,7 +36,7 @@ func (g *Graph) PostDominators() *Tree {
 		}
 	}
 	backward := append(slices.Clip(g.preds), ends)
-	return newTree(g.Blocks, backward, Reverse(backward), len(g.Blocks))
+	return newTree(g.Blocks, backward, reverse(backward), len(g.Blocks))
 }
 
 // farthest returns the last block that a search finds in a component that cannot
@@ -57,7 +55,7 @@ func (g *Graph) farthest(members []int) int {
 }
 
 func newTree(blocks []*ir.Block, succs, preds [][]int, root int) *Tree {
-	t := &Tree{blocks: blocks, preds: preds}
+	t := &Tree{blocks: blocks}
 	if len(succs) == 0 {
 		return t
 	}
@@ -68,8 +66,7 @@ func newTree(blocks []*ir.Block, succs, preds [][]int, root int) *Tree {
 			up[v] = t.parent[v : v+1]
 		}
 	}
-	t.children = Reverse(up)
-	t.walk = search(t.children, root)
+	t.walk = search(reverse(up), root)
 	t.size = make([]int, len(succs))
 	for _, v := range t.walk.postorder {
 		t.size[v]++
@@ -96,47 +93,6 @@ func (t *Tree) Parent(b *ir.Block) *ir.Block {
 		return t.blocks[p]
 	}
 	return nil
-}
-
-// Children returns the blocks that b immediately dominates.
-func (t *Tree) Children(b *ir.Block) []*ir.Block { return t.blocksOf(t.children[b.Index]) }
-
-// Preorder returns the tree's blocks, each before those that it dominates.
-func (t *Tree) Preorder() []*ir.Block { return t.blocksOf(t.walk.preorder) }
-
-// Common returns the nearest block that dominates both a and b, or nil.
-func (t *Tree) Common(a, b *ir.Block) *ir.Block {
-	for a != nil && !t.Dominates(a, b) {
-		a = t.Parent(a)
-	}
-	return a
-}
-
-func (t *Tree) blocksOf(nodes []int) []*ir.Block {
-	blocks := make([]*ir.Block, 0, len(nodes))
-	for _, v := range nodes {
-		if v < len(t.blocks) {
-			blocks = append(blocks, t.blocks[v])
-		}
-	}
-	return blocks
-}
-
-// Frontiers returns the dominance frontier of every block, by Index. In a
-// post-dominator tree these are the blocks on which it is control dependent.
-func (t *Tree) Frontiers() [][]*ir.Block {
-	frontiers := make([][]*ir.Block, len(t.blocks))
-	for _, join := range t.blocks {
-		for _, v := range t.preds[join.Index] {
-			for ; v >= 0 && t.size[v] > 0 && v != t.parent[join.Index]; v = t.parent[v] {
-				if n := len(frontiers[v]); n > 0 && frontiers[v][n-1] == join {
-					break
-				}
-				frontiers[v] = append(frontiers[v], join)
-			}
-		}
-	}
-	return frontiers
 }
 
 // immediateDominators is Lengauer and Tarjan's algorithm with path compression.

@@ -29,7 +29,7 @@ func New(f *ir.Function) *Graph { return FromEdges(f, successors(f.Blocks)) }
 // FromEdges returns the graph of f's blocks with other edges, such as only those that ran.
 // succs lists the successors of each block.
 func FromEdges(f *ir.Function, succs [][]int) *Graph {
-	g := &Graph{Blocks: slices.Clone(f.Blocks), succs: succs, preds: Reverse(succs)}
+	g := &Graph{Blocks: slices.Clone(f.Blocks), succs: succs, preds: reverse(succs)}
 	g.predBlocks = make([][]*ir.Block, len(g.Blocks))
 	pool := make([]*ir.Block, 0, countEdges(g.succs))
 	for b, preds := range g.preds {
@@ -77,8 +77,8 @@ func (g *Graph) Rank(b *ir.Block) int { return g.rank[b.Index] }
 // Edges returns the successors of every block as indices, for [SCCs].
 func (g *Graph) Edges() [][]int { return g.succs }
 
-// Reverse returns a graph, given as the successors of each node, with its edges turned round.
-func Reverse(succs [][]int) [][]int {
+// reverse returns a graph, given as the successors of each node, with its edges turned round.
+func reverse(succs [][]int) [][]int {
 	degree := make([]int, len(succs))
 	for _, targets := range succs {
 		for _, t := range targets {

@@ -152,11 +152,3 @@ func (l *Loop) Exits() []Edge {
 func (l *Loop) Entries() []*ir.Block {
 	return slices.Compact(slices.DeleteFunc(slices.Clone(l.forest.graph.Preds(l.Header)), l.Contains))
 }
-
-// Preheader returns the only block that enters the loop if it has no other successor, or nil.
-func (l *Loop) Preheader() *ir.Block {
-	if entries := l.Entries(); len(entries) == 1 && len(entries[0].Succs()) == 1 {
-		return entries[0]
-	}
-	return nil
-}

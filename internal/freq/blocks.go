@@ -26,8 +26,9 @@ func (s Scale) String() string {
 
 // Set reads the name of a scale.
 func (s *Scale) Set(name string) error {
-	for _, *s = range []Scale{Legacy, Current} {
-		if s.String() == name {
+	for _, scale := range []Scale{Current, Legacy} {
+		if scale.String() == name {
+			*s = scale
 			return nil
 		}
 	}

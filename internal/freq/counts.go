@@ -85,18 +85,6 @@ func Solve(f *ir.Function, entry uint64, weights func(profile.Site) []uint64) *C
 	return counts
 }
 
-// Rounded returns the slots to the nearest integer, with 0 for those that are
-// not settled, and reports whether all are.
-func (c *Counts) Rounded() (counts profile.Counts, settled bool) {
-	counts = make(profile.Counts, len(c.Slots))
-	for i, slot := range c.Slots {
-		if slot != nil {
-			counts[i] = Round(slot)
-		}
-	}
-	return counts, !slices.Contains(c.Slots, nil)
-}
-
 // Round returns the integer nearest to a count. It saturates.
 func Round(count *big.Rat) uint64 {
 	n := count.Num()

@@ -81,8 +81,7 @@ func TestCountsOfAnExactProfileAreTheMeasuredOnes(t *testing.T) {
 			r.Fatalf("counts %v, ran %v", got, ran)
 		}
 		claimed := freq.Claimed(f)
-		slots, settled := claimed.Rounded()
-		if want := append([]uint64{walks}, slices.Concat(weights...)...); !settled || !claimed.Exact || !slices.Equal(slots, want) {
+		if want := append([]uint64{walks}, slices.Concat(weights...)...); !claimed.Exact || "["+spell(claimed.Slots)+"]" != fmt.Sprint(want) {
 			r.Fatalf("slots %s, ran %v", spell(claimed.Slots), want)
 		}
 	})

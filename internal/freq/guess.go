@@ -3,30 +3,11 @@ package freq
 import (
 	"math/bits"
 	"slices"
-	"strings"
 
 	"weighbridge/internal/cfg"
 	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
 )
-
-// CallHas reports whether a call, or the function of m that it calls, has an attribute.
-func CallHas(m *ir.Module, call *ir.Instr, attribute string) bool {
-	if call.Call.Attrs != "" && call.Block.Func.Scope.Expand(call.Call.Attrs).Has(attribute) {
-		return true
-	}
-	name := call.CalleeName()
-	if name == "llvm.trap" || name == "llvm.ubsantrap" { // these need no declaration
-		return attribute == "cold" || attribute == "noreturn" || attribute == "nounwind"
-	}
-	callee := m.Func(name)
-	return callee != nil && callee.Attrs().Has(attribute)
-}
-
-func isIntrinsic(name, family string) bool {
-	rest, ok := strings.CutPrefix(name, family)
-	return ok && (rest == "" || rest[0] == '.')
-}
 
 // comparison returns the icmp or fcmp on which a conditional branch depends, or nil.
 func comparison(term *ir.Instr) *ir.Instr {
@@ -131,7 +112,7 @@ func disarms(b, succ *ir.Block, l *cfg.Loop) bool {
 	var steps []*ir.Instr
 	in := cmp
 	for in != nil && l.Contains(in.Block) && (in == cmp || in.Op.IsBinary()) {
-		if _, constant := in.Args[1].(*ir.Const); !constant {
+		if !ir.IsConst(in.Args[1]) {
 			return false
 		}
 		steps = append(steps, in)

@@ -91,14 +91,14 @@ func (h *heat) findTangles() {
 // ownLevel returns the level that a block's own instructions show.
 func ownLevel(m *ir.Module, b *ir.Block) level {
 	calls := func(attribute string) bool {
-		return slices.ContainsFunc(b.Instrs, func(in *ir.Instr) bool { return in.Op == ir.OpCall && CallHas(m, in, attribute) })
+		return slices.ContainsFunc(b.Instrs, func(in *ir.Instr) bool { return in.Op == ir.OpCall && m.CallHas(in, attribute) })
 	}
 	n := len(b.Instrs)
-	deoptimizes := n > 1 && b.Term().Op == ir.OpRet && isIntrinsic(b.Instrs[n-2].CalleeName(), "llvm.experimental.deoptimize")
+	deoptimizes := n > 1 && b.Term().Op == ir.OpRet && ir.IntrinsicFamily(b.Instrs[n-2].CalleeName()) == "deoptimize"
 	switch ends := b.Term().Op == ir.OpUnreachable || deoptimizes; {
 	case ends && !calls("noreturn"):
 		return heatNever
-	case ends, b.Instrs[len(b.Phis())].Op.IsPad():
+	case ends, b.FirstNonPhi().Op.IsPad():
 		return heatOnce
 	case calls("cold"):
 		return heatCold

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"weighbridge/internal/ir"
 )
@@ -12,7 +11,7 @@ import (
 // String returns what LLVM's print<branch-prob> prints.
 func (p *Probabilities) String() string {
 	var s strings.Builder
-	fmt.Fprintf(&s, "Printing analysis 'Branch Probability Analysis' for function '%s':\n", Printable(p.f.Name))
+	fmt.Fprintf(&s, "Printing analysis 'Branch Probability Analysis' for function '%s':\n", ir.Printable(p.f.Name))
 	s.WriteString("---- Branch Probabilities ----\n")
 	// Each of several edges to one block shows their sum.
 	toBlock, edges := make([]Probability, len(p.edges)), make([]uint64, len(p.edges))
@@ -27,7 +26,7 @@ func (p *Probabilities) String() string {
 				sum = Ratio(edges[succ.Index], uint64(len(b.Succs())))
 			}
 			s.WriteString("  edge " + b.Ref() + " -> " + succ.Ref() + " probability is " + sum.String())
-			if sum.Hot() {
+			if sum.hot() {
 				s.WriteString(" [HOT edge]")
 			}
 			s.WriteByte('\n')
@@ -42,7 +41,7 @@ func (p *Probabilities) String() string {
 // String returns what LLVM's print<block-freq> prints.
 func (f *Frequencies) String() string {
 	var s strings.Builder
-	fmt.Fprintf(&s, "Printing analysis results of BFI for function '%s':\nblock-frequency-info: %[1]s\n", Printable(f.f.Name))
+	fmt.Fprintf(&s, "Printing analysis results of BFI for function '%s':\nblock-frequency-info: %[1]s\n", ir.Printable(f.f.Name))
 	var counts []uint64
 	if entry, known := EntryCount(f.f); known {
 		counts = f.Counts(entry)
@@ -50,7 +49,7 @@ func (f *Frequencies) String() string {
 	for v, b := range f.f.Blocks {
 		s.WriteString(" - ")
 		if !b.Unnamed {
-			s.WriteString(Printable(b.Name))
+			s.WriteString(ir.Printable(b.Name))
 		}
 		s.WriteString(": float = " + f.flow[v].String() + ", int = " + strconv.FormatUint(f.scaled[v], 10))
 		if counts != nil {
@@ -65,12 +64,4 @@ func (f *Frequencies) String() string {
 	}
 	s.WriteByte('\n')
 	return s.String()
-}
-
-// Printable returns text as it is, as LLVM would print it, unless it could drive a terminal.
-func Printable(text string) string {
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return ir.QuoteString(text)
-	}
-	return text
 }

@@ -32,8 +32,8 @@ func (p Probability) Of(n uint64) uint64 {
 	return high<<(64-probabilityBits) | low>>probabilityBits
 }
 
-// Hot reports whether p is above 80%, where LLVM calls an edge hot.
-func (p Probability) Hot() bool { return p > Ratio(4, 5) }
+// hot reports whether p is above 80%, where LLVM calls an edge hot.
+func (p Probability) hot() bool { return p > Ratio(4, 5) }
 
 func (p Probability) String() string {
 	percent := math.RoundToEven(float64(p)/float64(Always)*100*100) / 100
@@ -43,14 +43,4 @@ func (p Probability) String() string {
 // plus adds, and stops at Always.
 func (p Probability) plus(q Probability) Probability {
 	return Probability(min(uint64(p)+uint64(q), uint64(Always)))
-}
-
-// MulDiv returns a·b/c, rounded down, or the greatest uint64 if that is less. It needs c > 0.
-func MulDiv(a, b, c uint64) uint64 {
-	high, low := bits.Mul64(a, b)
-	if high >= c {
-		return math.MaxUint64
-	}
-	quotient, _ := bits.Div64(high, low, c)
-	return quotient
 }

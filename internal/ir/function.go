@@ -70,6 +70,24 @@ func (f *Function) Linkage() string { return linkageOf(f.Prefix) }
 // Attrs returns the function's attributes, with groups expanded.
 func (f *Function) Attrs() Words { return f.Scope.Expand(f.Suffix) }
 
+// Comdat returns the name of the function's comdat, or "".
+func (f *Function) Comdat() string { return comdatOf(f.Name, f.Suffix) }
+
+// Personality returns the function's personality routine, or nil.
+func (f *Function) Personality() *Const {
+	for _, extra := range f.Extras {
+		if extra.Keyword == "personality" {
+			return extra.Value
+		}
+	}
+	return nil
+}
+
+// Counterpart returns the instruction of f that stands where in does in a function with the same code.
+func (f *Function) Counterpart(in *Instr) *Instr {
+	return f.Blocks[in.Block.Index].Instrs[in.Position()]
+}
+
 // Instrs yields the instructions in order.
 func (f *Function) Instrs() iter.Seq[*Instr] {
 	return func(yield func(*Instr) bool) {

@@ -80,6 +80,31 @@ func (in *Instr) DebugRecords() []*Template {
 	return in.Records
 }
 
+// TakeRecords removes and returns the debug records that precede the instruction.
+func (in *Instr) TakeRecords() (records []*Template) {
+	if in.Rare != nil {
+		records, in.Records = in.Records, nil
+	}
+	return records
+}
+
+// PrependRecords puts debug records before those that the instruction has.
+func (in *Instr) PrependRecords(records []*Template) {
+	if len(records) > 0 {
+		in.rare().Records = slices.Concat(records, in.DebugRecords())
+	}
+}
+
+func (in *Instr) rare() *Rare {
+	if in.Rare == nil {
+		in.Rare = &Rare{}
+	}
+	return in.Rare
+}
+
+// Position returns the instruction's place in its block, in a function that is numbered.
+func (in *Instr) Position() int { return in.Index - in.Block.Instrs[0].Index }
+
 // Align returns the alignment written on a memory instruction, or 0.
 func (in *Instr) Align() int {
 	text, _ := Words(in.Tail).Value("align")
@@ -164,6 +189,9 @@ func (b *Block) Phis() []*Instr {
 	}
 	return b.Instrs[:n:n]
 }
+
+// FirstNonPhi returns the instruction that follows the block's phis.
+func (b *Block) FirstNonPhi() *Instr { return b.Instrs[len(b.Phis())] }
 
 // Insert puts instructions before position at.
 func (b *Block) Insert(at int, instrs ...*Instr) {

@@ -45,23 +45,6 @@ func (n *Node) Kind() string {
 	return strings.TrimSpace(rest[:max(0, strings.IndexAny(rest, "({"))])
 }
 
-// Template returns the node's text with a [NodeHole] for each node that it
-// refers to, and those nodes: what NewNode takes to make a changed copy.
-func (n *Node) Template() (text string, refs []*Node) {
-	if n.scope == nil {
-		return n.text, slices.Clone(n.refs)
-	}
-	var out strings.Builder
-	rewriteRefs(&out, n.text, func(ref string) string {
-		if node := n.numbered(ref); node != nil {
-			refs = append(refs, node)
-			return NodeHole
-		}
-		return ref
-	})
-	return out.String(), refs
-}
-
 func (n *Node) numbered(ref string) *Node {
 	if n.scope == nil || len(ref) < 2 || ref[0] != '!' || !isDigit(ref[1]) {
 		return nil

@@ -1,10 +1,11 @@
 package ir
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"sync/atomic"
 )
 
 // Module is a set of globals and functions, in order.
@@ -62,26 +63,18 @@ type Global struct {
 // Linkage returns the global's linkage keyword, "external" if none is written.
 func (g *Global) Linkage() string { return linkageOf(g.Prefix) }
 
+// Comdat returns the name of the global's comdat, or "".
+func (g *Global) Comdat() string { return comdatOf(g.Name, Words(g.Tail)) }
+
+// IsVariable reports whether the global is a variable, constant or not, and no alias or ifunc.
+func (g *Global) IsVariable() bool { return g.Keyword == "global" || g.Keyword == "constant" }
+
 // Clone returns a copy that prints from its fields.
 func (g *Global) Clone() *Global {
 	clone := *g
 	clone.source = excerpt{}
 	return &clone
 }
-
-func linkageOf(prefix Words) string {
-	for word := range prefix.All() {
-		switch word {
-		case "private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr",
-			"common", "appending", "extern_weak":
-			return word
-		}
-	}
-	return "external"
-}
-
-// IsLocal reports whether a linkage hides a symbol from other modules.
-func IsLocal(linkage string) bool { return linkage == "internal" || linkage == "private" }
 
 // NamedNode is named metadata, such as !llvm.module.flags. It is immutable.
 type NamedNode struct {
@@ -170,28 +163,26 @@ func (m *Module) SetNamed(name string, nodes []*Node) {
 
 // LoadAll parses every function body, on all cores, and returns the first error in the text.
 func (m *Module) LoadAll() error {
-	funcs := m.Funcs()
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for batch := range slices.Chunk(funcs, 16) {
-		group.Go(func() error {
-			for _, f := range batch {
-				if err := f.Load(); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}
-	if group.Wait() == nil {
-		return nil
-	}
-	for _, f := range funcs {
-		if err := f.Load(); err != nil {
-			return err
+	return cmp.Or(EachFunc(m.Funcs(), (*Function).Load)...)
+}
+
+// EachFunc does work on each function, on all cores, and returns the results in order.
+func EachFunc[T any](funcs []*Function, work func(*Function) T) []T {
+	const funcsPerWorker = 16 // fewer are not worth a goroutine
+	results := make([]T, len(funcs))
+	var taken atomic.Int64
+	drain := func() {
+		for i := taken.Add(1) - 1; i < int64(len(funcs)); i = taken.Add(1) - 1 {
+			results[i] = work(funcs[i])
 		}
 	}
-	return nil
+	var helpers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0)-1, len(funcs)/funcsPerWorker) {
+		helpers.Go(drain)
+	}
+	drain()
+	helpers.Wait()
+	return results
 }
 
 // Difference lists the names under which two modules hold different functions or globals.

@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // Op is an opcode. Each comment shows the printed form, with the fields of
 // [Instr] in it: a0, a1 are Args, and b0, b1 are Blocks.
 type Op uint8
@@ -131,3 +133,18 @@ const (
 	SLT Pred = "slt"
 	SLE Pred = "sle"
 )
+
+// Inverse returns the predicate of icmp that holds when p does not.
+func (p Pred) Inverse() Pred {
+	pairs := [...]Pred{EQ, NE, ULT, UGE, ULE, UGT, SLT, SGE, SLE, SGT}
+	return pairs[max(slices.Index(pairs[:], p), 0)^1]
+}
+
+// Swapped returns the predicate of icmp that says the same of the operands in the other order.
+func (p Pred) Swapped() Pred {
+	pairs := [...]Pred{ULT, UGT, ULE, UGE, SLT, SGT, SLE, SGE}
+	if i := slices.Index(pairs[:], p); i >= 0 {
+		return pairs[i^1]
+	}
+	return p
+}

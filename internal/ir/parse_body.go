@@ -1,35 +1,6 @@
 package ir
 
-import (
-	"strconv"
-	"strings"
-)
-
-// numbering hands out the numbers of a function's unnamed values.
-type numbering struct{ next int }
-
-// take returns the name for a definition written as spelling, which is empty if none was written.
-func (n *numbering) take(p *parser, spelling string) (name string, unnamed bool) {
-	switch {
-	case spelling == "" || spelling == `""`:
-		n.next++
-		return strconv.Itoa(n.next - 1), true
-	case !isNumber(spelling):
-		return Unquote(spelling), false
-	}
-	number, err := strconv.ParseUint(spelling, 10, 32)
-	if err != nil || int(number) < n.next {
-		p.fail("this value must be numbered %%%d or higher", n.next)
-	}
-	n.next = int(number) + 1
-	return spelling, true
-}
-
-// local is what a name stands for in a function: a value or a block.
-type local struct {
-	value Value
-	block *Block
-}
+import "strings"
 
 type bodyParser struct {
 	*parser
@@ -55,31 +26,6 @@ type bodyParser struct {
 	metaSlab  slab[Attachment]
 	attrSlab  slab[Words]
 	callSlab  slab[Call]
-}
-
-// slab hands out short slices of a few large allocations.
-type slab[T any] struct {
-	free []T
-	used int
-}
-
-// take returns n zero values. About as many as expected will be asked for later.
-func (s *slab[T]) take(n, expected int) []T {
-	if len(s.free) < n {
-		s.free = make([]T, n+min(expected, 150))
-	}
-	taken := s.free[:n:n]
-	s.free, s.used = s.free[n:], s.used+n
-	return taken
-}
-
-func (s *slab[T]) keep(values []T) []T {
-	if len(values) == 0 {
-		return nil
-	}
-	kept := s.take(len(values), s.used+8)
-	copy(kept, values)
-	return kept
 }
 
 // unknownType is the type of a value that no use has given a type yet.
@@ -122,47 +68,6 @@ func parseBody(f *Function, pending *pendingRefs) (err error) {
 	p.checkAwaited()
 	f.Blocks, f.numInstr = blocks, p.numInstr
 	return nil
-}
-
-// localKey keeps the name "7" apart from the number 7.
-func localKey(name string, unnamed bool) string {
-	if !unnamed && isNumber(name) {
-		return `"` + name
-	}
-	return name
-}
-
-// keyAt returns the key of the local name in a stretch of the text.
-func (p *bodyParser) keyAt(at hole) string {
-	spelling := p.text[at.start+1 : at.end]
-	if spelling[0] != '"' {
-		return spelling
-	}
-	return localKey(Unquote(spelling), false)
-}
-
-func (p *bodyParser) checkAwaited() {
-	first, name := -1, ""
-	for key, offset := range p.awaited {
-		if first < 0 || offset < first {
-			first, name = offset, key
-		}
-	}
-	if first >= 0 {
-		p.failAt(first, "%%%s is not defined in @%s", Quote(name), Quote(p.function.Name))
-	}
-}
-
-// claim marks a name as defined at the current token, and returns what earlier uses made of it.
-func (p *bodyParser) claim(key string, at int) local {
-	earlier, used := p.locals[key]
-	if used {
-		if _, awaited := p.awaited[key]; !awaited {
-			p.failAt(at, "%%%s is defined twice", Quote(key))
-		}
-		delete(p.awaited, key)
-	}
-	return earlier
 }
 
 func (p *bodyParser) block() *Block {
@@ -228,10 +133,7 @@ func (p *bodyParser) statement() *Instr {
 	}
 	in.Meta, in.span.end, p.current = p.metaSlab.keep(p.meta), int32(p.previousEnd), nil
 	if records != nil {
-		if in.Rare == nil {
-			in.Rare = &Rare{}
-		}
-		in.Records = records
+		in.rare().Records = records
 	}
 
 	switch {
@@ -253,22 +155,6 @@ func (p *bodyParser) statement() *Instr {
 	return in
 }
 
-// defineValue returns the instruction that a name stands for, and the type that earlier uses gave it.
-func (p *bodyParser) defineValue(spelling string, at int) (in *Instr, usedAs *Type) {
-	name, unnamed := p.numbers.take(p.parser, spelling)
-	key := localKey(name, unnamed)
-	earlier := p.claim(key, at)
-	if earlier.block != nil {
-		p.failAt(at, "%%%s is a value, but is used as a block", Quote(key))
-	}
-	if in, _ = earlier.value.(*Instr); in == nil {
-		in = p.newInstr()
-		in.Typ, p.locals[key] = unknownType, local{value: in}
-	}
-	in.Name, in.Unnamed = name, unnamed
-	return in, in.Typ
-}
-
 // value parses an operand of type t. With unknownType, a local may have any.
 func (p *bodyParser) value(t *Type) Value {
 	if p.kind != localToken {
@@ -283,26 +169,6 @@ func (p *bodyParser) value(t *Type) Value {
 	return v
 }
 
-func (p *bodyParser) localValue(at hole, t *Type) Value {
-	key := p.keyAt(at)
-	found, known := p.locals[key]
-	switch {
-	case !known:
-		in := p.newInstr()
-		in.Typ = t
-		found.value = in
-		p.locals[key], p.awaited[key] = found, at.start
-	case found.block != nil:
-		p.failAt(at.start, "%s is a block, not a value", p.text[at.start:at.end])
-	case t == unknownType || t.Equal(found.value.Type()) || found.value == Value(p.current):
-	case found.value.Type() == unknownType:
-		found.value.(*Instr).Typ = t
-	default:
-		p.failAt(at.start, "%s has type %s, not %s", p.text[at.start:at.end], found.value.Type(), t)
-	}
-	return found.value
-}
-
 // blockOperand parses a block's name into the instruction's blocks.
 func (p *bodyParser) blockOperand() {
 	if p.kind != localToken {
@@ -313,76 +179,8 @@ func (p *bodyParser) blockOperand() {
 	p.next()
 }
 
-func (p *bodyParser) localBlock(at hole) *Block {
-	key := p.keyAt(at)
-	found, known := p.locals[key]
-	if !known {
-		found.block = &Block{}
-		p.locals[key], p.awaited[key] = found, at.start
-	} else if found.block == nil {
-		p.failAt(at.start, "%s is a value, not a block", p.text[at.start:at.end])
-	}
-	return found.block
-}
-
 // successor parses `label %name` into the instruction's blocks.
 func (p *bodyParser) successor() {
 	p.expectWord("label")
 	p.blockOperand()
-}
-
-// templateBuilder cuts the values and nodes out of a stretch of text.
-type templateBuilder struct {
-	Template
-	p      *bodyParser
-	copied int
-}
-
-// take consumes a node or a typed value if one starts here.
-func (t *templateBuilder) take() bool {
-	p := t.p
-	var v Value
-	start := p.start
-	switch {
-	case p.kind == metaIDToken:
-		v = p.numberedNode()
-	case p.atType() && p.text[p.previousEnd-1] != '!':
-		typ := p.valueType()
-		if p.kind != localToken && p.kind != globalToken {
-			p.constant(typ)
-			return true
-		}
-		start = p.start
-		v = p.value(typ)
-	default:
-		return false
-	}
-	t.Parts, t.Values = append(t.Parts, p.text[t.copied:start]), append(t.Values, v)
-	t.copied = p.previousEnd
-	return true
-}
-
-func (t *templateBuilder) finish() *Template {
-	return &Template{Parts: append(t.Parts, t.p.since(t.copied)), Values: t.Values}
-}
-
-// bracketedTemplate returns the text from start to the end of the brackets that open here.
-func (p *bodyParser) bracketedTemplate(start int) *Template {
-	builder := templateBuilder{p: p, copied: start}
-	p.skipBrackets(builder.take)
-	return builder.finish()
-}
-
-func (p *bodyParser) metadataOperand() *Template {
-	p.enter()
-	defer p.leave()
-	builder := templateBuilder{p: p, copied: p.start}
-	switch {
-	case builder.take():
-	case p.accept('!') && p.accept(stringToken):
-	default:
-		p.accept(metaNameToken)
-		return p.bracketedTemplate(builder.copied)
-	}
-	return builder.finish()
 }

@@ -262,8 +262,6 @@ func constOperands(op Op) (least, most int) {
 }
 
 func (p *parser) addIndex(in *Instr) {
-	if in.Rare == nil {
-		in.Rare = &Rare{}
-	}
-	in.Indices = append(in.Indices, p.count("an index"))
+	rare := in.rare()
+	rare.Indices = append(rare.Indices, p.count("an index"))
 }

@@ -2,7 +2,6 @@ package ir
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -255,167 +254,10 @@ func (p *bodyParser) aggregateAccess(in *Instr) {
 	}
 }
 
-func (p *bodyParser) memoryAccess(in *Instr) {
-	if in.Op != OpFence {
-		in.Flags = p.wordsBeforeType()
-	}
-	switch in.Op {
-	case OpAlloca:
-		if in.Elem = p.valueType(); p.moreOperands() {
-			p.typedOperand()
-		}
-		in.Tail = p.tail(p.previousEnd)
-		text, _ := Words(in.Tail).Value("addrspace")
-		space, _ := strconv.Atoi(text)
-		in.Typ = pointerTo(in.Elem, space, p.typed)
-		return
-	case OpGEP:
-		p.elementPointer(in)
-		return
-	case OpLoad:
-		in.Typ = p.valueType()
-		p.nextOperand()
-	case OpStore:
-		p.typedOperand()
-		p.nextOperand()
-	case OpCmpXchg:
-		p.typedOperand()
-		in.Typ = &Type{Kind: StructKind, Fields: []*Type{p.nextOperand(), I1}}
-		p.nextOperand()
-	case OpAtomicRMW:
-		p.typedOperand()
-		in.Typ = p.nextOperand()
-	}
-	if p.kind == wordToken { // scope and ordering
-		start := p.previousEnd
-		p.words(p.atNextStatement)
-		in.Tail = p.since(start)
-	}
-}
-
-func (p *bodyParser) elementPointer(in *Instr) {
-	in.Elem = p.parseType()
-	at := p.start
-	shape := p.nextOperand()
-	pointer, member := shape.Scalar(), in.Elem
-	if pointer.Kind != PointerKind {
-		p.failAt(at, "getelementptr takes a pointer, not %s", shape)
-	}
-	for p.moreOperands() {
-		at := p.start
-		if t := p.typedOperand(); t.Kind == VectorKind {
-			shape = t
-		}
-		if len(p.args) > 2 {
-			if member = indexedMember(member, p.args[len(p.args)-1]); member == nil {
-				p.failAt(at, "this index does not select a member of %s", in.Elem)
-			}
-		}
-	}
-	if pointer.Elem != nil {
-		pointer = pointerTo(member, pointer.AddrSpace, true)
-	}
-	in.Typ = shapedLike(shape, pointer)
-}
-
-// indexedMember returns the type that an index of getelementptr selects in t, or nil.
-func indexedMember(t *Type, index Value) *Type {
-	if t.Kind != StructKind {
-		return t.Member(0)
-	}
-	c, isConst := index.(*Const)
-	if !isConst {
-		return nil
-	}
-	if len(c.Elems) > 0 {
-		c = c.Elems[0]
-	}
-	if c.Kind != IntConst && c.Kind != ZeroConst {
-		return nil
-	}
-	return t.Member(int(c.Bits))
-}
-
-// carriedAlong keeps an instruction as text, with holes for its local values and blocks.
-func (p *bodyParser) carriedAlong(in *Instr, named bool) {
-	if in.Op == OpUnknown {
-		p.checkNewOpcode()
-	}
-	var form strings.Builder
-	copied := p.start
-	hole := func(mark byte) {
-		form.WriteString(p.text[copied:p.start])
-		form.WriteByte(mark)
-		copied = p.end
-	}
-	visit := func() bool {
-		switch {
-		case p.acceptWord("label"):
-			hole(blockHole)
-			p.blockOperand()
-		case p.kind == globalToken, p.kind == localToken && p.scope.Type(Unquote(p.token()[1:])) == nil:
-			hole(valueHole)
-			p.untypedOperand(Ptr)
-		default:
-			return false
-		}
-		return true
-	}
-	for p.next(); (!p.startsLine || p.atWord("unwind") || p.atWord("to")) && p.kind != '}'; {
-		switch {
-		case p.kind == ',' && p.peek().kind == metaNameToken:
-			p.startsLine = true // ends the loop
-		case p.kind == '(' || p.kind == '[' || p.kind == '{' || p.kind == '<':
-			p.skipBrackets(visit)
-		case p.kind == badToken || p.kind == strayToken:
-			p.failExpecting("an operand")
-		case !visit():
-			p.next()
-		}
-	}
-	in.Rare = &Rare{Form: form.String() + p.since(copied)}
-	if in.Op.IsPad() {
-		in.Typ = Token
-	} else if named {
-		in.Typ = unknownType
-	}
-}
-
 // untypedOperand parses a local of any type, or a constant of type t.
 func (p *bodyParser) untypedOperand(t *Type) {
 	if p.kind == localToken {
 		t = unknownType
 	}
 	p.operand(t)
-}
-
-// checkNewOpcode refuses what is more likely a slip than an opcode of a later LLVM.
-func (p *bodyParser) checkNewOpcode() {
-	word := p.token()
-	if word == "define" || word == "declare" || word == "attributes" {
-		p.fail("expected '}' to end @%s before this", Quote(p.function.Name))
-	}
-	for _, known := range opNames[1:] {
-		if oneSlipApart(word, known) {
-			p.fail("unknown instruction '%s': did you mean '%s'?", word, known)
-		}
-	}
-	opcode := p.lexer
-	p.next()
-	p.words(func() bool { return p.startsLine || p.atType() })
-	hasOperand := !p.startsLine && p.atType() && (p.kind != localToken || p.scope.Type(Unquote(p.token()[1:])) != nil)
-	if p.lexer = opcode; !hasOperand || p.atType() {
-		p.failExpecting("an instruction")
-	}
-}
-
-// oneSlipApart reports whether one wrong, missing, extra or swapped letter turns a into b.
-func oneSlipApart(a, b string) bool {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
-	}
-	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
 }

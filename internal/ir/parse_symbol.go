@@ -24,7 +24,7 @@ func (p *moduleParser) global() *Global {
 	g.Keyword = p.expect(wordToken, "a keyword")
 	g.Elem = p.parseType()
 	switch {
-	case g.Keyword == "alias" || g.Keyword == "ifunc":
+	case !g.IsVariable():
 		if p.punctuation(','); p.atType() {
 			g.Init = p.typedConst()
 		} else {

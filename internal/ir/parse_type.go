@@ -45,13 +45,16 @@ func (p *parser) atNewType() bool {
 	}
 	switch ahead := p.peek(); ahead.kind {
 	case localToken:
-		return p.scope.Type(Unquote(ahead.token()[1:])) == nil && p.pending == nil
+		return !p.namesType(ahead.token()) && p.pending == nil
 	case globalToken, numberToken, ',', ')', ']', '>', '}':
 		return true
 	default:
 		return false
 	}
 }
+
+// namesType reports whether a local token, such as %pair, is the name of a type.
+func (p *parser) namesType(token string) bool { return p.scope.Type(Unquote(token[1:])) != nil }
 
 func (p *parser) parseType() *Type {
 	if t := p.commonType(); t != nil {

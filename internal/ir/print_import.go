@@ -105,13 +105,9 @@ func (x *importer) needType(scope *Scope, name string) {
 	}
 }
 
-func (x *importer) needComdat(scope *Scope, symbol string, options Words) {
-	name, found := options.Value("comdat")
-	if name = Unquote(strings.TrimPrefix(strings.TrimSpace(name), "$")); name == "" {
-		name = symbol
-	}
+func (x *importer) needComdat(scope *Scope, name string) {
 	key := entityKey{comdatEntity, name}
-	if !found || x.defined[key] {
+	if name == "" || x.defined[key] {
 		return
 	}
 	x.defined[key] = true

@@ -34,7 +34,7 @@ type modulePrinter struct {
 }
 
 func (p *modulePrinter) function(f *Function) {
-	p.needComdat(f.Scope, f.Name, f.Suffix)
+	p.needComdat(f.Scope, f.Comdat())
 	if f.verbatim() {
 		p.verbatim(&p.out, f.source.text, f.Scope)
 		return
@@ -43,7 +43,7 @@ func (p *modulePrinter) function(f *Function) {
 }
 
 func (p *modulePrinter) global(g *Global) {
-	p.needComdat(g.Scope, g.Name, Words(g.Tail))
+	p.needComdat(g.Scope, g.Comdat())
 	if g.source.text != "" {
 		p.verbatim(&p.out, g.source.text, g.Scope)
 		return

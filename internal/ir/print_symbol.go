@@ -11,21 +11,7 @@ func (f *Function) String() string {
 	return w.String()
 }
 
-// Header returns the function's first line, up to its attachments, as its fields spell it.
-func (f *Function) Header() string {
-	var w writer
-	w.signature(f)
-	return f.keyword() + w.String()
-}
-
 func (f *Function) verbatim() bool { return f.state == asRead && f.source.text != "" }
-
-func (f *Function) keyword() string {
-	if f.Defined {
-		return "define"
-	}
-	return "declare"
-}
 
 func (w *writer) function(f *Function) {
 	switch {
@@ -122,7 +108,7 @@ func (w *writer) global(g *Global) {
 	w.put(" ", g.Keyword, " ", g.Elem.String())
 	switch {
 	case g.Init == nil:
-	case g.Keyword != "alias" && g.Keyword != "ifunc":
+	case g.IsVariable():
 		w.put(" ")
 		w.constant(g.Init)
 	case g.Init.Kind == ExprConst:

@@ -123,6 +123,12 @@ func Poison(t *Type) *Const { return &Const{Kind: PoisonConst, Typ: t} }
 // GlobalRef returns the address of the named global or function, as a value of pointer type t.
 func GlobalRef(t *Type, name string) *Const { return &Const{Kind: GlobalConst, Typ: t, Name: name} }
 
+// IsConst reports whether v is a constant.
+func IsConst(v Value) bool {
+	_, constant := v.(*Const)
+	return constant
+}
+
 // AsInt returns v if it is a scalar integer constant, and nil otherwise.
 func AsInt(v Value) *Const {
 	if c, ok := v.(*Const); ok && c.Kind == IntConst {

@@ -63,15 +63,17 @@ func (w Words) Value(name string) (value string, found bool) {
 	if !strings.Contains(string(w), name) {
 		return "", false
 	}
+	isOperand := false
 	for word := range w.All() {
-		if found {
+		switch key, value := splitWord(word); {
+		case found:
 			return word, true
-		}
-		if key, value := splitWord(word); key == name {
-			if !takesOperand(word) {
-				return value, true
-			}
-			found = true
+		case isOperand: // such as the name in `section "cold"`
+			isOperand = false
+		case takesOperand(word):
+			isOperand, found = true, word == name
+		case key == name:
+			return value, true
 		}
 	}
 	return "", found

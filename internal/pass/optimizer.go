@@ -251,8 +251,7 @@ func withClaims(m *ir.Module, weights []step.Weights) *ir.Module {
 			fork.SetFunc(site.Func)
 		}
 		if site.Instr != nil {
-			instrs := site.Func.Blocks[site.Instr.Block.Index].Instrs
-			site.Instr = instrs[site.Instr.Index-instrs[0].Index]
+			site.Instr = site.Func.Counterpart(site.Instr)
 		}
 		profile.SetClaim(site, w.Claim)
 	}

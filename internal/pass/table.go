@@ -5,11 +5,8 @@ package pass
 import (
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
-	"weighbridge/internal/pass/globalopt"
 	"weighbridge/internal/pass/loops"
 	"weighbridge/internal/pass/thread"
-	"weighbridge/internal/pass/weigh"
-	"weighbridge/internal/step"
 	"weighbridge/internal/verify"
 )
 
@@ -108,24 +105,4 @@ func defaultPipeline(level string) (pipeline string, known bool) {
 		return "globalopt,cgscc(inline),function(jump-threading,loop(loop-rotate),jump-threading)", true
 	}
 	return "", false
-}
-
-func rotateLoops(c *Context, e *edit.Editor) {
-	limits := loops.Limits{HeaderSize: limit(c.Options.MaxHeaderSize, loops.DefaultHeaderSize), KeepCalls: c.Param("prepare-for-lto", false)}
-	if !c.Param("header-duplication", true) || e.Func.Attrs().Has("minsize") {
-		limits.HeaderSize = 0
-	}
-	loops.Rotate(c.Module, e, limits)
-}
-
-func shrinkGlobals(c *Context) error {
-	after := c.Module.Fork()
-	changes := globalopt.Shrink(after, c.Edit)
-	if len(changes) == 0 {
-		return nil
-	}
-	if err := weigh.NewSites(&step.Step{Before: c.Module, After: after, Changes: changes}); err != nil {
-		return err
-	}
-	return c.Commit(after, "", changes)
 }

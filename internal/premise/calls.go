@@ -43,7 +43,7 @@ func (r *reader) findLeavers() {
 }
 
 // afterUnwinding reports whether a block runs only once something else has thrown.
-func afterUnwinding(block *ir.Block) bool { return block.Instrs[len(block.Phis())].Op.IsPad() }
+func afterUnwinding(block *ir.Block) bool { return block.FirstNonPhi().Op.IsPad() }
 
 // seenToLeave reports whether the module itself shows that flow is lost or gained in the middle of a function.
 func (r *reader) seenToLeave(b *body) bool {

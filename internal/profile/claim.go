@@ -2,7 +2,6 @@ package profile
 
 import (
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 
@@ -149,23 +148,3 @@ func Error(claim Claim, counts []uint64) float64 {
 
 // Exceeds reports whether an error is above a tolerance by more than rounding could explain.
 func Exceeds(err, tolerance float64) bool { return err > tolerance+1e-12 }
-
-// Shares turns weights or counts into fractions of their sum. All zeros read as even.
-func Shares(arms []uint64) []float64 {
-	shares, total := make([]float64, len(arms)), 0.0
-	for _, n := range arms {
-		total += float64(n)
-	}
-	for i, n := range arms {
-		if shares[i] = 1 / float64(len(arms)); total > 0 {
-			shares[i] = float64(n) / total
-		}
-	}
-	return shares
-}
-
-// mulDiv returns a*b/c, rounded down, for a result that fits.
-func mulDiv(a, b, c uint64) uint64 {
-	n := new(big.Int).SetUint64(a)
-	return n.Div(n.Mul(n, new(big.Int).SetUint64(b)), new(big.Int).SetUint64(c)).Uint64()
-}

@@ -91,14 +91,3 @@ func (c Counts) Entry() uint64 {
 
 // ModuleCounts holds the counts of each function that ran, by name.
 type ModuleCounts map[string]Counts
-
-// Sum adds up counts or weights. It saturates.
-func Sum(arms []uint64) uint64 {
-	var sum uint64
-	for _, n := range arms {
-		if sum += n; sum < n {
-			return ^uint64(0)
-		}
-	}
-	return sum
-}

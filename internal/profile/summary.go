@@ -142,7 +142,7 @@ func (b *summaryBuilder) cutoffs() []*ir.Node {
 		10_000, 100_000, 200_000, 300_000, 400_000, 500_000, 600_000, 700_000, 800_000, 900_000,
 		950_000, hotCutoff, 999_000, 999_900, 999_990, coldCutoff,
 	} {
-		wanted := max(mulDiv(total, share, cutoffScale), min(total, 1))
+		wanted := max(MulDiv(total, share, cutoffScale), min(total, 1))
 		// Equal counts are taken together.
 		for taken < len(b.counts) && (covered < wanted || taken > 0 && b.counts[taken] == least) {
 			least = b.counts[taken]

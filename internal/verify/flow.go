@@ -146,14 +146,14 @@ func (c *flowChecker) mustTail(call *ir.Instr, rest []*ir.Instr) {
 
 func (c *flowChecker) exceptions(in *ir.Instr) {
 	if in.Op.IsPad() || in.Op == ir.OpResume {
-		if !slices.ContainsFunc(c.f.Extras, func(e ir.Extra) bool { return e.Keyword == "personality" }) {
+		if c.f.Personality() == nil {
 			c.failAt(in, "%s needs a function with a personality", in.Op)
 		}
 	}
 	switch in.Op {
 	case ir.OpInvoke:
 		handler := in.Blocks[1]
-		if first := handler.Instrs[len(handler.Phis())]; !first.Op.IsPad() && first.Op != ir.OpUnknown {
+		if first := handler.FirstNonPhi(); !first.Op.IsPad() && first.Op != ir.OpUnknown {
 			c.failAt(in, "the invoke unwinds to %s, which does not begin with a landingpad", handler.Ref())
 		}
 	case ir.OpLandingPad:
@@ -178,7 +178,7 @@ func (c *flowChecker) landingPad(in *ir.Instr) {
 func (c *flowChecker) throws(in *ir.Instr, t *ir.Type) {
 	if c.thrown == nil {
 		c.thrown = t
-	} else if !sameType(c.thrown, t) {
+	} else if !c.thrown.Equal(t) {
 		c.failAt(in, "the exception has type %s here and %s earlier in the function", t, c.thrown)
 	}
 }

@@ -3,17 +3,17 @@ package verify
 import (
 	"fmt"
 	"strings"
+	"sync"
 
 	"weighbridge/internal/ir"
 )
 
-// symbols answers questions about a module's names. It is not safe for concurrent use.
+// symbols answers questions about a module's names. It is safe for concurrent use.
 type symbols struct {
 	module *ir.Module
+	mu     sync.Mutex
 	blocks map[*ir.Function]map[string]bool // filled for functions whose blocks have their address taken
 }
-
-func newSymbols(m *ir.Module) *symbols { return &symbols{module: m} }
 
 // check reports what is wrong in a constant, and in the constants inside it.
 func (s *symbols) check(root *ir.Const, report func(format string, args ...any)) {
@@ -47,7 +47,7 @@ func checkMembers(c *ir.Const, report func(format string, args ...any)) {
 		return
 	}
 	for i, elem := range c.Elems {
-		if !sameType(elem.Typ, c.Typ.Member(i)) {
+		if !elem.Typ.Equal(c.Typ.Member(i)) {
 			report("member %d of a constant of type %s cannot be of type %s", i, c.Typ, elem.Typ)
 			return
 		}
@@ -59,6 +59,8 @@ func (s *symbols) hasBlock(function, block string) bool {
 	if f == nil || f.Load() != nil {
 		return false
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.blocks == nil {
 		s.blocks = make(map[*ir.Function]map[string]bool)
 	}
@@ -83,7 +85,7 @@ func checkGlobals(s *symbols) (faults Faults) {
 			continue
 		}
 		s.check(g.Init, report)
-		if (g.Keyword == "global" || g.Keyword == "constant") && !sameType(g.Init.Typ, g.Elem) {
+		if g.IsVariable() && !g.Init.Typ.Equal(g.Elem) {
 			report("the initialiser has type %s, not %s", g.Init.Typ, g.Elem)
 		}
 	}

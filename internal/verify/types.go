@@ -8,25 +8,6 @@ import (
 	"weighbridge/internal/ir"
 )
 
-// sameType is Type.Equal but for pointees, which LLVM 15 and later ignore.
-func sameType(a, b *ir.Type) bool {
-	switch {
-	case a.Equal(b):
-		return true
-	case a == nil || b == nil || a.Kind != b.Kind:
-		return false
-	}
-	switch a.Kind {
-	case ir.PointerKind:
-		return a.AddrSpace == b.AddrSpace
-	case ir.VectorKind, ir.ArrayKind:
-		return a.Len == b.Len && a.Scalable == b.Scalable && sameType(a.Elem, b.Elem)
-	case ir.StructKind:
-		return a.Name == "" && b.Name == "" && a.Packed == b.Packed && slices.EqualFunc(a.Fields, b.Fields, sameType)
-	}
-	return false
-}
-
 // sameShape reports whether two types are both scalar, or vectors of one length.
 func sameShape(a, b *ir.Type) bool {
 	if a.Kind != ir.VectorKind || b.Kind != ir.VectorKind {
@@ -48,7 +29,7 @@ func sized(t *ir.Type) bool {
 
 // want checks the type of an operand.
 func (c *checker) want(in *ir.Instr, v ir.Value, t *ir.Type) {
-	if !sameType(v.Type(), t) {
+	if !v.Type().Equal(t) {
 		c.failAt(in, "%s has type %s, but %s needs %s", ir.Ref(v), v.Type(), in.Op, t)
 	}
 }
@@ -67,7 +48,7 @@ func (c *checker) wantPointer(in *ir.Instr, v ir.Value) {
 }
 
 func (c *checker) yields(in *ir.Instr, t *ir.Type) {
-	if !sameType(in.Typ, t) {
+	if !in.Typ.Equal(t) {
 		c.failAt(in, "the result has type %s, but %s yields %s", in.Typ, in.Op, t)
 	}
 }
@@ -165,7 +146,7 @@ func (c *checker) terminator(in *ir.Instr) {
 		if len(in.Args) == 1 {
 			returned = in.Args[0].Type()
 		}
-		if !sameType(returned, c.f.Result) {
+		if !returned.Equal(c.f.Result) {
 			c.failAt(in, "ret returns %s from a function that returns %s", returned, c.f.Result)
 		}
 	case ir.OpBr:

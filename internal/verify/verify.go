@@ -7,11 +7,8 @@ package verify
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"weighbridge/internal/ir"
 )
@@ -73,21 +70,9 @@ func Module(m *ir.Module) error {
 	if err := m.LoadAll(); err != nil {
 		return err
 	}
-	funcs := m.Funcs()
-	found := make([]Faults, len(funcs))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 1+len(funcs)/32) {
-		workers.Go(func() {
-			symbols := newSymbols(m)
-			for i := next.Add(1) - 1; i < int64(len(funcs)); i = next.Add(1) - 1 {
-				found[i] = checkFunction(symbols, funcs[i])
-			}
-		})
-	}
-	faults := checkGlobals(newSymbols(m))
-	workers.Wait()
-	return append(faults, slices.Concat(found...)...).asError()
+	symbols := &symbols{module: m}
+	found := ir.EachFunc(m.Funcs(), func(f *ir.Function) Faults { return checkFunction(symbols, f) })
+	return append(checkGlobals(symbols), slices.Concat(found...)...).asError()
 }
 
 // Function loads and checks f, whose globals are those of m. The error is a syntax error or [Faults].
@@ -95,7 +80,7 @@ func Function(m *ir.Module, f *ir.Function) error {
 	if err := f.Load(); err != nil {
 		return err
 	}
-	return checkFunction(newSymbols(m), f).asError()
+	return checkFunction(&symbols{module: m}, f).asError()
 }
 
 // checker gathers the faults of one function.

@@ -85,37 +85,28 @@ func (e *Editor) SetTerminator(b *ir.Block, term *ir.Instr) {
 	e.adopt(term)
 	b.Instrs[len(b.Instrs)-1], term.Block, old.Block = term, b, nil
 	e.noteOperands(term)
-	e.prependRecords(term, takeRecords(old))
+	e.prependRecords(term, old.TakeRecords())
 }
 
-// FoldTo replaces a block's branch, switch or indirectbr by a jump to one of its successors.
+// FoldTo replaces a block's branch, switch or indirectbr by a jump to one of its
+// successors, and removes the condition if nothing else needs it.
 func (e *Editor) FoldTo(b, succ *ir.Block) {
-	old, jump := b.Term(), Jump(succ)
-	jump.Meta = LocationOf(old)
-	if loop := old.Meta.Get("llvm.loop"); loop != nil {
-		jump.Meta = jump.Meta.With("llvm.loop", loop)
-	}
+	old := b.Term()
+	jump := JumpInstead(old, succ)
 	e.SetTerminator(b, jump)
 	e.Inherit(jump, old)
+	if condition, ok := old.Args[0].(*ir.Instr); ok {
+		e.RemoveDead(condition)
+	}
 }
 
-// Redirect sends every edge from pred to old to another block. The phis of old
-// lose those edges; the caller extends the phis of to. It returns the number of edges.
-func (e *Editor) Redirect(pred, old, to *ir.Block) int {
-	edges := e.retarget(pred, old, to)
-	e.keepEdges(pred, old, 0)
-	return edges
-}
-
-func (e *Editor) retarget(pred, old, to *ir.Block) (edges int) {
+func (e *Editor) retarget(pred, old, to *ir.Block) {
 	for i, succ := range pred.Succs() {
 		if succ == old {
 			pred.Succs()[i] = to
 			e.blocks[to.Index].preds = append(e.blocks[to.Index].preds, pred)
-			edges++
 		}
 	}
-	return edges
 }
 
 // CanRedirect reports whether a block's edges may be sent elsewhere: those of
@@ -130,7 +121,7 @@ func CanRedirect(pred *ir.Block) bool {
 
 // Pad returns the instruction that makes b an exception handler, or nil.
 func Pad(b *ir.Block) *ir.Instr {
-	if first := b.Instrs[len(b.Phis())]; first.Op.IsPad() {
+	if first := b.FirstNonPhi(); first.Op.IsPad() {
 		return first
 	}
 	return nil
@@ -248,7 +239,7 @@ func (e *Editor) MergeIntoPred(b *ir.Block) bool {
 	pred := preds[0]
 	e.FoldPhis(b)
 	jump := pred.Term()
-	e.prependRecords(b.Instrs[0], takeRecords(jump))
+	e.prependRecords(b.Instrs[0], jump.TakeRecords())
 	jump.Block, pred.Instrs = nil, pred.Instrs[:len(pred.Instrs)-1]
 	pred.Append(b.Instrs...)
 	for _, succ := range Distinct(pred.Succs()) {
@@ -287,7 +278,7 @@ func (e *Editor) Bypass(b *ir.Block) bool {
 			e.SetMeta(pred.Term(), "llvm.loop", loop)
 		}
 	}
-	e.RemoveBlocks(b)
+	e.removeBlocks(b)
 	return true
 }
 
@@ -311,8 +302,8 @@ func (e *Editor) phisAllowBypass(b, succ *ir.Block, preds []*ir.Block) bool {
 	return true
 }
 
-// RemoveBlocks deletes blocks that no other block branches to. What still uses their values gets poison.
-func (e *Editor) RemoveBlocks(dead ...*ir.Block) {
+// removeBlocks deletes blocks that no other block branches to. What still uses their values gets poison.
+func (e *Editor) removeBlocks(dead ...*ir.Block) {
 	var succs []*ir.Block
 	var instrs []*ir.Instr
 	for _, b := range dead {

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/testkit"
 	"weighbridge/internal/verify"
@@ -69,14 +68,13 @@ func TestBypassKeepsEdgesApartThatAPhiTellsApart(t *testing.T) {
 func TestACopiedBlockIsJoinedByAPhi(t *testing.T) {
 	got := edited(t, diamond, func(e *edit.Editor) {
 		b, join := e.Func.Blocks[1], e.Func.Blocks[2]
-		values := edit.Mapping{}
-		copied := e.CloneBlocks([]*ir.Block{join}, edit.Cloning{After: b, Suffix: ".c", Values: values})[join]
-		if origin := e.Origin(copied.Instrs[1]); origin.Same || origin.Func != "f" || origin.Index != 3 {
+		copied := e.SplitEdge(b, join, "join.c")
+		values := edit.PhisFrom(join, copied)
+		e.CopyBefore(copied, join.Instrs[1], values, ".c")
+		if origin := e.Origin(copied.Instrs[0]); origin.Same || origin.Func != "f" || origin.Index != 3 {
 			t.Errorf("the copy of %%sum comes from %+v", origin)
 		}
-		phi := copied.Instrs[0]
-		phi.Args, phi.Blocks = phi.Args[:1], phi.Blocks[:1]
-		e.Redirect(b, join, copied)
+		e.SetTerminator(copied, edit.Jump(join.Succs()[0]))
 		e.JoinCopies(join, copied, values, nil)
 		e.Tidy()
 	})

@@ -238,7 +238,7 @@ func (e *Editor) Remove(instrs ...*ir.Instr) {
 		var records []*ir.Template
 		b.Instrs = slices.DeleteFunc(b.Instrs, func(in *ir.Instr) bool {
 			if in.Block == nil {
-				records = append(records, takeRecords(in)...)
+				records = append(records, in.TakeRecords()...)
 				return true
 			}
 			e.prependRecords(in, records)
@@ -248,21 +248,8 @@ func (e *Editor) Remove(instrs ...*ir.Instr) {
 	}
 }
 
-func takeRecords(in *ir.Instr) (records []*ir.Template) {
-	if in.Rare != nil {
-		records, in.Records = in.Records, nil
-	}
-	return records
-}
-
 func (e *Editor) prependRecords(in *ir.Instr, records []*ir.Template) {
-	if len(records) == 0 {
-		return
-	}
-	if in.Rare == nil {
-		in.Rare = &ir.Rare{}
-	}
-	in.Records = slices.Concat(records, in.Records)
+	in.PrependRecords(records)
 	for _, record := range records {
 		e.noteUse(in, record)
 	}
@@ -304,6 +291,13 @@ func Suffixed(name string, unnamed bool, suffix string) string {
 // Jump returns a new unconditional branch.
 func Jump(to *ir.Block) *ir.Instr {
 	return &ir.Instr{Op: ir.OpBr, Typ: ir.Void, Blocks: []*ir.Block{to}}
+}
+
+// JumpInstead returns a new unconditional branch with the source location and the loop's hints of a terminator.
+func JumpInstead(term *ir.Instr, to *ir.Block) *ir.Instr {
+	jump := Jump(to)
+	jump.Meta = LocationOf(term).With("llvm.loop", term.Meta.Get("llvm.loop"))
+	return jump
 }
 
 // LocationOf returns the attachments that give a new instruction the source location of in.

@@ -3,7 +3,6 @@ package edit
 import (
 	"strings"
 
-	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 )
 
@@ -37,6 +36,22 @@ func IsPlainAccess(in *ir.Instr) bool {
 	return (in.Op == ir.OpLoad || in.Op == ir.OpStore) && in.Flags == ""
 }
 
+// Base returns the pointer that an address was computed from by casts and offsets.
+func Base(address ir.Value) ir.Value {
+	const farthest = 16 // unreachable code can hold a cycle
+	for range farthest {
+		in, _ := address.(*ir.Instr)
+		if c, ok := address.(*ir.Const); ok {
+			in = c.Expr
+		}
+		if in == nil || in.Op != ir.OpGEP && in.Op != ir.OpBitCast {
+			break
+		}
+		address = in.Args[0]
+	}
+	return address
+}
+
 // HasEffect reports whether an instruction must stay even if its result is
 // unused. Every call must: removing one would change its callee's counts.
 func HasEffect(in *ir.Instr) bool {
@@ -51,9 +66,8 @@ func HasEffect(in *ir.Instr) bool {
 
 // IsAnnotation reports whether in is a call of an intrinsic that makes no code.
 func IsAnnotation(in *ir.Instr) bool {
-	name, intrinsic := strings.CutPrefix(in.CalleeName(), "llvm.")
-	family, _, _ := strings.Cut(name, ".")
-	return intrinsic && (family == "dbg" || family == "lifetime" || family == "assume" || family == "pseudoprobe")
+	family := ir.IntrinsicFamily(in.CalleeName())
+	return family == "dbg" || family == "lifetime" || family == "assume" || family == "pseudoprobe"
 }
 
 // CanDuplicate reports whether a block's instructions may be copied for some of the ways into it.
@@ -63,7 +77,7 @@ func CanDuplicate(m *ir.Module, b *ir.Block) bool {
 		case in.Op == ir.OpUnknown, in.Op.IsPad(), in.Typ.Equal(ir.Token):
 			return false // no phi can join two tokens
 		case in.Call == nil:
-		case freq.CallHas(m, in, "noduplicate"), freq.CallHas(m, in, "convergent"), freq.CallHas(m, in, "returns_twice"):
+		case m.CallHas(in, "noduplicate"), m.CallHas(in, "convergent"), m.CallHas(in, "returns_twice"):
 			return false
 		case in.CalleeName() == "llvm.experimental.noalias.scope.decl":
 			return false // each copy would need scopes of its own

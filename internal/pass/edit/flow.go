@@ -75,8 +75,9 @@ func (e *Editor) shareFlow(original, copied *ir.Instr, b *ir.Block) (arms []floa
 		return nil
 	}
 	part := min(e.Count(b)/e.Count(original.Block), 1)
-	if original.Op == ir.OpCall && !math.IsNaN(part) {
-		shareCallCount(original, copied, part)
+	if share := profile.ScaledCall(original, part); share != nil && !math.IsNaN(part) {
+		e.SetMeta(copied, "prof", share)
+		e.SetMeta(original, "prof", profile.ScaledCall(original, 1-part))
 	}
 	if _, n := profile.SiteOf(original); n == 0 {
 		return nil
@@ -88,18 +89,6 @@ func (e *Editor) shareFlow(original, copied *ir.Instr, b *ir.Block) (arms []floa
 	}
 	e.SetArms(original, whole[0]-arms[0], whole[1]-arms[1])
 	return arms
-}
-
-// shareCallCount divides the one weight that a call can have, which is a count.
-func shareCallCount(original, copied *ir.Instr, part float64) {
-	asSite := func(call *ir.Instr) profile.Site {
-		return profile.Site{Func: original.Block.Func, Instr: call, Arms: 1}
-	}
-	if claim := profile.ClaimOf(asSite(original)); claim.Kind == profile.Weights {
-		moved := uint64(math.Round(float64(claim.Weights[0]) * part))
-		profile.SetClaim(asSite(copied), profile.Claim{Kind: profile.Weights, Weights: []uint64{moved}})
-		profile.SetClaim(asSite(original), profile.Claim{Kind: profile.Weights, Weights: []uint64{claim.Weights[0] - moved}})
-	}
 }
 
 // Estimates returns the sites that need new weights, with how often their arms are estimated to run.

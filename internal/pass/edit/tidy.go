@@ -15,7 +15,7 @@ func (e *Editor) Tidy() {
 		again = e.Propagate(slices.Collect(e.instrsInOrder)...) || again
 	}
 	e.RemoveDead(slices.Collect(e.instrsInOrder)...)
-	e.MergeBlocks()
+	e.mergeBlocks()
 }
 
 func (e *Editor) instrsInOrder(yield func(*ir.Instr) bool) {
@@ -76,7 +76,7 @@ func (e *Editor) RemoveOrphans(blocks ...*ir.Block) (left []*ir.Block) {
 				left = append(left, b)
 			}
 		}
-		e.RemoveBlocks(orphans...)
+		e.removeBlocks(orphans...)
 		blocks = next
 	}
 	return slices.DeleteFunc(Distinct(left), Removed)
@@ -114,9 +114,6 @@ func (e *Editor) FoldBranch(b *ir.Block) bool {
 		return false
 	}
 	e.FoldTo(b, taken)
-	if condition, ok := term.Args[0].(*ir.Instr); ok {
-		e.RemoveDead(condition)
-	}
 	return true
 }
 
@@ -148,7 +145,7 @@ func (e *Editor) RemoveUnreachable() bool {
 			dead, labels = append(dead, b), append(labels, label)
 		}
 	}
-	e.RemoveBlocks(dead...)
+	e.removeBlocks(dead...)
 	for _, label := range labels {
 		e.Append(label, &ir.Instr{Op: ir.OpUnreachable, Typ: ir.Void})
 	}
@@ -179,8 +176,8 @@ func (e *Editor) RemoveDead(work ...*ir.Instr) {
 	e.Remove(dead...)
 }
 
-// MergeBlocks joins each block to a predecessor that only jumps to it and is its only one.
-func (e *Editor) MergeBlocks() {
+// mergeBlocks joins each block to a predecessor that only jumps to it and is its only one.
+func (e *Editor) mergeBlocks() {
 	for _, b := range e.Blocks() {
 		if Removed(b) {
 			continue

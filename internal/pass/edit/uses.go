@@ -28,7 +28,7 @@ func (e *Editor) noteOperands(in *ir.Instr) {
 func (e *Editor) noteUse(user *ir.Instr, v ir.Value) {
 	if template, ok := v.(*ir.Template); ok {
 		for _, mentioned := range template.Values {
-			if _, constant := mentioned.(*ir.Const); constant {
+			if ir.IsConst(mentioned) {
 				continue
 			}
 			if e.watchers == nil {

@@ -72,11 +72,8 @@ func findFlags(m *ir.Module) map[string]*flag {
 		}
 	}
 	escapes := func(c *ir.Const) {
-		switch c.Kind {
-		case ir.GlobalConst:
+		if c.Kind == ir.GlobalConst {
 			delete(flags, c.Name)
-		case ir.AsmConst:
-			dropMentioned(flags, c.Text)
 		}
 	}
 	for _, g := range m.Globals() {
@@ -126,16 +123,9 @@ func noteUses(flags map[string]*flag, f *ir.Function, in *ir.Instr, escapes func
 	}
 }
 
-// dropMentioned gives up on the globals that text, which is only carried along, may name.
+// dropMentioned gives up on the globals that are named in text which is only carried along.
 func dropMentioned(flags map[string]*flag, text string) {
-	if !strings.Contains(text, "@") {
-		return
-	}
-	for name := range flags {
-		if strings.Contains(text, "@"+ir.Quote(name)) {
-			delete(flags, name)
-		}
-	}
+	ir.GlobalsIn(text, func(name string) { delete(flags, name) })
 }
 
 // accessed returns the flag that a plain load or store addresses, or nil.

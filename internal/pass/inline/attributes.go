@@ -60,7 +60,7 @@ func runsOn(triple string, caller, callee ir.Words) bool {
 // mergeAttributes makes the caller's attributes true of the code that it has taken in.
 func (c *caller) mergeAttributes(callee *body) {
 	f := c.e.Func
-	if theirs := personality(callee.f); theirs != nil && personality(f) == nil {
+	if theirs := callee.f.Personality(); theirs != nil && f.Personality() == nil {
 		f.Extras = append(f.Extras, ir.Extra{Keyword: "personality", Value: theirs})
 	}
 	if c.attrs == callee.attrs || c.inlined[callee] {
@@ -128,13 +128,4 @@ func replaceAttribute(scope *ir.Scope, words ir.Words, name string, with ir.Word
 		all = slices.Insert(all, at, string(with))
 	}
 	return ir.Words(strings.Join(all, " "))
-}
-
-func personality(f *ir.Function) *ir.Const {
-	for _, extra := range f.Extras {
-		if extra.Keyword == "personality" {
-			return extra.Value
-		}
-	}
-	return nil
 }

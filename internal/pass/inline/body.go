@@ -6,6 +6,7 @@ import (
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
+	"weighbridge/internal/profile"
 )
 
 // body is what the inliner has worked out about one definition. It goes by
@@ -43,7 +44,7 @@ func (b *body) blocks() *freq.Frequencies {
 // entries returns the entry count, less what copies have taken.
 func (b *body) entries() (count uint64, known bool) {
 	if b.ledger != nil {
-		return whole(b.ledger.blocks[0]), true
+		return profile.Whole(b.ledger.blocks[0]), true
 	}
 	return freq.EntryCount(b.f)
 }
@@ -73,7 +74,7 @@ type plan struct {
 func (p *plan) of(v ir.Value) ir.Value {
 	switch v := v.(type) {
 	case *ir.Param:
-		if arg := p.args[v.Index]; isConstant(arg) && !v.Attrs.Has("byval") {
+		if arg := p.args[v.Index]; ir.IsConst(arg) && !v.Attrs.Has("byval") {
 			return arg
 		}
 	case *ir.Instr:
@@ -144,7 +145,7 @@ func (b *body) soleIncoming(p *plan, phi *ir.Instr) (only ir.Value) {
 		}
 		switch v := p.of(phi.Args[i]); {
 		case v == ir.Value(phi):
-		case backward && !isConstant(v), only != nil && !ir.SameValue(only, v):
+		case backward && !ir.IsConst(v), only != nil && !ir.SameValue(only, v):
 			return nil
 		default:
 			only = v

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 
-	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/profile"
@@ -100,7 +99,7 @@ func (k *copier) copyBlock(b *ir.Block) {
 		copied := k.clone(in)
 		switch {
 		case k.plan.values[in.Index] != nil:
-			k.records = copied.Records
+			k.records = copied.DebugRecords()
 			continue
 		case isStaticAlloca(in, k.plan):
 			k.hoistAlloca(in, copied)
@@ -129,11 +128,9 @@ func (k *copier) clone(in *ir.Instr) *ir.Instr {
 	}
 	copied.Remap(k.value)
 	k.notes.attach(copied, isStaticAlloca(in, k.plan))
-	if len(k.records) > 0 && in.Op != ir.OpPhi {
-		if copied.Rare == nil {
-			copied.Rare = &ir.Rare{}
-		}
-		copied.Records, k.records = slices.Concat(k.records, copied.Records), nil
+	if in.Op != ir.OpPhi {
+		copied.PrependRecords(k.records)
+		k.records = nil
 	}
 	return copied
 }
@@ -163,11 +160,8 @@ func (k *copier) copyCall(b *ir.Block, call *ir.Instr) {
 func (k *copier) terminate(in, copied *ir.Instr) *ir.Instr {
 	at := k.last[in.Block.Index]
 	jumpTo := func(target *ir.Block) {
-		jump := edit.Jump(target)
-		jump.Meta, jump.Rare = edit.LocationOf(copied), copied.Rare
-		if loop := copied.Meta.Get("llvm.loop"); loop != nil {
-			jump.Meta = jump.Meta.With("llvm.loop", loop)
-		}
+		jump := edit.JumpInstead(copied, target)
+		jump.PrependRecords(copied.DebugRecords())
 		copied = jump
 	}
 	if in.Op == ir.OpRet || in.Op == ir.OpResume {
@@ -250,7 +244,7 @@ func (k *copier) account() {
 		counts, arms = l.withdraw(k.callee, k.plan, k.site.count)
 		k.weigh(l, counts, arms)
 	case k.site.count > 0:
-		counts = k.callee.blocks().Flow(whole(k.site.count), nil)
+		counts = k.callee.blocks().Flow(profile.Whole(k.site.count), nil)
 	}
 	frequencies := k.callee.blocks()
 	entry := frequencies.Frequency(k.callee.f.Blocks[0])
@@ -260,7 +254,7 @@ func (k *copier) account() {
 			continue
 		}
 		if l != nil {
-			if scaled := scaleCallProfile(call, l.part(in.Block, counts)); scaled != nil {
+			if scaled := profile.ScaledCall(call, l.part(in.Block, counts)); scaled != nil {
 				k.e.SetMeta(call, "prof", scaled)
 			}
 		}
@@ -268,7 +262,7 @@ func (k *copier) account() {
 			continue
 		}
 		site := callSite{call: call, count: -1, deadEnd: isDeadEnd(call) || k.site.deadEnd && in.Block.Term().Op == ir.OpRet}
-		site.frequency = freq.MulDiv(frequencies.Frequency(in.Block), k.site.frequency, entry)
+		site.frequency = profile.MulDiv(frequencies.Frequency(in.Block), k.site.frequency, entry)
 		if counts != nil {
 			site.count = counts[in.Block.Index]
 		}

@@ -167,7 +167,7 @@ func (a *analysis) allocate(in *ir.Instr) bool {
 		if count == nil {
 			return false
 		}
-		if size *= int(min(count.Bits, 1<<31)); !isConstant(in.Args[0]) && size > 1<<16 {
+		if size *= int(min(count.Bits, 1<<31)); !ir.IsConst(in.Args[0]) && size > 1<<16 {
 			return false
 		}
 	}
@@ -193,7 +193,7 @@ func (a *analysis) bury(b *ir.Block) {
 func (a *analysis) known(v ir.Value) ir.Value {
 	switch v := v.(type) {
 	case *ir.Param:
-		if arg := a.call.Args[v.Index]; isConstant(arg) {
+		if arg := a.call.Args[v.Index]; ir.IsConst(arg) {
 			return arg
 		}
 	case *ir.Instr:
@@ -210,7 +210,7 @@ func (a *analysis) folds(in *ir.Instr) bool {
 	constant := true
 	for i, arg := range in.Args {
 		operands[i] = a.known(arg)
-		constant = constant && isConstant(operands[i])
+		constant = constant && ir.IsConst(operands[i])
 	}
 	simpler := fold.SimplifyWith(in, operands)
 	if simpler == nil && in.Op.IsBinary() {
@@ -219,7 +219,7 @@ func (a *analysis) folds(in *ir.Instr) bool {
 	if simpler == nil && constant {
 		simpler = &ir.Const{Kind: ir.OtherConst, Typ: in.Typ} // some constant
 	}
-	if isConstant(simpler) {
+	if ir.IsConst(simpler) {
 		a.constants[in.Index] = simpler
 	} else if at, found := a.addresses[simpler]; found {
 		a.addresses[in] = at
@@ -274,7 +274,7 @@ func (a *analysis) phi(in *ir.Instr) {
 			return
 		}
 	}
-	if isConstant(only) {
+	if ir.IsConst(only) {
 		a.constants[in.Index] = only
 	} else if only != nil {
 		a.addresses[in] = a.addresses[only]
@@ -309,16 +309,16 @@ func (a *analysis) calls(in *ir.Instr) bool {
 		name = target.Name
 	}
 	args := in.CallArgs()
-	switch family := intrinsicFamily(name); {
+	switch family := ir.IntrinsicFamily(name); {
 	case strings.HasPrefix(name, "llvm.is.constant") && len(args) == 1:
-		a.constants[in.Index] = ir.NewBool(isConstant(a.known(args[0])))
+		a.constants[in.Index] = ir.NewBool(ir.IsConst(a.known(args[0])))
 		return true
 	case family == "memcpy" || family == "memmove" || family == "memset":
 		a.clobber()
 		return false
 	case isFreeIntrinsic(family):
 		return true
-	case family != "" && len(args) > 0 && !slices.ContainsFunc(args, func(v ir.Value) bool { return !isConstant(a.known(v)) }) && !traits.writes:
+	case family != "" && len(args) > 0 && !slices.ContainsFunc(args, func(v ir.Value) bool { return !ir.IsConst(a.known(v)) }) && !traits.writes:
 		a.constants[in.Index] = &ir.Const{Kind: ir.OtherConst, Typ: in.Typ}
 		return true
 	case name == "":

@@ -49,14 +49,14 @@ func (a *analysis) fitsAddressingMode(gep *ir.Instr) bool {
 			scale = a.layout.Size(t)
 		}
 	}
-	return scale == 1 && !isConstant(gep.Args[0]) || a.m.Triple != "" && (scale == 2 || scale == 4 || scale == 8)
+	return scale == 1 && !ir.IsConst(gep.Args[0]) || a.m.Triple != "" && (scale == 2 || scale == 4 || scale == 8)
 }
 
 // switchSize returns the number of instructions, less one, that a switch is lowered to.
 func switchSize(in *ir.Instr, hasTarget bool, attrs ir.Words) int {
 	cases := len(in.Args) - 1
 	defaults := 1
-	if b := in.Blocks[0]; b.Instrs[len(b.Phis())].Op == ir.OpUnreachable {
+	if b := in.Blocks[0]; b.FirstNonPhi().Op == ir.OpUnreachable {
 		defaults = 0
 	}
 	if span := caseSpan(in); hasTarget && span > 0 {
@@ -92,16 +92,6 @@ func suitsBitTests(in *ir.Instr) bool {
 		targets[b] = true
 	}
 	return len(targets) <= 3 && len(in.Args)-1 >= [...]int{0, 3, 5, 6}[len(targets)]
-}
-
-// intrinsicFamily returns "memcpy" for llvm.memcpy.p0.p0.i64, and "" for a function that is no intrinsic.
-func intrinsicFamily(name string) string {
-	rest, intrinsic := strings.CutPrefix(name, "llvm.")
-	if !intrinsic {
-		return ""
-	}
-	family, _, _ := strings.Cut(strings.TrimPrefix(rest, "experimental."), ".")
-	return family
 }
 
 func isFreeIntrinsic(family string) bool {

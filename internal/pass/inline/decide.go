@@ -5,6 +5,7 @@ import (
 
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/profile"
 )
 
 // verdict is the decision about one call: a reason, or else a cost and a threshold.
@@ -107,7 +108,7 @@ func (c *caller) entryFrequency() uint64 {
 }
 
 func (c *caller) isHot(site callSite) bool {
-	return c.summary != nil && site.count >= 0 && whole(site.count) >= c.summary.HotCount()
+	return c.summary != nil && site.count >= 0 && profile.Whole(site.count) >= c.summary.HotCount()
 }
 
 // hotThreshold returns the threshold for a hot call site, and nil for any other.
@@ -115,7 +116,7 @@ func (c *caller) hotThreshold(site callSite) *int {
 	if c.isHot(site) {
 		return new(or(c.HotCallSite, 3000))
 	}
-	if site.frequency >= freq.MulDiv(c.entryFrequency(), uint64(max(0, or(c.HotMultiple, 60))), 1) {
+	if site.frequency >= profile.MulDiv(c.entryFrequency(), uint64(max(0, or(c.HotMultiple, 60))), 1) {
 		return c.LocallyHotCallSite
 	}
 	return nil
@@ -124,7 +125,7 @@ func (c *caller) hotThreshold(site callSite) *int {
 // isCold goes by the count if there is a summary, and otherwise by the frequency.
 func (c *caller) isCold(site callSite) bool {
 	if c.summary != nil {
-		return site.count >= 0 && whole(site.count) <= c.summary.ColdCount()
+		return site.count >= 0 && profile.Whole(site.count) <= c.summary.ColdCount()
 	}
 	percent := uint64(max(0, min(or(c.ColdPercent, 2), 100)))
 	return site.frequency < freq.Ratio(percent, 100).Of(c.entryFrequency())
@@ -145,7 +146,7 @@ func (a *analysis) worthwhile(count float64) bool {
 	flow := a.callee.flow()
 	saved, size := 0.0, a.cost
 	for v, b := range a.callee.f.Blocks {
-		if whole(flow[v]) == 0 {
+		if profile.Whole(flow[v]) == 0 {
 			size -= a.blockCosts[v]
 		}
 		for _, in := range b.Instrs {
@@ -154,6 +155,6 @@ func (a *analysis) worthwhile(count float64) bool {
 			}
 		}
 	}
-	perCall := whole(saved/flow[0]) + uint64(max(0, a.callCost()))
-	return float64(perCall)*float64(whole(count))*generosity >= float64(a.summary.HotCount())*float64(max(1, size-freeSize))
+	perCall := profile.Whole(saved/flow[0]) + uint64(max(0, a.callCost()))
+	return float64(perCall)*float64(profile.Whole(count))*generosity >= float64(a.summary.HotCount())*float64(max(1, size-freeSize))
 }

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
@@ -44,7 +42,7 @@ func (r *inliner) ledger(b *body) *ledger {
 	for _, site := range profile.Sites(b.f)[1:] {
 		if claim := profile.ClaimOf(site); claim.Kind == profile.Weights {
 			l.sites, l.shared = append(l.sites, site), append(l.shared, claim.Weights)
-			l.left = append(l.left, spread(flow[site.Block().Index], claim.Weights))
+			l.left = append(l.left, profile.Spread(flow[site.Block().Index], claim.Weights))
 		}
 	}
 	l.uneven = make([]bool, len(l.sites))
@@ -53,14 +51,6 @@ func (r *inliner) ledger(b *body) *ledger {
 	}
 	b.ledger = l
 	return l
-}
-
-func spread(count float64, weights []uint64) []float64 {
-	arms := profile.Shares(weights)
-	for i := range arms {
-		arms[i] *= count
-	}
-	return arms
 }
 
 // contexts finds the calls, anywhere in the module, that have run and settle some site of a callee.
@@ -101,7 +91,7 @@ func (r *inliner) contexts(b *body, l *ledger) (contexts []context) {
 func (l *ledger) forced(b *body, p *plan) []int {
 	arms := slices.Repeat([]int{-1}, len(l.sites))
 	for i, site := range l.sites {
-		in := b.counterpart(site.Instr)
+		in := b.f.Counterpart(site.Instr)
 		switch c := ir.AsInt(p.of(in.Args[0])); {
 		case c == nil || !p.live[in.Block.Index]:
 		case in.Op == ir.OpSwitch:
@@ -111,12 +101,6 @@ func (l *ledger) forced(b *body, p *plan) []int {
 		}
 	}
 	return arms
-}
-
-// counterpart returns the instruction of b.f that stands where in does in a version with other claims.
-func (b *body) counterpart(in *ir.Instr) *ir.Instr {
-	instrs := b.f.Blocks[in.Block.Index].Instrs
-	return instrs[in.Index-instrs[0].Index]
 }
 
 // run returns how often the blocks, and the arms of the sites, run in a context.
@@ -136,14 +120,14 @@ func (l *ledger) run(b *body, c context, p *plan) (blocks []float64, arms [][]fl
 			instead[site.Block().Index] = weights[i]
 		}
 	}
-	entries := max(1, whole(l.written[0]))
+	entries := max(1, profile.Whole(l.written[0]))
 	blocks = b.blocks().Flow(entries, instead)
 	for v := range blocks {
 		blocks[v] *= c.entries / float64(entries)
 	}
 	arms = make([][]float64, len(l.sites))
 	for i, site := range l.sites {
-		arms[i] = spread(blocks[site.Block().Index], weights[i])
+		arms[i] = profile.Spread(blocks[site.Block().Index], weights[i])
 	}
 	return blocks, arms
 }
@@ -200,12 +184,10 @@ func wholeWeights(counts []float64) []uint64 {
 	}
 	weights := make([]uint64, len(counts))
 	for i, count := range counts {
-		weights[i] = whole(count * scale)
+		weights[i] = profile.Whole(count * scale)
 	}
 	return weights
 }
-
-func whole(count float64) uint64 { return uint64(math.Round(min(max(count, 0), 1<<62))) }
 
 // withdraw gives a copy its executions, and returns them by block and by site.
 func (l *ledger) withdraw(b *body, p *plan, entries float64) (blocks []float64, arms [][]float64) {
@@ -241,17 +223,17 @@ func (b *body) settle() step.Change {
 	}
 	change := step.Change{Before: b.f, After: b.f.Clone(), Origins: make([]step.Origin, b.f.NumInstrs())}
 	b.f, b.counts, l.touched = change.After, nil, false
-	profile.SetClaim(profile.Site{Kind: profile.Entry, Func: b.f, Arms: 1}, profile.Claim{Kind: profile.Weights, Weights: []uint64{whole(l.blocks[0])}})
+	profile.SetClaim(profile.Site{Kind: profile.Entry, Func: b.f, Arms: 1}, profile.Claim{Kind: profile.Weights, Weights: []uint64{profile.Whole(l.blocks[0])}})
 	for i, site := range l.sites {
 		if weights := wholeWeights(l.left[i]); l.uneven[i] && weights != nil {
-			site.Func, site.Instr = b.f, b.counterpart(site.Instr)
+			site.Func, site.Instr = b.f, b.f.Counterpart(site.Instr)
 			profile.SetClaim(site, profile.Claim{Kind: profile.Weights, Weights: weights})
 			b.frequencies = nil
 		}
 	}
 	for in := range b.f.Instrs() {
 		change.Origins[in.Index] = step.Origin{Func: b.f.Name, Index: int32(in.Index), Same: true}
-		if scaled := scaleCallProfile(in, l.part(in.Block, l.blocks)); scaled != nil {
+		if scaled := profile.ScaledCall(in, l.part(in.Block, l.blocks)); scaled != nil {
 			b.f.SetMeta(in, "prof", scaled)
 		}
 	}
@@ -265,33 +247,4 @@ func (l *ledger) part(b *ir.Block, counts []float64) float64 {
 		return 0
 	}
 	return min(1, counts[b.Index]/l.written[b.Index])
-}
-
-// scaleCallProfile returns the !prof of a call with its counts multiplied, or nil if it has none.
-func scaleCallProfile(in *ir.Instr, factor float64) *ir.Node {
-	if in.Call == nil {
-		return nil
-	}
-	operands := in.Meta.Get("prof").Operands()
-	if len(operands) < 2 {
-		return nil
-	}
-	// A value profile is its kind, its total, and then pairs of a value and a count.
-	isValues := operands[0].String() == "VP"
-	if !isValues && (operands[0].String() != "branch_weights" || len(operands) != 2) {
-		return nil
-	}
-	texts := make([]string, len(operands))
-	for i, operand := range operands {
-		texts[i] = operand.Text
-		count, isNumber := operand.Uint()
-		switch scaled := whole(float64(count) * factor); {
-		case !isNumber || count == math.MaxUint64: // which marks a target that was promoted
-		case !isValues:
-			texts[i] = "i32 " + strconv.Itoa(int(int32(min(scaled, math.MaxUint32))))
-		case i%2 == 0:
-			texts[i] = "i64 " + strconv.FormatUint(scaled, 10)
-		}
-	}
-	return ir.NewNode("!{" + strings.Join(texts, ", ") + "}")
 }

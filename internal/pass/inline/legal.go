@@ -67,7 +67,7 @@ func (c *caller) uninlinable(callee *body, in *ir.Instr) string {
 
 // obstacle returns why a call that ought to be inlined cannot be, or "".
 func (c *caller) obstacle(call *ir.Instr, callee *body) string {
-	ours, theirs := personality(c.e.Func), personality(callee.f)
+	ours, theirs := c.e.Func.Personality(), callee.f.Personality()
 	ourGC, _ := c.attrs.Value("gc")
 	theirGC, _ := callee.attrs.Value("gc")
 	switch {

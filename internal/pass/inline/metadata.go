@@ -155,8 +155,8 @@ func (a *annotator) attach(in *ir.Instr, hoisted bool) {
 		}
 	}
 	in.Meta = slices.DeleteFunc(in.Meta, func(attachment ir.Attachment) bool { return attachment.Node == nil })
-	if a.call == nil && in.Rare != nil {
-		in.Records = nil
+	if a.call == nil {
+		in.TakeRecords()
 	}
 	if a.call != nil && in.Meta.Get("dbg") == nil && !hoisted && (!a.described || in.Call != nil) {
 		in.Meta = in.Meta.With("dbg", a.call)

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 )
 
@@ -18,7 +17,7 @@ func remark(out io.Writer, call *ir.Instr, format string, args ...any) {
 		file := location.Field("scope").Node.Field("file").Node.Field("filename").String()
 		place = fmt.Sprintf("%s:%d:%d", file, number(location, "line"), number(location, "column"))
 	}
-	fmt.Fprintln(out, freq.Printable("remark: "+place+": "+fmt.Sprintf(format, args...)))
+	fmt.Fprintln(out, ir.Printable("remark: "+place+": "+fmt.Sprintf(format, args...)))
 }
 
 func number(n *ir.Node, field string) int {

@@ -65,9 +65,7 @@ func (k *copier) copyArgument(param *ir.Param, t *ir.Type, source ir.Value) ir.V
 // hoistAlloca moves the copy of a static alloca to the caller's entry. In a module that marks
 // lifetimes it gets marks too, so that it can share its stack with other copies.
 func (k *copier) hoistAlloca(in, alloca *ir.Instr) {
-	if alloca.Rare != nil {
-		k.records, alloca.Records = alloca.Records, nil
-	}
+	k.records = alloca.TakeRecords()
 	k.hoist(alloca)
 	const start, end = "llvm.lifetime.start.p0", "llvm.lifetime.end.p0"
 	declared := k.m.Func(start)
@@ -88,25 +86,13 @@ func (b *body) marksLifetimes() []bool {
 		b.marked = make([]bool, b.f.NumInstrs())
 		for in := range b.f.Instrs() {
 			if strings.HasPrefix(in.CalleeName(), "llvm.lifetime.") && len(in.CallArgs()) > 0 {
-				if alloca, ok := underlying(in.CallArgs()[len(in.CallArgs())-1]).(*ir.Instr); ok {
+				if alloca, ok := edit.Base(in.CallArgs()[len(in.CallArgs())-1]).(*ir.Instr); ok {
 					b.marked[alloca.Index] = true
 				}
 			}
 		}
 	}
 	return b.marked
-}
-
-// underlying strips casts and constant offsets from a pointer.
-func underlying(v ir.Value) ir.Value {
-	for range 16 { // unreachable code can hold a cycle
-		in, ok := v.(*ir.Instr)
-		if !ok || in.Op != ir.OpBitCast && (in.Op != ir.OpGEP || slices.ContainsFunc(in.Args[1:], func(v ir.Value) bool { return !isConstant(v) })) {
-			break
-		}
-		v = in.Args[0]
-	}
-	return v
 }
 
 func (k *copier) bytePointer() *ir.Type { return k.e.Func.Scope.PointerTo(ir.I8, 0) }

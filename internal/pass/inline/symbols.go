@@ -2,7 +2,6 @@ package inline
 
 import (
 	"slices"
-	"strings"
 
 	"weighbridge/internal/cfg"
 	"weighbridge/internal/fold"
@@ -28,13 +27,13 @@ func newSymbols(m *ir.Module) *symbols {
 		if g.Init != nil {
 			globalsOf(g.Init, func(name string) { s.uses[name]++ })
 		}
-		s.comdats[comdatOf(g.Name, ir.Words(g.Tail))]++
+		s.comdats[g.Comdat()]++
 	}
 	var visible, local []*ir.Function
 	for _, f := range m.Funcs() {
 		s.count(f, 1)
 		s.noteCalls(f)
-		s.comdats[comdatOf(f.Name, f.Suffix)]++
+		s.comdats[f.Comdat()]++
 		if ir.IsLocal(f.Linkage()) {
 			local = append(local, f)
 		} else if f.Defined {
@@ -153,26 +152,12 @@ func (s *symbols) noteCalls(f *ir.Function) {
 
 func hasTellingArg(call *ir.Instr) bool { return slices.ContainsFunc(call.CallArgs(), fold.Narrow) }
 
-func isConstant(v ir.Value) bool {
-	_, constant := v.(*ir.Const)
-	return constant
-}
-
-// comdatOf returns the name of a symbol's comdat, or "".
-func comdatOf(symbol string, options ir.Words) string {
-	name, found := options.Value("comdat")
-	if found && name == "" {
-		return symbol
-	}
-	return ir.Unquote(strings.TrimPrefix(name, "$"))
-}
-
 // dead reports whether f can be deleted, once it has gained so many uses.
 func (s *symbols) dead(f *ir.Function, gained int) bool {
 	if s.uses[f.Name]+gained > 0 || s.pinned[f.Name] {
 		return false
 	}
-	switch comdat := comdatOf(f.Name, f.Suffix); f.Linkage() {
+	switch comdat := f.Comdat(); f.Linkage() {
 	case "internal", "private":
 		return comdat != f.Name || s.comdats[comdat] == 1
 	case "linkonce", "linkonce_odr", "available_externally":
@@ -183,5 +168,5 @@ func (s *symbols) dead(f *ir.Function, gained int) bool {
 
 func (s *symbols) remove(f *ir.Function) {
 	s.count(f, -1)
-	s.comdats[comdatOf(f.Name, f.Suffix)]--
+	s.comdats[f.Comdat()]--
 }

@@ -3,7 +3,6 @@ package inline
 import (
 	"strings"
 
-	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 )
 
@@ -28,12 +27,12 @@ func (r *inliner) traitsOf(call *ir.Instr) traits {
 		return t
 	}
 	callee := r.m.Func(key.callee)
-	has := func(attribute string) bool { return freq.CallHas(r.m, call, attribute) }
+	has := func(attribute string) bool { return r.m.CallHas(call, attribute) }
 	t = traits{
 		mandatory: has("alwaysinline"), returnsTwice: has("returns_twice"), unique: has("noduplicate"),
 		writes:    !onlyReads(key.scope.Expand(key.attrs)) && (callee == nil || !onlyReads(callee.Attrs())),
-		unwinds:   intrinsicFamily(key.callee) == "" && !has("nounwind"),
-		needsCall: intrinsicFamily(key.callee) == "" && !becomesInstruction(callee),
+		unwinds:   ir.IntrinsicFamily(key.callee) == "" && !has("nounwind"),
+		needsCall: ir.IntrinsicFamily(key.callee) == "" && !becomesInstruction(callee),
 	}
 	r.traits[key] = t
 	return t

@@ -198,7 +198,4 @@ func (n *nest) onlyStepsCounter(l *loop, latch *ir.Block) bool {
 	return true
 }
 
-func isVariable(v ir.Value) bool {
-	_, constant := v.(*ir.Const)
-	return !constant
-}
+func isVariable(v ir.Value) bool { return !ir.IsConst(v) }

@@ -71,7 +71,7 @@ func (a *arrival) learn(v, equal ir.Value) {
 
 // assume records that a condition had a value before the edge, and what follows for its operands.
 func (a *arrival) assume(condition ir.Value, truth bool, depth int) {
-	if _, constant := condition.(*ir.Const); constant || a.owns(condition) || depth > maxDepth {
+	if ir.IsConst(condition) || a.owns(condition) || depth > maxDepth {
 		return
 	}
 	a.learn(condition, ir.NewBool(truth))
@@ -204,7 +204,7 @@ func (a *arrival) isObject(pointer ir.Value) bool {
 	case *ir.Const:
 		if p.Kind == ir.GlobalConst {
 			g := a.module.Global(p.Name)
-			return g != nil && g.Init != nil && (g.Keyword == "global" || g.Keyword == "constant")
+			return g != nil && g.Init != nil && g.IsVariable()
 		}
 	}
 	return false
@@ -246,7 +246,7 @@ func (a *arrival) lastAccess(instrs []*ir.Instr, address ir.Value, t *ir.Type, b
 			if ir.SameValue(in.Args[1], address) && in.Args[0].Type().Equal(t) {
 				return in.Args[0], false
 			}
-			if x, y := base(in.Args[1]), base(address); !a.isObject(x) || !a.isObject(y) || ir.SameValue(x, y) {
+			if x, y := edit.Base(in.Args[1]), edit.Base(address); !a.isObject(x) || !a.isObject(y) || ir.SameValue(x, y) {
 				return nil, false
 			}
 		case edit.HasEffect(in) && in.Op != ir.OpBr && in.Op != ir.OpSwitch:
@@ -257,18 +257,3 @@ func (a *arrival) lastAccess(instrs []*ir.Instr, address ir.Value, t *ir.Type, b
 }
 
 func isPointer(v ir.Value) bool { return v.Type().Kind == ir.PointerKind }
-
-// base returns the pointer that an address was computed from.
-func base(address ir.Value) ir.Value {
-	for range maxDepth {
-		in, _ := address.(*ir.Instr)
-		if c, ok := address.(*ir.Const); ok {
-			in = c.Expr
-		}
-		if in == nil || in.Op != ir.OpGEP && in.Op != ir.OpBitCast {
-			break
-		}
-		address = in.Args[0]
-	}
-	return address
-}

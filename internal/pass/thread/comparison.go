@@ -37,38 +37,22 @@ func outcomesOf(pred ir.Pred) outcomes {
 	return greater | equal
 }
 
-// predicate returns the predicate that holds for the outcomes, with the sign of another.
-func predicate(o outcomes, like ir.Pred) ir.Pred {
-	name := [...]ir.Pred{less: "lt", equal: ir.EQ, less | equal: "le", greater: "gt", less | greater: ir.NE, greater | equal: "ge"}[o]
-	if name == ir.EQ || name == ir.NE {
-		return name
-	}
-	return like[:1] + name
-}
-
 func compare(pred ir.Pred, x, y ir.Value) comparison {
-	if _, constant := x.(*ir.Const); constant {
-		if _, both := y.(*ir.Const); !both {
-			return comparison{pred, x, y}.swapped()
-		}
+	if ir.IsConst(x) && !ir.IsConst(y) {
+		return comparison{pred, x, y}.swapped()
 	}
 	return comparison{pred, x, y}
 }
 
-func (c comparison) negated() comparison {
-	return comparison{predicate(outcomesOf(c.pred)^(less|equal|greater), c.pred), c.x, c.y}
-}
+func (c comparison) negated() comparison { return comparison{c.pred.Inverse(), c.x, c.y} }
 
-func (c comparison) swapped() comparison {
-	o := outcomesOf(c.pred)
-	return comparison{predicate(o&equal|o&less<<2|o&greater>>2, c.pred), c.y, c.x}
-}
+func (c comparison) swapped() comparison { return comparison{c.pred.Swapped(), c.y, c.x} }
 
 func (c comparison) isEquality() bool { return c.pred == ir.EQ || c.pred == ir.NE }
 
 // implies reports whether other holds whenever c does.
 func (c comparison) implies(other comparison) bool {
-	if _, constant := c.x.(*ir.Const); constant {
+	if ir.IsConst(c.x) {
 		return false // two uses of undef need not agree
 	}
 	if c.x != other.x {

@@ -20,12 +20,17 @@ func TestImpliesAgreesWithEnumeration(t *testing.T) {
 		}
 	}
 	holds := func(c comparison, at int64) bool {
-		given := map[ir.Value]ir.Value{c.y: c.y}
+		given := map[ir.Value]ir.Value{c.x: c.x, c.y: c.y}
 		given[x], given[y] = ir.NewInt(narrow, at%values), ir.NewInt(narrow, at/values)
 		result, _ := fold.Compare(c.pred, given[c.x], given[c.y])
 		return result
 	}
 	for _, fact := range all {
+		for at := range int64(values * values) {
+			if holds(fact.negated(), at) == holds(fact, at) || holds(fact.swapped(), at) != holds(fact, at) {
+				t.Fatalf("%v is wrongly negated or swapped", fact)
+			}
+		}
 		for _, question := range all {
 			want, possible := true, false
 			for at := range int64(values * values) {

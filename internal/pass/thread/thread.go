@@ -141,9 +141,6 @@ func (t *threader) foldTo(b, target *ir.Block) bool {
 	}
 	term := b.Term()
 	t.FoldTo(b, target)
-	if condition, ok := term.Args[0].(*ir.Instr); ok {
-		t.RemoveDead(condition)
-	}
 	t.RemoveOrphans(term.Blocks...)
 	return true
 }

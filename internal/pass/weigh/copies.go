@@ -17,7 +17,7 @@ func Copies(s *step.Step, others derive.Premises, estimates map[*ir.Instr][]floa
 	}
 	known := make(map[string]*derive.Known, len(s.Changes))
 	for _, change := range s.Changes {
-		known[change.Before.Name] = Known(change.Before)
+		known[change.Before.Name] = knownOf(change.Before)
 	}
 	result, err := derive.Step(s, others.With(known))
 	if err != nil {
@@ -30,10 +30,10 @@ func Copies(s *step.Step, others derive.Premises, estimates map[*ir.Instr][]floa
 			continue
 		}
 		bounds := result.Bounds(site)
-		inside := slices.EqualFunc(estimate, bounds.Counts, func(arm float64, within derive.Interval) bool {
-			return arm > float64(within.Low)-1e-3 && arm < float64(within.High)+1e-3
+		inside := slices.EqualFunc(estimate, bounds.Counts, func(arm float64, count derive.Interval) bool {
+			return arm > float64(count.Low)-1e-3 && arm < float64(count.High)+1e-3
 		})
-		if weights := Within(bounds, estimate); !inside && profile.Sum(weights) > 0 {
+		if weights := within(bounds, estimate); !inside && profile.Sum(weights) > 0 {
 			claims = append(claims, step.Weights{Site: site, Claim: profile.Claim{Kind: profile.Weights, Weights: weights}})
 		}
 	}

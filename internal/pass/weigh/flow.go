@@ -67,10 +67,6 @@ func assumeArms(e *edit.Editor, b *ir.Block) {
 		if in.Op == ir.OpPhi || site.Arms < 2 || in.Op == ir.OpSelect && premise.Weights(site) == nil {
 			continue
 		}
-		arms := profile.Shares(guessWeights(site))
-		for i := range arms {
-			arms[i] *= e.Count(b)
-		}
-		e.AssumeArms(in, arms)
+		e.AssumeArms(in, profile.Spread(e.Count(b), guessWeights(site)))
 	}
 }

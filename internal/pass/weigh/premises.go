@@ -11,8 +11,8 @@ import (
 	"weighbridge/internal/profile"
 )
 
-// Profiled reports whether a loaded definition has an entry count or any measured weights.
-func Profiled(f *ir.Function) bool {
+// profiled reports whether a loaded definition has an entry count or any measured weights.
+func profiled(f *ir.Function) bool {
 	_, counted := freq.EntryCount(f)
 	return counted || hasWeights(f)
 }
@@ -21,19 +21,19 @@ func hasWeights(f *ir.Function) bool {
 	return slices.ContainsFunc(profile.Sites(f)[1:], func(site profile.Site) bool { return premise.Weights(site) != nil })
 }
 
-// Premises returns what the claims of a module, whose bodies are loaded, say about its counts.
-func Premises(m *ir.Module) derive.Premises {
+// premisesOf returns what the claims of a module, whose bodies are loaded, say about its counts.
+func premisesOf(m *ir.Module) derive.Premises {
 	known := make(map[string]*derive.Known)
 	for _, f := range m.Funcs() {
 		if f.Defined {
-			known[f.Name] = Known(f)
+			known[f.Name] = knownOf(f)
 		}
 	}
 	return derive.Premises{Exits: derive.AssumeReturns()}.With(known)
 }
 
-// Known returns what the claims of a loaded definition say about its counts: nil if it never ran.
-func Known(f *ir.Function) *derive.Known {
+// knownOf returns what the claims of a loaded definition say about its counts: nil if it never ran.
+func knownOf(f *ir.Function) *derive.Known {
 	if entry, counted := freq.EntryCount(f); counted && entry == 0 && !hasWeights(f) {
 		return nil
 	}
@@ -42,4 +42,15 @@ func Known(f *ir.Function) *derive.Known {
 		return premise.Scaled(f, premise.Weights, counts, nil)
 	}
 	return premise.Scaled(f, premise.Weights, counts, big.NewRat(1, 1))
+}
+
+// Ignorance returns premises that say nothing about any function of m.
+func Ignorance(m *ir.Module) derive.Premises {
+	known, nothing := make(map[string]*derive.Known), &derive.Known{}
+	for _, f := range m.Funcs() {
+		if f.Defined {
+			known[f.Name] = nothing
+		}
+	}
+	return derive.Premises{Exits: derive.AssumeReturns()}.With(known)
 }

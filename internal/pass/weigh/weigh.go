@@ -37,17 +37,6 @@ func unbounded(site profile.Site) derive.Bounds {
 	}
 }
 
-// Ignorance returns premises that say nothing about any function of m.
-func Ignorance(m *ir.Module) derive.Premises {
-	known, nothing := make(map[string]*derive.Known), &derive.Known{}
-	for _, f := range m.Funcs() {
-		if f.Defined {
-			known[f.Name] = nothing
-		}
-	}
-	return derive.Premises{Exits: derive.AssumeReturns()}.With(known)
-}
-
 // Function lets transform edit f, a definition of m, through the fresh editor e, and then weighs the sites
 // whose counts that changed. others is what is known of m's other functions. After is nil if nothing changed.
 func Function(m *ir.Module, f *ir.Function, e *edit.Editor, others derive.Premises, transform func()) (step.Change, error) {
@@ -96,7 +85,7 @@ func Function(m *ir.Module, f *ir.Function, e *edit.Editor, others derive.Premis
 func NewSites(s *step.Step) error {
 	var sites []profile.Site
 	for _, change := range s.Changes {
-		if change.Before == nil || change.After == nil || !Profiled(change.Before) {
+		if change.Before == nil || change.After == nil || !profiled(change.Before) {
 			continue
 		}
 		for _, site := range profile.Sites(change.After)[1:] {
@@ -108,13 +97,13 @@ func NewSites(s *step.Step) error {
 	if len(sites) == 0 {
 		return nil
 	}
-	result, err := derive.Step(s, Premises(s.Before))
+	result, err := derive.Step(s, premisesOf(s.Before))
 	if err != nil {
 		return err
 	}
 	claims := make([]step.Weights, len(sites))
 	for i, site := range sites {
-		claims[i] = step.Weights{Site: site, Claim: Middle(result.Bounds(site))}
+		claims[i] = step.Weights{Site: site, Claim: middle(result.Bounds(site))}
 	}
 	write(claims)
 	return nil
@@ -140,8 +129,8 @@ func anyRuns(estimates map[*ir.Instr][]float64) bool {
 	return false
 }
 
-// Middle returns the claim for a site of which nothing is known but its bounds.
-func Middle(bounds derive.Bounds) profile.Claim {
+// middle returns the claim for a site of which nothing is known but its bounds.
+func middle(bounds derive.Bounds) profile.Claim {
 	if width, _ := bounds.Width().Float64(); width > widestGuess || bounds.Total.High == 0 {
 		return profile.Claim{Kind: profile.Unknown}
 	}
@@ -152,10 +141,10 @@ func claimWithin(site profile.Site, bounds derive.Bounds, estimate []float64, sc
 	old := profile.ClaimOf(site)
 	claim := profile.Claim{Kind: profile.Weights}
 	if old.Kind != profile.Weights || slices.ContainsFunc(estimate, math.IsNaN) {
-		if claim = Middle(bounds); claim.Kind == profile.Unknown && old.Kind != profile.Weights {
+		if claim = middle(bounds); claim.Kind == profile.Unknown && old.Kind != profile.Weights {
 			return old
 		}
-	} else if claim.Weights = Within(bounds, estimate); profile.Sum(claim.Weights) == 0 {
+	} else if claim.Weights = within(bounds, estimate); profile.Sum(claim.Weights) == 0 {
 		return old
 	}
 	if scale.Cmp(big.NewRat(1, 1)) != 0 {
@@ -164,9 +153,9 @@ func claimWithin(site profile.Site, bounds derive.Bounds, estimate []float64, sc
 	return claim
 }
 
-// Within returns the counts inside the bounds that lie nearest to an estimate, and have its total if they can.
+// within returns the counts inside the bounds that lie nearest to an estimate, and have its total if they can.
 // Two sites whose estimates share one guess are moved alike, so that flow is still conserved.
-func Within(bounds derive.Bounds, estimate []float64) []uint64 {
+func within(bounds derive.Bounds, estimate []float64) []uint64 {
 	if width, _ := bounds.Width().Float64(); width == 0 && bounds.Total.High > 0 && !bounds.Total.Exact() {
 		return bounds.Ratio()
 	}
@@ -188,6 +177,6 @@ func Within(bounds derive.Bounds, estimate []float64) []uint64 {
 	return weights
 }
 
-func nearest(within derive.Interval, count float64) uint64 {
-	return min(max(uint64(math.Round(min(count, 1<<62))), within.Low), within.High)
+func nearest(allowed derive.Interval, count float64) uint64 {
+	return min(max(profile.Whole(count), allowed.Low), allowed.High)
 }

@@ -6,10 +6,15 @@ import (
 
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/pass/edit"
+	"weighbridge/internal/pass/globalopt"
 	"weighbridge/internal/pass/inline"
+	"weighbridge/internal/pass/loops"
 	"weighbridge/internal/pass/weigh"
 	"weighbridge/internal/step"
 )
+
+// The functions here fit the passes, which know nothing of a Context, to the rows of the table.
 
 func printProbabilities(c *Context, f *ir.Function) error {
 	_, err := io.WriteString(c.Out, freq.Branches(c.Module, f).String())
@@ -43,4 +48,24 @@ func inlineCalls(c *Context, onlyMandatory bool) error {
 		return c.Module, err
 	}
 	return inline.Run(c.Module, options, inline.Host{Edit: c.Edit, Addressed: c.run.addressed, Commit: commit})
+}
+
+func rotateLoops(c *Context, e *edit.Editor) {
+	limits := loops.Limits{HeaderSize: limit(c.Options.MaxHeaderSize, loops.DefaultHeaderSize), KeepCalls: c.Param("prepare-for-lto", false)}
+	if !c.Param("header-duplication", true) || e.Func.Attrs().Has("minsize") {
+		limits.HeaderSize = 0
+	}
+	loops.Rotate(c.Module, e, limits)
+}
+
+func shrinkGlobals(c *Context) error {
+	after := c.Module.Fork()
+	changes := globalopt.Shrink(after, c.Edit)
+	if len(changes) == 0 {
+		return nil
+	}
+	if err := weigh.NewSites(&step.Step{Before: c.Module, After: after, Changes: changes}); err != nil {
+		return err
+	}
+	return c.Commit(after, "", changes)
 }

@@ -1,0 +1,49 @@
+package ir
+
+import "strings"
+
+func linkageOf(prefix Words) string {
+	for word := range prefix.All() {
+		switch word {
+		case "private", "internal", "available_externally", "linkonce", "linkonce_odr", "weak", "weak_odr",
+			"common", "appending", "extern_weak":
+			return word
+		}
+	}
+	return "external"
+}
+
+// IsLocal reports whether a linkage hides a symbol from other modules.
+func IsLocal(linkage string) bool { return linkage == "internal" || linkage == "private" }
+
+func comdatOf(symbol string, options Words) string {
+	name, found := options.Value("comdat")
+	if name = strings.TrimSpace(name); found && name == "" {
+		return symbol
+	}
+	return Unquote(strings.TrimPrefix(name, "$"))
+}
+
+// CallHas reports whether a call in m, or the function that it calls, has an attribute.
+func (m *Module) CallHas(call *Instr, attribute string) bool {
+	if call.Call.Attrs != "" && call.Block.Func.Scope.Expand(call.Call.Attrs).Has(attribute) {
+		return true
+	}
+	name := call.CalleeName()
+	if name == "llvm.trap" || name == "llvm.ubsantrap" { // these need no declaration
+		return attribute == "cold" || attribute == "noreturn" || attribute == "nounwind"
+	}
+	callee := m.Func(name)
+	return callee != nil && callee.Attrs().Has(attribute)
+}
+
+// IntrinsicFamily returns "memcpy" for llvm.memcpy.p0.p0.i64, "deoptimize" for
+// llvm.experimental.deoptimize.i32, and "" for a function that is no intrinsic.
+func IntrinsicFamily(name string) string {
+	rest, intrinsic := strings.CutPrefix(name, "llvm.")
+	if !intrinsic {
+		return ""
+	}
+	family, _, _ := strings.Cut(strings.TrimPrefix(rest, "experimental."), ".")
+	return family
+}

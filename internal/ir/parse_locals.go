@@ -1,0 +1,118 @@
+package ir
+
+import "strconv"
+
+// numbering hands out the numbers of a function's unnamed values.
+type numbering struct{ next int }
+
+// take returns the name for a definition written as spelling, which is empty if none was written.
+func (n *numbering) take(p *parser, spelling string) (name string, unnamed bool) {
+	switch {
+	case spelling == "" || spelling == `""`:
+		n.next++
+		return strconv.Itoa(n.next - 1), true
+	case !isNumber(spelling):
+		return Unquote(spelling), false
+	}
+	number, err := strconv.ParseUint(spelling, 10, 32)
+	if err != nil || int(number) < n.next {
+		p.fail("this value must be numbered %%%d or higher", n.next)
+	}
+	n.next = int(number) + 1
+	return spelling, true
+}
+
+// local is what a name stands for in a function: a value or a block.
+type local struct {
+	value Value
+	block *Block
+}
+
+// localKey keeps the name "7" apart from the number 7.
+func localKey(name string, unnamed bool) string {
+	if !unnamed && isNumber(name) {
+		return `"` + name
+	}
+	return name
+}
+
+// keyAt returns the key of the local name in a stretch of the text.
+func (p *bodyParser) keyAt(at hole) string {
+	spelling := p.text[at.start+1 : at.end]
+	if spelling[0] != '"' {
+		return spelling
+	}
+	return localKey(Unquote(spelling), false)
+}
+
+// claim marks a name as defined at the current token, and returns what earlier uses made of it.
+func (p *bodyParser) claim(key string, at int) local {
+	earlier, used := p.locals[key]
+	if used {
+		if _, awaited := p.awaited[key]; !awaited {
+			p.failAt(at, "%%%s is defined twice", Quote(key))
+		}
+		delete(p.awaited, key)
+	}
+	return earlier
+}
+
+// defineValue returns the instruction that a name stands for, and the type that earlier uses gave it.
+func (p *bodyParser) defineValue(spelling string, at int) (in *Instr, usedAs *Type) {
+	name, unnamed := p.numbers.take(p.parser, spelling)
+	key := localKey(name, unnamed)
+	earlier := p.claim(key, at)
+	if earlier.block != nil {
+		p.failAt(at, "%%%s is a value, but is used as a block", Quote(key))
+	}
+	if in, _ = earlier.value.(*Instr); in == nil {
+		in = p.newInstr()
+		in.Typ, p.locals[key] = unknownType, local{value: in}
+	}
+	in.Name, in.Unnamed = name, unnamed
+	return in, in.Typ
+}
+
+func (p *bodyParser) localValue(at hole, t *Type) Value {
+	key := p.keyAt(at)
+	found, known := p.locals[key]
+	switch {
+	case !known:
+		in := p.newInstr()
+		in.Typ = t
+		found.value = in
+		p.locals[key], p.awaited[key] = found, at.start
+	case found.block != nil:
+		p.failAt(at.start, "%s is a block, not a value", p.text[at.start:at.end])
+	case t == unknownType || t.Equal(found.value.Type()) || found.value == Value(p.current):
+	case found.value.Type() == unknownType:
+		found.value.(*Instr).Typ = t
+	default:
+		p.failAt(at.start, "%s has type %s, not %s", p.text[at.start:at.end], found.value.Type(), t)
+	}
+	return found.value
+}
+
+func (p *bodyParser) localBlock(at hole) *Block {
+	key := p.keyAt(at)
+	found, known := p.locals[key]
+	if !known {
+		found.block = &Block{}
+		p.locals[key], p.awaited[key] = found, at.start
+	} else if found.block == nil {
+		p.failAt(at.start, "%s is a value, not a block", p.text[at.start:at.end])
+	}
+	return found.block
+}
+
+func (p *bodyParser) checkAwaited() {
+	first, name := -1, ""
+	for key, offset := range p.awaited {
+		if first < 0 || offset < first {
+			first, name = offset, key
+		}
+	}
+	if first >= 0 {
+		p.failAt(first, "%%%s is not defined in @%s", Quote(name), Quote(p.function.Name))
+	}
+}

@@ -1,0 +1,38 @@
+package profile
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"weighbridge/internal/ir"
+)
+
+// ScaledCall returns the !prof of a call with its counts multiplied, or nil if it has none.
+func ScaledCall(in *ir.Instr, factor float64) *ir.Node {
+	if in.Call == nil {
+		return nil
+	}
+	operands := in.Meta.Get("prof").Operands()
+	if len(operands) < 2 {
+		return nil
+	}
+	// A value profile is its kind, its total, and then pairs of a value and a count.
+	isValues := operands[0].String() == "VP"
+	if !isValues && (operands[0].String() != "branch_weights" || len(operands) != 2) {
+		return nil
+	}
+	texts := make([]string, len(operands))
+	for i, operand := range operands {
+		texts[i] = operand.Text
+		count, isNumber := operand.Uint()
+		switch scaled := Whole(float64(count) * factor); {
+		case !isNumber || count == math.MaxUint64: // which marks a target that was promoted
+		case !isValues:
+			texts[i] = "i32 " + strconv.Itoa(int(int32(min(scaled, math.MaxUint32))))
+		case i%2 == 0:
+			texts[i] = "i64 " + strconv.FormatUint(scaled, 10)
+		}
+	}
+	return ir.NewNode("!{" + strings.Join(texts, ", ") + "}")
+}
