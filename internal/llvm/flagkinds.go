@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"weighbridge/internal/proc"
 )
@@ -48,15 +47,4 @@ func (t *Toolchain) FlagKinds(ctx context.Context) (FlagKinds, error) {
 		kinds[match[1]] = max(kinds[match[1]], kind)
 	}
 	return kinds, nil
-}
-
-// With returns an optimiser like o, with further flags and a time limit, that uses o's plugin and warns of nothing.
-func (o *Optimizer) With(ctx context.Context, flags []string, timeout time.Duration) *Optimizer {
-	options := o.options
-	options.Flags, options.Timeout, options.Warn = slices.Concat(flags, options.Flags), timeout, nil
-	other := NewOptimizer(o.toolchain, options)
-	if options.Recorder != DumpsRecorder {
-		other.plugin, other.pluginErr = o.Plugin(ctx)
-	}
-	return other
 }

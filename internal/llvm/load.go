@@ -1,7 +1,7 @@
 package llvm
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -42,7 +41,7 @@ func Load(ctx context.Context, inputs []string, options LoadOptions) (*ir.Module
 	l := newLoader(options)
 	defer l.removeScratch()
 	if err := l.openProfile(ctx); err != nil {
-		return nil, err
+		return nil, l.explainProfileVersion(err)
 	}
 	modules := make([]*ir.Module, len(inputs))
 	failures := make([]error, len(inputs))
@@ -55,7 +54,7 @@ func Load(ctx context.Context, inputs []string, options LoadOptions) (*ir.Module
 		})
 	}
 	if group.Wait() != nil {
-		return nil, failures[slices.IndexFunc(failures, func(err error) bool { return err != nil })]
+		return nil, l.explainProfileVersion(cmp.Or(failures...)) // the first in the order of the inputs
 	}
 	m, err := l.link(ctx, modules)
 	if err == nil {
@@ -125,7 +124,7 @@ func (l *loader) runOn(t *Toolchain, file, input, pipeline string) *optRun {
 }
 
 func (l *loader) load(ctx context.Context, input string) (m *ir.Module, err error) {
-	name, data, err := l.read(input)
+	name, data, err := ReadInput(input, l.Stdin)
 	if err != nil {
 		return nil, err
 	}
@@ -147,44 +146,6 @@ func (l *loader) load(ctx context.Context, input string) (m *ir.Module, err erro
 
 func isText(data []byte) bool { return !slices.Contains(data[:min(len(data), 512)], 0) }
 
-func (l *loader) read(input string) (name string, data []byte, err error) {
-	name, reader := input, l.Stdin
-	if input == "-" {
-		if name = stdinName; reader == nil {
-			return "", nil, errors.New("there is no standard input to read")
-		}
-	} else {
-		file, err := os.Open(input)
-		if err != nil {
-			return "", nil, err
-		}
-		defer file.Close()
-		if info, err := file.Stat(); err == nil && info.Size() > ir.MaxFileSize {
-			return "", nil, tooLarge(name)
-		}
-		reader = file
-	}
-	// Pieces are joined only at the end, so an endless stream costs no more memory than the limit.
-	var pieces [][]byte
-	for total := 0; total <= ir.MaxFileSize; {
-		piece := make([]byte, min(max(total, 64<<10), 1<<20))
-		n, err := io.ReadFull(reader, piece)
-		pieces, total = append(pieces, piece[:n]), total+n
-		switch {
-		case err == nil:
-		case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
-			return "", nil, err
-		case total <= ir.MaxFileSize:
-			return name, bytes.Join(pieces, nil), nil
-		}
-	}
-	return "", nil, tooLarge(name)
-}
-
-func tooLarge(name string) error {
-	return fmt.Errorf("%s: larger than %d MiB, which is the limit", name, ir.MaxFileSize>>20)
-}
-
 func (l *loader) disassemble(ctx context.Context, name string, bitcode []byte) (*ir.Module, error) {
 	t, _, err := l.tool("opt", "reading the bitcode in "+name)
 	if err != nil {
@@ -196,42 +157,6 @@ func (l *loader) disassemble(ctx context.Context, name string, bitcode []byte) (
 		return nil, err
 	}
 	return run.parse(text)
-}
-
-func (l *loader) link(ctx context.Context, modules []*ir.Module) (*ir.Module, error) {
-	if len(modules) == 1 {
-		return modules[0], nil
-	}
-	t, linker, err := l.tool("llvm-link", "linking several inputs")
-	if err != nil {
-		return nil, err
-	}
-	dir, err := l.scratchDir()
-	if err != nil {
-		return nil, err
-	}
-	var flags, paths, renames []string
-	for i, m := range modules {
-		path := filepath.Join(dir, strconv.Itoa(i)+".ll")
-		if err := os.WriteFile(path, []byte(m.String()), 0o600); err != nil {
-			return nil, err
-		}
-		flags, paths, renames = append(flags, t.ReaderFlags(m)...), append(paths, path), append(renames, path, m.File)
-	}
-	text, err := proc.Command{Args: slices.Concat([]string{linker, "-S"}, slices.Compact(flags), paths)}.Output(ctx)
-	if failure := new(proc.Error); errors.As(err, &failure) && failure.Status == 1 {
-		for _, m := range modules { // one of them may be too new, or broken
-			if _, err := NewOptimizer(t, Options{}).newRun(m, "verify").output(ctx); err != nil {
-				return nil, err
-			}
-		}
-		message := strings.NewReplacer(renames...).Replace(strings.TrimSpace(failure.Stderr))
-		return nil, errors.New("cannot link the inputs: " + printableLines(message))
-	}
-	if err != nil {
-		return nil, err
-	}
-	return ir.Parse(modules[0].File, string(text))
 }
 
 func (l *loader) warnOfOptnone(m *ir.Module) {

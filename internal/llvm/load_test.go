@@ -132,6 +132,10 @@ func TestClangsProfiles(t *testing.T) {
 	wantError(t, err, "cannot be applied to the IR")
 	_, err = tryLoad(t, newest, LoadOptions{Profile: plain}, "testdata/count.c")
 	wantError(t, err, "cannot read the profile")
+	for _, newer := range []string{frontEnd, irLevel} {
+		_, err = tryLoad(t, older, LoadOptions{Profile: newer}, "testdata/count.c")
+		wantError(t, err, newer+" comes from another release of LLVM")
+	}
 
 	warning := ""
 	other := testkit.WriteFile(t, "count.c", "int main(int argc, char **argv) { return argc; }")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -42,17 +41,23 @@ type OptError struct {
 }
 
 func (e *OptError) Error() string {
-	headline := map[Failure]string{
-		Crashed:          "opt of %s crashed: it " + e.cause.Outcome(),
-		TimedOut:         "opt of %s " + e.cause.Outcome(),
-		RejectedPipeline: "opt of %s rejected the pipeline",
-		RejectedInput:    "opt of %s rejected the module",
-		InputTooNew:      "the IR is too new for %s",
-	}[e.Failure]
-	if e.Advice != "" {
-		headline += ": " + strings.ReplaceAll(e.Advice, "%", "%%")
+	var headline string
+	switch e.Failure {
+	case Crashed:
+		headline = "opt of " + e.LLVM + " crashed: it " + e.cause.Outcome()
+	case TimedOut:
+		headline = "opt of " + e.LLVM + " " + e.cause.Outcome()
+	case RejectedPipeline:
+		headline = "opt of " + e.LLVM + " rejected the pipeline"
+	case RejectedInput:
+		headline = "opt of " + e.LLVM + " rejected the module"
+	case InputTooNew:
+		headline = "the IR is too new for " + e.LLVM
 	}
-	return fmt.Sprintf(headline, e.LLVM) + (&proc.Error{Args: e.Command, Stderr: printableLines(e.Message)}).Details()
+	if e.Advice != "" {
+		headline += ": " + e.Advice
+	}
+	return headline + (&proc.Error{Args: e.Command, Stderr: printableLines(e.Message)}).Details()
 }
 
 func (e *OptError) Unwrap() error { return e.cause }
@@ -131,20 +136,4 @@ func (r *optRun) judgeInput(ctx context.Context, stderr string) (Failure, string
 		return RejectedInput, ""
 	}
 	return RejectedInput, "it is malformed, or too new for this LLVM"
-}
-
-// cacheDir returns weighbridge's cache directory, which it makes if need be.
-func (o *Optimizer) cacheDir() (string, error) {
-	dir := o.options.CacheDir
-	if dir == "" {
-		base, err := os.UserCacheDir()
-		if err != nil {
-			return "", fmt.Errorf("there is no cache directory: %w", err)
-		}
-		dir = filepath.Join(base, "weighbridge")
-	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", fmt.Errorf("cannot make the cache directory (XDG_CACHE_HOME moves it): %w", err)
-	}
-	return filepath.Abs(dir)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,7 +13,7 @@ import (
 	"weighbridge/internal/step"
 )
 
-// Recorder is a way to learn a pipeline's steps from opt. It is a flag value.
+// Recorder is a way to learn a pipeline's steps from opt.
 type Recorder string
 
 // The recorders.
@@ -21,21 +22,6 @@ const (
 	PluginRecorder Recorder = "plugin" // fast, and knows lineage
 	DumpsRecorder  Recorder = "dumps"  // needs nothing but opt
 )
-
-func (r *Recorder) String() string { return string(*r) }
-
-// Type names the flag's value in help.
-func (r *Recorder) Type() string { return "auto|plugin|dumps" }
-
-// Set parses a recorder's name.
-func (r *Recorder) Set(name string) error {
-	switch named := Recorder(name); named {
-	case AutoRecorder, PluginRecorder, DumpsRecorder:
-		*r = named
-		return nil
-	}
-	return errors.New("the recorders are auto, plugin and dumps")
-}
 
 // Options adjusts an Optimizer. The zero value is ready to use.
 type Options struct {
@@ -70,12 +56,23 @@ func NewOptimizer(toolchain *Toolchain, options Options) *Optimizer {
 	return &Optimizer{toolchain: toolchain, options: options}
 }
 
+// With returns an optimiser like o, with further flags and a time limit, that uses o's plugin and warns of nothing.
+func (o *Optimizer) With(ctx context.Context, flags []string, timeout time.Duration) *Optimizer {
+	options := o.options
+	options.Flags, options.Timeout, options.Warn = slices.Concat(flags, options.Flags), timeout, nil
+	other := NewOptimizer(o.toolchain, options)
+	if options.Recorder != DumpsRecorder {
+		other.plugin, other.pluginErr = o.Plugin(ctx)
+	}
+	return other
+}
+
 // Version returns "LLVM 22.1.8" or the like.
 func (o *Optimizer) Version() string { return o.toolchain.String() }
 
 // Optimize runs the pipeline on m. When opt fails, the error is an *OptError.
 func (o *Optimizer) Optimize(ctx context.Context, m *ir.Module, pipeline string) (*ir.Module, error) {
-	run := o.newRun(m, pipeline)
+	run := o.newPipelineRun(ctx, m, pipeline)
 	text, err := run.output(ctx)
 	if err != nil {
 		return nil, err
@@ -85,7 +82,7 @@ func (o *Optimizer) Optimize(ctx context.Context, m *ir.Module, pipeline string)
 
 // Record runs the pipeline on m and reports its steps. When opt fails, the error is an *OptError.
 func (o *Optimizer) Record(ctx context.Context, m *ir.Module, request step.Request) (*ir.Module, error) {
-	run := o.newRun(m, request.Pipeline)
+	run := o.newPipelineRun(ctx, m, request.Pipeline)
 	if o.options.Recorder == DumpsRecorder {
 		return run.recordDumps(ctx, request)
 	}

@@ -152,3 +152,28 @@ func TestABuildTreeHasTwoIncludeDirectoriesAndChanges(t *testing.T) {
 		t.Errorf("a rebuilt LLVM got %s, %v", second, err)
 	}
 }
+
+// opt itself aborts on this module and pipeline, for a second "CG Profile" flag.
+func TestAModuleThatWasOptimisedBeforeIsOptimisedAgain(t *testing.T) {
+	const module = `
+declare void @work()
+define void @f() !prof !0 {
+  call void @work()
+  ret void
+}
+!0 = !{!"function_entry_count", i64 10}`
+	for _, release := range []string{newest, older} {
+		warnings := ""
+		o := NewOptimizer(find(t, release), Options{Warn: func(message string) { warnings += message }})
+		once, err := o.Optimize(t.Context(), testkit.Parse(t, module), "default<O2>")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, pipeline := range []string{"dce", "default<O2>"} {
+			_, last := record(t, o, once, step.Request{Pipeline: pipeline})
+			if flags := strings.Count(last.String(), `"CG Profile"`); flags != 1 || strings.Contains(warnings, "optimised before") != (pipeline != "dce") {
+				t.Errorf("LLVM %s, %s: %d flags, and the warnings %q", release, pipeline, flags, warnings)
+			}
+		}
+	}
+}

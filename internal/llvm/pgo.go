@@ -24,9 +24,10 @@ const (
 )
 
 var (
-	useProfileFlag   = regexp.MustCompile(`^-fprofile(?:-instr)?-use(?:=(.*))?$`)
-	sourceNameLine   = regexp.MustCompile(`(?m)^source_filename = "(.*)"$`)
-	fileOfLocalCount = regexp.MustCompile(`(?m)^  (\S.*?)[;:][^;:]+:$`)
+	useProfileFlag      = regexp.MustCompile(`^-fprofile(?:-instr)?-use(?:=(.*))?$`)
+	sourceNameLine      = regexp.MustCompile(`(?m)^source_filename = "(.*)"$`)
+	otherProfileVersion = regexp.MustCompile(`unsupported instrumentation profile format version|raw profile version mismatch`)
+	fileOfLocalCount    = regexp.MustCompile(`(?m)^  (\S.*?)[;:][^;:]+:$`)
 )
 
 // profileFile is an indexed profile from clang's instrumentation.
@@ -66,6 +67,15 @@ func (l *loader) openProfile(ctx context.Context) error {
 	}
 	l.profile = &profileFile{name: l.Profile, path: path, irLevel: version&irLevelProfileFlag != 0}
 	return nil
+}
+
+// explainProfileVersion adds the remedy to the failure of a tool that was given another release's profile.
+func (l *loader) explainProfileVersion(err error) error {
+	failure, isTool := errors.AsType[*proc.Error](err)
+	if l.Profile == "" || !isTool || !otherProfileVersion.MatchString(failure.Stderr) {
+		return err
+	}
+	return fmt.Errorf("%s comes from another release of LLVM; choose the one that built the program with --opt\n%w", l.Profile, err)
 }
 
 func profileHeader(path string) (magic, version uint64, err error) {
@@ -148,7 +158,7 @@ func (l *loader) applyIRLevel(ctx context.Context, file string, atLevel func(lev
 		}
 	}
 	if best.misfits > 0 {
-		l.warn("%s: %d functions are not in %s or have changed since, and get no profile", file, best.misfits, l.profile.name)
+		l.warn("%s: %s lacks %d of its functions, or they have changed since; those get no profile", file, l.profile.name, best.misfits)
 	}
 	return ir.Parse(file, best.text)
 }
@@ -208,7 +218,10 @@ func (r *optRun) readProfile(ctx context.Context, path string) (profiled, error)
 			}
 		}
 	})
-	if err != nil && !errors.Is(err, errDone) || dump.Len() == 0 {
+	if err == nil && dump.Len() == 0 {
+		err = errors.New("opt did not run pgo-instr-use")
+	}
+	if err != nil && !errors.Is(err, errDone) {
 		if failure := new(proc.Error); errors.As(err, &failure) {
 			failure.Stderr = printableLines(other)
 		}

@@ -24,7 +24,7 @@ func (r *optRun) recordDumps(ctx context.Context, request step.Request) (*ir.Mod
 	if request.Feed != nil {
 		return nil, errors.New("feeding weights into a running pipeline takes the recorder plugin: opt's dumps can only be read")
 	}
-	expanded, err := r.output(ctx, "-print-pipeline-passes", "-disable-output")
+	expanded, err := r.expandPipeline(ctx)
 	if err != nil {
 		// opt fails if it cannot read back what it printed, and yet runs the pipeline.
 		if _, err := r.output(ctx); err != nil {
@@ -32,7 +32,7 @@ func (r *optRun) recordDumps(ctx context.Context, request step.Request) (*ir.Mod
 		}
 	}
 	session := &dumpSession{
-		run: r, cursor: newCursor(strings.TrimSpace(expanded)), differ: newDiffer(),
+		run: r, cursor: newCursor(expanded), differ: newDiffer(),
 		history: history{file: r.file, request: request},
 	}
 	// A limit that is never reached makes opt number the passes.
@@ -181,7 +181,7 @@ func (s *dumpSession) catchUp(ctx context.Context, text string) error {
 	if n := len(s.vanished); n > 0 {
 		last = s.vanished[n-1]
 		for _, pass := range s.vanished[:n-1] {
-			if err := s.recover(ctx, pass); err != nil {
+			if err := s.rerunUpTo(ctx, pass); err != nil {
 				return err
 			}
 		}
@@ -190,8 +190,8 @@ func (s *dumpSession) catchUp(ctx context.Context, text string) error {
 	return s.advance(last, text, nil)
 }
 
-// recover runs the pipeline again as far as a pass, to tell its work from the next one's.
-func (s *dumpSession) recover(ctx context.Context, pass loggedPass) error {
+// rerunUpTo runs the pipeline again as far as a pass, to tell its work from the next one's.
+func (s *dumpSession) rerunUpTo(ctx context.Context, pass loggedPass) error {
 	text, err := s.run.output(ctx, "-opt-bisect-limit="+strconv.Itoa(pass.number))
 	if err != nil {
 		return err

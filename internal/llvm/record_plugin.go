@@ -30,10 +30,10 @@ func (r *optRun) recordPlugin(ctx context.Context, plugin string, request step.R
 	defer replies.Close()
 	defer repliesEnd.Close()
 
-	// Up to LLVM 18, opt learns its passes' names only if it is asked to print some pass, even one that does not exist.
-	command := r.command("-load-pass-plugin="+plugin, "-print-before=weighbridge")
-	if r.toolchain.Major > 18 {
-		command = r.command("-load-pass-plugin=" + plugin)
+	command := r.command("-load-pass-plugin=" + plugin)
+	if r.toolchain.Major <= 18 {
+		// It learns its passes' names only if it is asked to print some pass, even one that does not exist.
+		command.Args = append(command.Args, "-print-before=weighbridge")
 	}
 	var stdout strings.Builder
 	var stderr proc.Capped
@@ -92,8 +92,11 @@ type pluginSession struct {
 	replies io.Writer
 	history history
 	cursor  *cursor
-	classes [][2]string // the C++ class and the name for -passes
+	classes []passClass // by the number that the plugin gave them
 }
+
+// passClass is a pass's C++ class, and its name for -passes.
+type passClass struct{ class, name string }
 
 // follow reads frames until opt closes the pipe, which may be in the middle of one.
 func (s *pluginSession) follow(ctx context.Context) error {
@@ -123,9 +126,9 @@ func (s *pluginSession) frame(kind byte) error {
 	case enterFrame:
 		depth, id := wire.number(), wire.number()
 		if id == len(s.classes) {
-			s.classes = append(s.classes, [2]string{wire.text(), wire.text()})
+			s.classes = append(s.classes, passClass{wire.text(), wire.text()})
 		}
-		s.cursor.enter(depth, s.classes[id][0], s.classes[id][1])
+		s.cursor.enter(depth, s.classes[id].class, s.classes[id].name)
 	case analysisFrame:
 		s.cursor.noteAnalysis(wire.text(), wire.number() == 1)
 	case startFrame:

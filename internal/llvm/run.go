@@ -44,6 +44,12 @@ func (t *Toolchain) ReaderFlags(m *ir.Module) []string {
 	return nil
 }
 
+// Verify returns an *OptError if this LLVM cannot read m, or finds it broken.
+func (t *Toolchain) Verify(ctx context.Context, m *ir.Module) error {
+	_, err := NewOptimizer(t, Options{}).newRun(m, "verify").output(ctx, "-disable-output")
+	return err
+}
+
 // command returns the run of opt that prints the optimised module.
 func (r *optRun) command(flags ...string) proc.Command {
 	return proc.Command{
@@ -66,6 +72,13 @@ func (r *optRun) output(ctx context.Context, flags ...string) (string, error) {
 	return stdout.String(), nil
 }
 
+// expandPipeline returns the pipeline with every default and parameter written out, even if opt failed.
+func (r *optRun) expandPipeline(ctx context.Context) (string, error) {
+	text, err := r.output(ctx, "-print-pipeline-passes", "-disable-output")
+	return strings.TrimSpace(text), err
+}
+
+// passOnWarnings leaves out the remarks on loop hints that were not followed, which say nothing of the input.
 func (r *optRun) passOnWarnings(stderr string) {
 	for line := range strings.Lines(stderr) {
 		if _, message, found := strings.Cut(line, "warning: "); found && !strings.Contains(message, "loop not ") {

@@ -1,0 +1,58 @@
+package llvm
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+
+	"weighbridge/internal/ir"
+)
+
+// ReadInput returns the bytes of a file, or of stdin if path is "-", and the name that messages give it.
+// It refuses more than ir.MaxFileSize.
+func ReadInput(path string, stdin io.Reader) (name string, data []byte, err error) {
+	if path == "-" {
+		if stdin == nil {
+			return "", nil, errors.New("there is no standard input to read")
+		}
+		data, err = readAtMost(stdinName, stdin, 0)
+		return stdinName, data, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", nil, err
+	}
+	if info.Size() > ir.MaxFileSize {
+		return "", nil, ir.TooLarge(path)
+	}
+	data, err = readAtMost(path, file, int(info.Size()))
+	return path, data, err
+}
+
+// readAtMost is io.ReadAll without its copies: a file of the expected size is read in place, and
+// an endless stream costs no more memory than the limit.
+func readAtMost(name string, r io.Reader, expected int) ([]byte, error) {
+	var pieces [][]byte
+	for total, next := 0, expected+1; ; next = min(max(total, 64<<10), 1<<20) {
+		piece := make([]byte, next)
+		n, err := io.ReadFull(r, piece)
+		pieces, total = append(pieces, piece[:n]), total+n
+		switch {
+		case total > ir.MaxFileSize:
+			return nil, ir.TooLarge(name)
+		case err == nil:
+		case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, err
+		case len(pieces) == 1:
+			return pieces[0], nil
+		default:
+			return bytes.Join(pieces, nil), nil
+		}
+	}
+}
