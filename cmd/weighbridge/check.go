@@ -2,26 +2,20 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"weighbridge/internal/check"
-	"weighbridge/internal/engine"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/report"
 )
 
 type checkCommand struct {
-	tools    toolFlags
-	pipeline pipelineFlags
-	run      runFlags
-	findings findingFlags
-	reports  reportFlags
-	noRun    noRunFlags
+	checkFlags
+	reports reportFlags
+	noRun   noRunFlags
 
 	after     string
 	everyStep bool
@@ -47,11 +41,7 @@ With --no-run it runs nothing, and reports what follows from the input's profile
   weighbridge check --no-run --inject llvm/test/Transforms/SimplifyCFG`,
 		RunE: c.execute,
 	}
-	c.pipeline.register(cmd)
-	c.tools.register(cmd)
-	c.tools.registerRecorder(cmd)
-	c.run.register(cmd)
-	c.findings.register(cmd)
+	c.register(cmd)
 	c.reports.register(cmd)
 	c.noRun.register(cmd)
 	flags := cmd.Flags()
@@ -71,7 +61,7 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.reports.prepare(inputs); err != nil {
+	if err := c.reports.prepare(cmd, inputs); err != nil {
 		return err
 	}
 	c.text.Reduce = c.reduceCommand(cmd, inputs, programArgs)
@@ -80,7 +70,7 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	counted := c.reports.compare(result, &c.findings)
-	if err := errors.Join(err, c.print(cmd, result, err), c.reports.writeFiles(cmd, result, err != nil, c.text.Reduce)); err != nil {
+	if err := errors.Join(err, c.print(cmd, result, counted, err), c.reports.writeFiles(cmd, result, err != nil, c.text.Reduce)); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(counted, c.failOn.matches) {
@@ -119,13 +109,13 @@ func (c *checkCommand) check(cmd *cobra.Command, inputs, programArgs []string) (
 	}
 	defer options.Engine.Close()
 
-	bar := newProgressBar(cmd.ErrOrStderr())
+	bar := newProgressBar(cmd)
 	defer bar.clear()
 	options.Jobs, options.EveryStep, options.Progress = c.run.cores(), c.everyStep, bar.update
 	options.KeepEvidence = c.reports.html != ""
 	options.Audit = c.audit
 	result, err := check.Run(cmd.Context(), module, options)
-	return result, explainRun(module.File, err)
+	return result, explainRun(cmd.Context(), &c.tools, module, err)
 }
 
 func (c *checkCommand) chooseOptimizer(cmd *cobra.Command, options *check.Options) (err error) {
@@ -144,32 +134,7 @@ func (c *checkCommand) chooseOptimizer(cmd *cobra.Command, options *check.Option
 	return nil
 }
 
-// explainRun adds the file, and the flag that helps, to the reason why a program could not be run.
-func explainRun(file string, err error) error {
-	var unsupported *engine.Unsupported
-	var trap *engine.Trap
-	var crash *engine.Crash
-	var unresolved *engine.Unresolved
-	hint := ""
-	switch {
-	case errors.Is(err, engine.ErrNoMain):
-		hint = "; `check --no-run` works on IR that cannot run"
-	case errors.Is(err, engine.ErrTimeout):
-		hint = "; --timeout raises it"
-	case errors.Is(err, engine.ErrMemoryLimit):
-		hint = "; --memory-limit raises it"
-	case errors.Is(err, engine.ErrStepLimit):
-		hint = "; --max-steps raises it"
-	case errors.Is(err, engine.ErrOutputLimit):
-		hint = fmt.Sprintf(" of %d MiB", engine.MaxOutput>>20)
-	case errors.As(err, &unsupported), errors.As(err, &trap), errors.As(err, &crash), errors.As(err, &unresolved):
-	default:
-		return err
-	}
-	return fmt.Errorf("%s: %w%s", file, err, hint)
-}
-
-func (c *checkCommand) print(cmd *cobra.Command, result *check.Report, cause error) error {
+func (c *checkCommand) print(cmd *cobra.Command, result *check.Report, counted []*check.Finding, cause error) error {
 	if c.format == "sarif" {
 		return c.reports.printSARIF(cmd.OutOrStdout(), result)
 	}
@@ -180,8 +145,11 @@ func (c *checkCommand) print(cmd *cobra.Command, result *check.Report, cause err
 		}
 		return report.JSON(cmd.OutOrStdout(), document)
 	}
+	if cause != nil && len(result.Steps)+len(result.Findings) == 0 {
+		return nil // "No findings" would only stand in front of the cause
+	}
 	// What makes the check fail is never folded away.
-	c.text.All = c.text.All || slices.ContainsFunc(result.Findings, func(f *check.Finding) bool {
+	c.text.All = c.text.All || slices.ContainsFunc(counted, func(f *check.Finding) bool {
 		return c.failOn.matches(f) && !report.IsBug(f)
 	})
 	c.text.Baseline = c.reports.comparison
@@ -193,15 +161,7 @@ func (c *checkCommand) reduceCommand(cmd *cobra.Command, inputs, programArgs []s
 	if c.after != "" || c.noRun.given() || slices.Contains(inputs, "-") {
 		return nil
 	}
-	words := append([]string{"weighbridge", "reduce"}, inputs...)
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		switch flag.Name {
-		case "level":
-			words = append(words, "-O"+flag.Value.String())
-		case "passes", "opt", "cflags", "ldflags", "profile", "stdin", "engine", "tolerance", "timeout", "opt-flags", "recorder":
-			words = append(words, "--"+flag.Name, flag.Value.String())
-		}
-	})
+	words := slices.Concat([]string{"weighbridge", "reduce"}, inputs, c.words())
 	if len(programArgs) > 0 {
 		programArgs = append([]string{"--"}, programArgs...)
 	}

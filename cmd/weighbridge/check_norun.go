@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -35,20 +36,23 @@ func isDirectory(path string) bool {
 	return err == nil && info.IsDir()
 }
 
+func mayHaveRunLines(input string) bool {
+	extension := strings.ToLower(filepath.Ext(input))
+	return extension == ".ll" || extension == ".md" || isDirectory(input)
+}
+
 func (c *checkCommand) checkWithoutRunning(cmd *cobra.Command, inputs, programArgs []string, common check.Options) (*check.Report, error) {
 	hasDirectory := slices.ContainsFunc(inputs, isDirectory)
-	onlyTests := !slices.ContainsFunc(inputs, func(input string) bool { return !isDirectory(input) && filepath.Ext(input) != ".ll" })
+	onlyTests := !slices.ContainsFunc(inputs, func(input string) bool { return !mayHaveRunLines(input) })
 	switch {
 	case !c.noRun.on:
 		return nil, errors.New("--inject needs --no-run; with a run, an input without a profile is measured")
 	case len(programArgs) > 0:
 		return nil, errors.New("--no-run does not run the program, so it takes no arguments after --")
-	case c.run.jobs < 0:
-		return nil, errors.New("--jobs cannot be negative")
 	case c.after != "" && (c.pipeline.given() || hasDirectory || c.noRun.inject):
 		return nil, errors.New("--after compares one input that has a profile with one output, so it takes no pipeline, directory or --inject")
 	}
-	bar := newProgressBar(cmd.ErrOrStderr())
+	bar := newProgressBar(cmd)
 	defer bar.clear()
 	options := repair.CheckOptions{Options: common, Inject: c.noRun.inject}
 	options.Jobs, options.EveryStep, options.Progress, options.KeepEvidence = c.run.cores(), c.everyStep, bar.update, c.reports.html != ""

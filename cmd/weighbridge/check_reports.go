@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/llvm"
 	"weighbridge/internal/report/baseline"
 	"weighbridge/internal/report/page"
 	"weighbridge/internal/report/sarif"
@@ -32,14 +34,24 @@ func (r *reportFlags) register(cmd *cobra.Command) {
 }
 
 // prepare finds what is wrong with the flags before the check runs.
-func (r *reportFlags) prepare(inputs []string) (err error) {
+func (r *reportFlags) prepare(cmd *cobra.Command, inputs []string) (err error) {
 	if r.html == "-" || r.writeBaseline == "-" {
 		return errors.New("--html and --write-baseline take a file, since standard output has the report")
 	}
 	if r.inputs = inputs; r.baseline != "" {
-		r.known, err = baseline.Read(r.baseline)
+		r.known, err = readBaseline(cmd, r.baseline)
 	}
 	return errors.Join(err, checkWritable(r.html, r.writeBaseline))
+}
+
+func readBaseline(cmd *cobra.Command, path string) (*baseline.Baseline, error) {
+	name, data, err := llvm.ReadInput(path, cmd.InOrStdin())
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, fmt.Errorf("the baseline %s does not exist: make it with --write-baseline", path)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the baseline: %w", err)
+	}
+	return baseline.Parse(name, data)
 }
 
 // compare returns the findings that count: the new ones, or all if there is no baseline.

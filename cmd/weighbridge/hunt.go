@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -73,13 +70,10 @@ func (h *huntFlags) close() {
 }
 
 func notifier(w io.Writer) func(string) {
-	return func(message string) { printLines(w, "weighbridge: "+message) }
+	return func(message string) { notify(w, message) }
 }
 
 func (h *huntFlags) machine(jobs int, stderr io.Writer) *hunt.Machine {
-	if os.Getenv("GOMEMLIMIT") == "" && os.Getenv("GOGC") == "" {
-		debug.SetMemoryLimit(int64(jobs) << 30) // each job is a check of its own
-	}
 	return &hunt.Machine{
 		Toolchain: h.tools.toolchain, Builtin: h.tools.opt == builtinOpt, Jobs: jobs,
 		ReduceTime: time.Duration(h.reduceTime), Notify: notifier(stderr),
@@ -87,7 +81,7 @@ func (h *huntFlags) machine(jobs int, stderr io.Writer) *hunt.Machine {
 }
 
 func newHuntWorkCommand(h *huntFlags) *cobra.Command {
-	var jobs int
+	var run runFlags
 	var idle duration
 	cmd := &cobra.Command{
 		Use:   "work --db postgres://...",
@@ -99,20 +93,17 @@ It compiles and runs what the database hands it, with your rights.`,
 		Example: "  weighbridge hunt work --db postgres://hunter@server/hunt",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if jobs < 0 {
-				return errors.New("--jobs cannot be negative")
-			}
 			db, err := h.open(cmd, store.Create, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
 			defer h.close()
-			return hunt.Work(cmd.Context(), db, h.machine(cmp.Or(jobs, runtime.GOMAXPROCS(0)), cmd.ErrOrStderr()), time.Duration(idle))
+			return hunt.Work(cmd.Context(), db, h.machine(run.cores(), cmd.ErrOrStderr()), time.Duration(idle))
 		},
 	}
 	h.tools.registerOpt(cmd)
 	h.registerReduceTime(cmd)
-	cmd.Flags().IntVarP(&jobs, "jobs", "j", 0, "use `N` cores (default all)")
+	run.registerJobs(cmd)
 	cmd.Flags().Var(&idle, "idle", "stop once there has been no job for this long (default never)")
 	cmd.Flags().Lookup("idle").DefValue = ""
 	return cmd
@@ -187,17 +178,20 @@ If the campaign has not reduced that example, show does so now.`,
 			}
 			defer h.close()
 			group, files, err := hunt.Show(cmd.Context(), db, h.machine(1, cmd.ErrOrStderr()), campaign, args[0])
-			switch {
-			case err != nil:
-			case output == "":
-				printLines(cmd.OutOrStdout(), string(files[reduce.ReportFile]))
-			default:
-				if err = files.Write(output, force); err == nil {
-					printLines(cmd.OutOrStdout(), fmt.Sprintf("Group %s (%s: %s, %s), from %s.\nThe report is %s.",
-						group.ID, group.Pass, group.Class(), group.Shape, cmp.Or(group.Example.ReducedFrom, group.Example.Program), filepath.Join(output, reduce.ReportFile)))
-				}
+			if err != nil {
+				return err
 			}
-			return err
+			if output == "" {
+				printLines(cmd.OutOrStdout(), string(files[reduce.ReportFile]))
+				return nil
+			}
+			if err := files.Write(output, force); err != nil {
+				return err
+			}
+			program := cmp.Or(group.Example.ReducedFrom, group.Example.Program)
+			printLines(cmd.OutOrStdout(), fmt.Sprintf("Group %s (%s: %s, %s), from %s.\nThe report is %s.",
+				group.ID, group.Pass, group.Class(), group.Shape, program, filepath.Join(output, reduce.ReportFile)))
+			return nil
 		},
 	}
 	h.tools.registerOpt(cmd)

@@ -3,20 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/vbauerster/mpb/v8"
-	"github.com/vbauerster/mpb/v8/decor"
 
 	"weighbridge/internal/hunt"
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/llvm"
-	"weighbridge/internal/report"
 )
 
 type huntRunCommand struct {
@@ -120,10 +115,10 @@ func (c *huntRunCommand) completePlan(cmd *cobra.Command, args []string) error {
 		c.levels = []string{"2"}
 	}
 	for _, level := range c.levels {
-		if len(level) != 1 || !strings.Contains("123sz", level) {
+		if !slices.Contains(levels(), level) {
 			return fmt.Errorf("there is no -O%s: choose -O1, -O2, -O3, -Os or -Oz", level)
 		}
-		c.plan.Pipelines = append(c.plan.Pipelines, "default<O"+level+">")
+		c.plan.Pipelines = append(c.plan.Pipelines, defaultPipeline(level))
 	}
 	if slices.Sort(c.plan.Pipelines); strings.TrimSpace(c.plan.Pipelines[0]) == "" {
 		return errors.New("--passes is empty")
@@ -137,64 +132,4 @@ func (c *huntRunCommand) completePlan(cmd *cobra.Command, args []string) error {
 		LDFlags: run.LDFlags, Args: run.Args, Stdin: run.Stdin, Timeout: run.Timeout, MemoryLimit: run.MemoryLimit, MaxSteps: run.MaxSteps,
 	}
 	return err
-}
-
-// huntDisplay shows a campaign's progress: as a bar on a terminal, and as a line now and then in a log.
-// What is written to it appears above the bar.
-type huntDisplay struct {
-	io.Writer
-	display  *mpb.Progress
-	bar      *mpb.Bar
-	latest   atomic.Pointer[hunt.Progress]
-	lastLine time.Time
-}
-
-const logInterval = 30 * time.Second
-
-func newHuntDisplay(w io.Writer) *huntDisplay {
-	d := &huntDisplay{Writer: w, lastLine: time.Now()}
-	if isTerminal(w) {
-		d.display = mpb.New(mpb.WithOutput(w), mpb.WithWidth(20))
-		d.Writer = d.display
-		d.bar = d.display.AddBar(0, mpb.PrependDecorators(decor.Spinner(nil), decor.Name(" ")),
-			mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return d.status() })))
-	}
-	return d
-}
-
-func (d *huntDisplay) status() string {
-	p := d.latest.Load()
-	if p == nil {
-		return "starting"
-	}
-	done := fmt.Sprint(p.Done)
-	if p.Total > 0 {
-		done += fmt.Sprint("/", p.Total)
-	}
-	text := fmt.Sprintf("%s programs, %.1f a second, %s", done, p.Rate, report.Count(p.Groups, "group"))
-	if p.Reducing {
-		text = done + " groups reduced"
-	}
-	if p.Left > 0 {
-		text += fmt.Sprintf(", %v left", p.Left.Round(time.Second))
-	}
-	return text
-}
-
-func (d *huntDisplay) update(p hunt.Progress) {
-	d.latest.Store(&p)
-	if d.bar != nil {
-		d.bar.SetTotal(int64(max(p.Total, p.Done))+1, false) // a bar that has been full stays so
-		d.bar.SetCurrent(int64(min(p.Done, p.Total)))
-	} else if time.Since(d.lastLine) >= logInterval {
-		d.lastLine = time.Now()
-		fmt.Fprintln(d, d.status())
-	}
-}
-
-func (d *huntDisplay) clear() {
-	if d.bar != nil {
-		d.bar.Abort(true)
-		d.display.Wait()
-	}
 }

@@ -109,9 +109,9 @@ func TestHuntEndsAlikeWhateverIsKilled(t *testing.T) {
 		awaitChecked(t, db, 1)
 		// It stands still with its job while the others start.
 		_ = workers[0].Process.Signal(syscall.SIGSTOP)
-		stranger := startHunter(t, db, "work", "--opt", "opt-19")
+		stranger := startHunter(t, db, "work", "--opt", "opt-16")
 		if stranger.Wait() == nil || !strings.Contains(stranger.stderr.String(), "they are for LLVM 22") {
-			t.Errorf("a worker with LLVM 19 said: %s", &stranger.stderr)
+			t.Errorf("a worker with LLVM 16 said: %s", &stranger.stderr)
 		}
 		workers = append(workers, startHunter(t, db, "work", "-j1"), startHunter(t, db, "work", "-j1"))
 		awaitChecked(t, db, 6)

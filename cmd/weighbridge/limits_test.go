@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -44,7 +45,7 @@ func TestHugeFunctionsAreChecked(t *testing.T) {
 		"50,000 cases":   {wideSwitch(50_000), `"branch_weights", i32 1,`, `"branch_weights", i32 99999,`, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
-			measured := testkit.Run(t, "weighbridge", "measure", testkit.WriteFile(t, "huge.ll", c.text), "-o", "-")
+			measured := testkit.Run(t, "sh", capped(2048, "measure", testkit.WriteFile(t, "huge.ll", c.text), "-o", "-")...)
 			before := testkit.WriteFile(t, "before.ll", measured)
 			after := testkit.WriteFile(t, "after.ll", strings.Replace(measured, c.claim, c.lie, 1))
 			var document report.Document
@@ -56,5 +57,23 @@ func TestHugeFunctionsAreChecked(t *testing.T) {
 				t.Errorf("%d findings, and the result %+v", len(document.Findings), document.Result)
 			}
 		})
+	}
+}
+
+// capped returns the arguments for sh that run weighbridge under `ulimit -v`.
+func capped(mebibytes int, args ...string) []string {
+	return append([]string{"-c", fmt.Sprintf(`ulimit -v %d && exec weighbridge "$@"`, mebibytes<<10), "sh"}, args...)
+}
+
+func TestTooMuchForACapOnMemoryIsRefusedInWords(t *testing.T) {
+	t.Parallel()
+	chain := testkit.WriteFile(t, "chain.ll", longChain(400_000))
+	for want, args := range map[string][]string{
+		"--stdin: /dev/zero: larger than 256 MiB": capped(2048, "measure", testkit.Path(t, "examples/drain.ll"), "-o", "-", "--stdin", "/dev/zero"),
+		"out of memory: the job needs more than":  capped(1700, "opt", chain),
+	} {
+		if output, err := exec.CommandContext(t.Context(), "sh", args...).CombinedOutput(); !strings.HasPrefix(string(output), "weighbridge: "+want) {
+			t.Errorf("want %s, got %v and:\n%.500s", want, err, output)
+		}
 	}
 }

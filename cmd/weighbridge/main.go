@@ -5,15 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"weighbridge/internal/ir"
 )
 
 // The exit statuses.
@@ -32,6 +29,7 @@ var (
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
+	spareAddressSpace()
 	tuneCollector()
 	ctx, stop := interruptible()
 	defer stop()
@@ -46,7 +44,7 @@ func run(args []string) int {
 	case ctx.Err() != nil:
 		err = errInterrupted
 	}
-	printLines(os.Stderr, "weighbridge: "+err.Error())
+	notify(os.Stderr, err.Error())
 	return statusTrouble
 }
 
@@ -59,7 +57,7 @@ func interruptible() (context.Context, context.CancelFunc) {
 
 // acceptOptSpelling lets those who are used to opt write -passes with one dash.
 func acceptOptSpelling(args []string) []string {
-	spelled := append([]string{}, args...)
+	spelled := append([]string{}, args...) // never nil, or cobra would read os.Args
 	for i, arg := range args {
 		if arg == "--" {
 			break
@@ -71,17 +69,6 @@ func acceptOptSpelling(args []string) []string {
 	return spelled
 }
 
-// printLines writes text that may hold the user's names, with nothing in it that a terminal would obey.
-func printLines(w io.Writer, text string) {
-	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
-		fmt.Fprintln(w, ir.Printable(line))
-	}
-}
-
-func warn(cmd *cobra.Command, text string) {
-	printLines(cmd.ErrOrStderr(), "weighbridge: warning: "+text)
-}
-
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "weighbridge",
@@ -91,6 +78,7 @@ that broke a weight, and says whether that pass could have known better.
 
 The exit status is 1 if a finding matches --fail-on, 2 if the job could not be done, and otherwise 0.`,
 		Example:       "  weighbridge check prog.c -O2",
+		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -106,5 +94,23 @@ The exit status is 1 if a finding matches --fail-on, 2 if the job could not be d
 		newVersionCommand(),
 		newHuntCommand(),
 	)
+	addStockCommands(root)
 	return root
+}
+
+// addStockCommands adds cobra's help and completion, with the examples that they lack.
+func addStockCommands(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example = "  weighbridge help hunt run"
+		case "completion":
+			cmd.Example = "  source <(weighbridge completion bash)"
+			for _, shell := range cmd.Commands() {
+				shell.Example = fmt.Sprintf("  %s > weighbridge.%s", shell.CommandPath(), shell.Name())
+			}
+		}
+	}
 }

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -39,10 +37,7 @@ func (m *measureCommand) execute(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if m.output == "" {
-		return errors.New("say where to write the module: -o FILE, or -o - for standard output")
-	}
-	if err := checkWritable(m.output); err != nil {
+	if err := checkModuleOutput(m.output); err != nil {
 		return err
 	}
 	module, err := m.tools.load(cmd, inputs)
@@ -56,7 +51,7 @@ func (m *measureCommand) execute(cmd *cobra.Command, args []string) error {
 	defer runner.Close()
 	measured, err := check.Measure(cmd.Context(), module, runner)
 	if err != nil {
-		return explainRun(module.File, err)
+		return explainRun(cmd.Context(), &m.tools, module, err)
 	}
 	if measured.Status != 0 {
 		warn(cmd, fmt.Sprintf("the program exited with status %d", measured.Status))
@@ -65,8 +60,5 @@ func (m *measureCommand) execute(cmd *cobra.Command, args []string) error {
 		warn(cmd, fmt.Sprintf("the program is unstable: the counts of %s differ between runs, such as %s; the profile is that of one run",
 			report.Count(n, "site"), report.PlaceName(measured.Unstable[0])))
 	}
-	return writeOutput(cmd, m.output, func(w io.Writer) error {
-		_, err := measured.Module.WriteTo(w)
-		return err
-	})
+	return writeModule(cmd, m.output, measured.Module)
 }

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"weighbridge/internal/ir"
+
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 )
@@ -67,4 +69,20 @@ func checkWritable(paths ...string) error {
 		}
 	}
 	return nil
+}
+
+// writeModule is writeOutput for a module.
+func writeModule(cmd *cobra.Command, path string, m *ir.Module) error {
+	return writeOutput(cmd, path, func(w io.Writer) error {
+		_, err := m.WriteTo(w)
+		return err
+	})
+}
+
+// checkModuleOutput is checkWritable for an -o that must be given.
+func checkModuleOutput(path string) error {
+	if path == "" {
+		return errors.New("say where to write the module: -o FILE, or -o - for standard output")
+	}
+	return checkWritable(path)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync/atomic"
 
+	"github.com/spf13/cobra"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
@@ -14,25 +15,31 @@ import (
 	"weighbridge/internal/report"
 )
 
-func isTerminal(w io.Writer) bool {
+// wantsAnimation reports whether w is a terminal whose user has not asked for plain text.
+func wantsAnimation(w io.Writer) bool {
 	file, isFile := w.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && os.Getenv("NO_COLOR") == ""
 }
 
 // progressBar shows a check's progress on a terminal, and nothing elsewhere.
 type progressBar struct {
+	cmd     *cobra.Command
+	stderr  io.Writer
 	display *mpb.Progress
 	bar     *mpb.Bar
 	latest  atomic.Pointer[check.Progress]
 	words   atomic.Pointer[string] // shown in its place, once the check is over
 }
 
-func newProgressBar(w io.Writer) *progressBar {
-	p := &progressBar{}
-	if !isTerminal(w) {
+// newProgressBar takes over the command's standard error until clear, since
+// each new frame would otherwise erase the last line of a warning.
+func newProgressBar(cmd *cobra.Command) *progressBar {
+	p := &progressBar{cmd: cmd, stderr: cmd.ErrOrStderr()}
+	if !wantsAnimation(p.stderr) {
 		return p
 	}
-	p.display = mpb.New(mpb.WithOutput(w), mpb.WithWidth(30))
+	p.display = mpb.New(mpb.WithOutput(p.stderr), mpb.WithWidth(30))
+	cmd.SetErr(p.display)
 	p.bar = p.display.AddBar(0,
 		mpb.PrependDecorators(decor.Spinner(nil), decor.Name(" checking ")),
 		mpb.AppendDecorators(decor.Any(p.status), decor.Name(", "), decor.Elapsed(decor.ET_STYLE_GO)),
@@ -69,5 +76,6 @@ func (p *progressBar) clear() {
 	if p.bar != nil {
 		p.bar.Abort(true)
 		p.display.Wait()
+		p.cmd.SetErr(p.stderr)
 	}
 }

@@ -17,10 +17,7 @@ import (
 )
 
 type reduceCommand struct {
-	tools    toolFlags
-	pipeline pipelineFlags
-	run      runFlags
-	findings findingFlags
+	checkFlags
 
 	finding string
 	output  string
@@ -41,11 +38,7 @@ Ctrl-C and --time end the search, and keep the best so far.`,
   weighbridge reduce prog.ll -O2 --finding 3fa9c1d2 --time 30s -o report`,
 		RunE: c.execute,
 	}
-	c.pipeline.register(cmd)
-	c.tools.register(cmd)
-	c.tools.registerRecorder(cmd)
-	c.run.register(cmd)
-	c.findings.register(cmd)
+	c.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&c.finding, "finding", "", "reduce the finding with this `ID` (default the worst derivable one)")
 	flags.StringVarP(&c.output, "output", "o", "", "write the report into `DIR`")
@@ -104,14 +97,14 @@ func (c *reduceCommand) reduce(cmd *cobra.Command, inputs, programArgs []string)
 		defer options.Witness.Close()
 	}
 
-	bar := newProgressBar(cmd.ErrOrStderr())
+	bar := newProgressBar(cmd)
 	defer bar.clear()
 	options.Check.Jobs, options.Check.Progress = c.run.cores(), bar.update
 	options.Progress = func(p reduce.Progress) {
 		bar.say(fmt.Sprintf("reduced to %s, %s", report.Count(p.Instructions, "instruction"), report.Count(p.Candidates, "candidate")))
 	}
 	result, err := reduce.Run(cmd.Context(), module, options)
-	return result, explainRun(module.File, err)
+	return result, explainRun(cmd.Context(), &c.tools, module, err)
 }
 
 func (c *reduceCommand) summarise(w io.Writer, result *reduce.Result) {

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -59,21 +58,15 @@ func (r *repairCommand) execute(cmd *cobra.Command, args []string) error {
 		return err
 	case len(programArgs) > 0:
 		return errors.New("repair does not run the program, so it takes no arguments after --")
-	case r.output == "":
-		return errors.New("say where to write the module: -o FILE, or -o - for standard output")
 	}
-	if err := checkWritable(r.output); err != nil {
+	if err := checkModuleOutput(r.output); err != nil {
 		return err
 	}
 	result, err := r.repair(cmd, inputs)
 	if err != nil {
 		return err
 	}
-	err = writeOutput(cmd, r.output, func(w io.Writer) error {
-		_, err := result.Module.WriteTo(w)
-		return err
-	})
-	if err != nil {
+	if err := writeModule(cmd, r.output, result.Module); err != nil {
 		return err
 	}
 	out := cmd.OutOrStdout()
@@ -101,7 +94,7 @@ func (r *repairCommand) repair(cmd *cobra.Command, inputs []string) (*repair.Res
 	if options.Optimizer, err = r.tools.optimizer(cmd); err != nil {
 		return nil, err
 	}
-	bar := newProgressBar(cmd.ErrOrStderr())
+	bar := newProgressBar(cmd)
 	defer bar.clear()
 	options.Progress = bar.update
 	result, err := repair.Repair(cmd.Context(), module, repair.Options{Options: options, Feed: r.feed})

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -62,7 +63,12 @@ func (t *toolFlags) toolchain(ctx context.Context) (*llvm.Toolchain, error) {
 
 func (t *toolFlags) optimizer(cmd *cobra.Command) (step.Optimizer, error) {
 	if t.opt == builtinOpt {
-		return pass.NewOptimizer(pass.Options{Stderr: cmd.ErrOrStderr()}), nil
+		options, err := parsePassFlags(t.optFlags)
+		if err != nil {
+			return nil, fmt.Errorf("--opt-flags: %w", err)
+		}
+		options.Stderr = cmd.ErrOrStderr()
+		return pass.NewOptimizer(options), nil
 	}
 	toolchain, err := t.toolchain(cmd.Context())
 	if err != nil {
@@ -70,8 +76,19 @@ func (t *toolFlags) optimizer(cmd *cobra.Command) (step.Optimizer, error) {
 	}
 	return llvm.NewOptimizer(toolchain, llvm.Options{
 		Recorder: llvm.Recorder(t.recorder), Flags: t.optFlags,
-		Warn: func(message string) { printLines(cmd.ErrOrStderr(), "weighbridge: "+message) },
+		Warn: func(message string) { notify(cmd.ErrOrStderr(), message) },
 	}), nil
+}
+
+// tooNew returns an error if m comes from a later LLVM than the chosen one.
+func (t *toolFlags) tooNew(ctx context.Context, m *ir.Module) error {
+	if toolchain, err := t.toolchain(ctx); err == nil {
+		refusal, refused := errors.AsType[*llvm.OptError](toolchain.Verify(ctx, m))
+		if refused && refusal.Failure == llvm.InputTooNew {
+			return refusal
+		}
+	}
+	return nil
 }
 
 // load returns the inputs as one module, parsed and verified.

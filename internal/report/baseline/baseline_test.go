@@ -2,8 +2,6 @@ package baseline
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -86,13 +84,6 @@ func TestFileSurvivesRenumberingAndShuffling(t *testing.T) {
 
 func TestEncodings(t *testing.T) {
 	want := Of([]*check.Finding{finding("gvn", "größe", "br", 1, 2)})
-	path := filepath.Join(t.TempDir(), "b.json")
-	if err := os.WriteFile(path, want.Marshal(), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if got, err := Read(path); err != nil || !reflect.DeepEqual(got, want) {
-		t.Errorf("read %+v, %v", got, err)
-	}
 	text := strings.ReplaceAll(string(want.Marshal()), "\n", "\r\n")
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)

@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"weighbridge/internal/check"
+	"weighbridge/internal/ir"
 )
 
 // Version is the format version that this package writes, and the latest that it reads.
@@ -42,23 +39,13 @@ func (b *Baseline) Write(w io.Writer) error {
 	return err
 }
 
-// Read reads a baseline file.
-func Read(path string) (*Baseline, error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("the baseline %s does not exist: make it with --write-baseline", path)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot read the baseline: %w", err)
-	}
-	return Parse(path, data)
-}
-
-// Parse reads a baseline in UTF-8, or in UTF-16 with a byte order mark. The name is for messages.
+// Parse reads a baseline in any encoding that IR may have. The name is for messages.
 func Parse(name string, data []byte) (*Baseline, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := ir.DecodeText(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	data = []byte(text)
 	// The version comes first, since a later one may have changed all the rest.
 	var header struct {
 		Version *int
