@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"weighbridge/internal/hunt/store"
+	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce"
-	"weighbridge/internal/report"
 )
 
 //go:embed listing.html
@@ -38,7 +38,7 @@ func (l *Listing) WriteHTML(ctx context.Context, db *store.Store, w io.Writer) e
 		}
 		return all, nil
 	}
-	page, err := template.New("listing").Funcs(template.FuncMap{"entries": entries, "ratio": report.Ratio}).Parse(listingPage)
+	page, err := template.New("listing").Funcs(template.FuncMap{"entries": entries, "ratio": profile.Ratio}).Parse(listingPage)
 	if err != nil {
 		return err
 	}

@@ -45,15 +45,14 @@ func (t *textWriter) line(format string, args ...any) { fmt.Fprintf(t, format+"\
 // Text writes a table by pass, then the worst findings, then the result.
 func Text(w io.Writer, r *check.Report, options TextOptions) error {
 	t := newTextWriter(w, r, options)
+	findings := r.Findings
 	if options.Baseline != nil {
-		added := *r
-		added.Findings, t.report = options.Baseline.Added, &added
+		findings = options.Baseline.Added
 	}
-	if len(t.report.Findings) > 0 {
-		t.table()
-		t.worst()
+	if len(findings) > 0 {
+		t.table(findings)
+		t.worst(findings)
 	}
-	t.report = r
 	t.unstable()
 	t.files()
 	t.result()
@@ -105,8 +104,8 @@ func passRows(findings []*check.Finding) []*passRow {
 	return rows
 }
 
-func (t *textWriter) table() {
-	rows := passRows(t.report.Findings)
+func (t *textWriter) table(findings []*check.Finding) {
+	rows := passRows(findings)
 	width := len("pass")
 	for _, row := range rows {
 		width = max(width, len(ir.Printable(row.pass)))
@@ -132,12 +131,12 @@ func rank(f *check.Finding) int {
 }
 
 // worst spells out the findings that matter most, those of one step and function together.
-func (t *textWriter) worst() {
-	chosen := slices.DeleteFunc(slices.Clone(t.report.Findings), func(f *check.Finding) bool { return !t.options.All && !IsBug(f) })
+func (t *textWriter) worst(findings []*check.Finding) {
+	chosen := slices.DeleteFunc(slices.Clone(findings), func(f *check.Finding) bool { return !t.options.All && !IsBug(f) })
 	slices.SortStableFunc(chosen, func(a, b *check.Finding) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Misplaced, a.Misplaced))
 	})
-	folded, cut := len(t.report.Findings)-len(chosen), 0
+	folded, cut := len(findings)-len(chosen), 0
 	if t.options.Top > 0 && len(chosen) > t.options.Top {
 		chosen, cut = chosen[:t.options.Top], len(chosen)-t.options.Top
 	}
@@ -148,7 +147,7 @@ func (t *textWriter) worst() {
 	}
 	placeOf := func(f *check.Finding) place { return place{f.File, f.Function, f.Step} }
 	totals, groups := map[place]int{}, map[place][]*check.Finding{}
-	for _, f := range t.report.Findings {
+	for _, f := range findings {
 		totals[placeOf(f)]++
 	}
 	for _, f := range chosen {

@@ -36,7 +36,9 @@ func (t *textWriter) files() {
 		for _, note := range files.Notes {
 			t.line("%s", ir.Printable(note))
 		}
-	case len(files.Skipped)+len(files.Notes) > 0:
+	case len(files.Notes) > 0:
 		t.line("--all names the skipped files, and shows %s on single files.", Count(len(files.Notes), "note"))
+	case len(files.Skipped) > 0:
+		t.line("--all names the skipped files.")
 	}
 }

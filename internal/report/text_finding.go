@@ -63,22 +63,13 @@ func (t *textWriter) finding(f *check.Finding) {
 	t.arms(f)
 	verdict := string(f.Verdict)
 	if f.Verdict == check.Derivable && len(f.Derived) <= mostArms {
-		verdict += " as " + Ratio(f.Derived)
+		verdict += " as " + profile.Ratio(f.Derived)
 	}
 	if f.Because != "" {
 		verdict += ": " + f.Because
 	}
 	t.prose("    ", verdict+" ["+f.ID+"]")
 	t.line("")
-}
-
-// Ratio spells weights as 50:550.
-func Ratio(weights []uint64) string {
-	parts := make([]string, len(weights))
-	for i, weight := range weights {
-		parts[i] = strconv.FormatUint(weight, 10)
-	}
-	return strings.Join(parts, ":")
 }
 
 func (t *textWriter) prose(indent, text string) {
