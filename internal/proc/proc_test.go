@@ -46,6 +46,18 @@ func TestCancelKillsTheGroup(t *testing.T) {
 	}
 }
 
+func TestChildrenEndWithTheProgram(t *testing.T) {
+	// As above, the output ends only when the child is dead.
+	var output []byte
+	err := shell("sleep 6000 2>/dev/null & echo done").Stream(t.Context(), func(r io.Reader) (err error) {
+		output, err = io.ReadAll(r)
+		return err
+	})
+	if err != nil || string(output) != "done\n" {
+		t.Errorf("got %q, %v", output, err)
+	}
+}
+
 func TestStreamPrefersTheCause(t *testing.T) {
 	refused := errors.New("refused")
 	if err := shell("yes").Stream(t.Context(), func(io.Reader) error { return refused }); !errors.Is(err, refused) {
