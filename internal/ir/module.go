@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -92,6 +93,11 @@ type Directive struct {
 
 // Text returns the directive as written.
 func (d *Directive) Text() string { return d.source.text }
+
+// describesCode reports whether the directive is a ThinLTO summary entry or an order of uses, which an edit makes false.
+func (d *Directive) describesCode() bool {
+	return strings.HasPrefix(d.Text(), "^") || strings.HasPrefix(d.Text(), "uselistorder")
+}
 
 // Directives returns the lines that are only carried along.
 func (m *Module) Directives() []*Directive { return m.directives }

@@ -181,3 +181,12 @@ func TestExtendSharesWhatItLeavesAlone(t *testing.T) {
 		t.Errorf("got\n%s", got)
 	}
 }
+
+func TestAnOperandIsNoAttribute(t *testing.T) {
+	const words = ir.Words(`section "cold" gc "align" align 8 "noinline"="a b" memory(argmem: read)`)
+	for name, want := range map[string]string{"cold": "", "section": `"cold"`, "align": "8", "noinline": "a b", "memory": "argmem: read", "read": ""} {
+		if got, found := words.Value(name); got != want || found != (want != "") {
+			t.Errorf("%s is %q, %v; want %q", name, got, found, want)
+		}
+	}
+}

@@ -76,8 +76,8 @@ func (p *modulePrinter) compact() string {
 	}
 	var directives strings.Builder
 	for _, d := range m.directives {
-		if text := d.Text(); text[0] != '^' && !strings.HasPrefix(text, "uselistorder") { // these describe the text as it was
-			directives.WriteString(text + "\n")
+		if !d.describesCode() {
+			directives.WriteString(d.Text() + "\n")
 		}
 	}
 	nodes := p.nodeDefinitions()
@@ -117,10 +117,7 @@ func (p *modulePrinter) inPlace() string {
 		}
 	}
 	p.out.Grow(size + size/16)
-	directives := map[string]bool{}
-	for _, d := range m.directives {
-		directives[d.Text()] = true
-	}
+	directives := m.standingDirectives()
 
 	typesAt, globalsDone := -1, false
 	for i, e := range m.layout {
@@ -146,6 +143,26 @@ func (p *modulePrinter) inPlace() string {
 	}
 	p.out.WriteString(m.trailer)
 	return p.withAdditions(placed, typesAt)
+}
+
+// standingDirectives returns the text of the directives that are still true of a module that has its layout.
+func (m *Module) standingDirectives() map[string]bool {
+	edited := slices.ContainsFunc(m.layout, func(e entity) bool {
+		switch e.kind {
+		case functionEntity:
+			f := m.Func(e.name)
+			return f == nil || f.state == rewritten || f.source != e.source
+		case globalEntity:
+			g := m.Global(e.name)
+			return g == nil || g.source != e.source
+		}
+		return false
+	})
+	standing := map[string]bool{}
+	for _, d := range m.directives {
+		standing[d.Text()] = !edited || !d.describesCode()
+	}
+	return standing
 }
 
 type entityKey struct {

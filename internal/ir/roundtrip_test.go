@@ -129,6 +129,26 @@ func TestSetMetaChangesNothingElse(t *testing.T) {
 	}
 }
 
+func TestAnEditDropsWhatDescribedTheOldCode(t *testing.T) {
+	m := testkit.Parse(t, `@g = global i8 0
+define void @f() {
+  store i8 1, ptr @g
+  store i8 2, ptr @g
+  ret void
+}
+uselistorder ptr @g, { 1, 0 }
+^0 = module: (path: "a.o", hash: (0, 0, 0, 0, 0))
+`)
+	f := m.Func("f").Clone()
+	f.Blocks[0].RemoveIf(func(in *ir.Instr) bool { return in.Index == 0 })
+	f.Renumber()
+	f.SetMeta(nil, "note", ir.NewNode(`!DIBasicType(name: "LLVM reads no field after a summary")`))
+	m.SetFunc(f)
+	if printed := canonical(t, testkit.Tool(t, "opt"), m.String()); !strings.Contains(printed, "!DIBasicType") {
+		t.Errorf("got\n%s", printed)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	cases, err := filepath.Glob(testkit.Path(f, "testdata/cases/[ci]*.ll"))
 	if err != nil {

@@ -70,7 +70,8 @@ func (a *analysis) callCost() int {
 	for _, attrs := range a.call.Call.ArgAttrs {
 		instrs := 1
 		if t := byvalType(a.e.Func.Scope, attrs); t != nil {
-			instrs = 2 * min(8, (a.layout.Bits(t)+a.layout.PointerBits-1)/a.layout.PointerBits)
+			word := a.layout.PointerBits / 8
+			instrs = 2 * min(8, (a.layout.StoreSize(t)+word-1)/word) // a load and a store for each
 		}
 		cost += instrs * a.instrCost
 	}

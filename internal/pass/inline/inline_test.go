@@ -140,6 +140,40 @@ func TestAttributesDecideAsInLLVM(t *testing.T) {
 	}
 }
 
+func TestCopyingAnArgumentCostsAsInLLVM(t *testing.T) {
+	for _, typ := range []string{"i8", "{ i64, i64, i8 }", "[99 x i32]"} {
+		text := fmt.Sprintf("define void @f(ptr byval(%s) %%p) {\n ret void\n}\n"+
+			"define void @g(ptr %%p) {\n call void @f(ptr byval(%[1]s) %%p)\n ret void\n}\n", typ)
+		_, got := inlined(t, testkit.Parse(t, text))
+		if want := remarksOfLLVM(t, testkit.WriteFile(t, "in.ll", text)); got != want {
+			t.Errorf("%s: got\n%swant\n%s", typ, got, want)
+		}
+	}
+}
+
+func TestAnIntrinsicThatThrowsReachesTheHandler(t *testing.T) {
+	after, _ := inlined(t, testkit.Parse(t, `
+declare void @llvm.coro.resume(ptr)
+declare void @llvm.sideeffect()
+define void @resume(ptr %coroutine) {
+  call void @llvm.coro.resume(ptr %coroutine)
+  call void @llvm.sideeffect()
+  ret void
+}
+define void @g(ptr %coroutine) personality ptr @resume {
+  invoke void @resume(ptr %coroutine) to label %done unwind label %caught
+caught:
+  landingpad i32 catch ptr null
+  br label %done
+done:
+  ret void
+}`))
+	save(t, after, testkit.Tool(t, "opt"))
+	if text := after.Func("g").String(); !strings.Contains(text, "invoke void @llvm.coro.resume") {
+		t.Errorf("got\n%s", text)
+	}
+}
+
 func TestCountsDecideUnderASummary(t *testing.T) {
 	text := "declare void @far()\ndefine void @f() {\n" + strings.Repeat(" call void @far()\n", 9) + " ret void\n}\n" +
 		"define void @main(i1 %c) {\nentry:\n call void @f()\n br label %loop\nloop:\n call void @f()\n br i1 %c, label %loop, label %done\ndone:\n ret void\n}\n"

@@ -13,7 +13,7 @@ func (c *caller) byAttributes(call *ir.Instr, callee *body) (v verdict, decided 
 	noInlineSite := c.e.Func.Scope.Expand(call.Call.Attrs).Has("noinline")
 	mandatory := c.traitsOf(call).mandatory
 	switch linkage := callee.f.Linkage(); {
-	case callee.attrs.Has("presplitcoroutine"):
+	case callee.attrs.Has("presplitcoroutine"), callee.attrs.Has("coroutine.presplit"): // the second is LLVM 14's
 		v.reason = "unsplited coroutine call"
 	case mandatory && noInlineSite:
 		v.reason = "noinline call site attribute"

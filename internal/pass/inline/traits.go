@@ -1,6 +1,7 @@
 package inline
 
 import (
+	"slices"
 	"strings"
 
 	"weighbridge/internal/ir"
@@ -31,7 +32,7 @@ func (r *inliner) traitsOf(call *ir.Instr) traits {
 	t = traits{
 		mandatory: has("alwaysinline"), returnsTwice: has("returns_twice"), unique: has("noduplicate"),
 		writes:    !onlyReads(key.scope.Expand(key.attrs)) && (callee == nil || !onlyReads(callee.Attrs())),
-		unwinds:   ir.IntrinsicFamily(key.callee) == "" && !has("nounwind"),
+		unwinds:   mayBeInvoked(key.callee) && !has("nounwind"),
 		needsCall: ir.IntrinsicFamily(key.callee) == "" && !becomesInstruction(callee),
 	}
 	r.traits[key] = t
@@ -41,4 +42,13 @@ func (r *inliner) traitsOf(call *ir.Instr) traits {
 func onlyReads(attrs ir.Words) bool {
 	effects, limited := attrs.Value("memory")
 	return limited && !strings.Contains(effects, "write") || attrs.Has("readnone") || attrs.Has("readonly")
+}
+
+// mayBeInvoked is false for the intrinsics that never unwind, whether or not they are declared so.
+func mayBeInvoked(name string) bool {
+	rest, intrinsic := strings.CutPrefix(name, "llvm.")
+	unwinding := []string{
+		"coro.resume", "coro.destroy", "coro.await.suspend", "wasm.throw", "wasm.rethrow", "experimental.gc.statepoint", "experimental.patchpoint",
+	}
+	return !intrinsic || slices.ContainsFunc(unwinding, func(prefix string) bool { return strings.HasPrefix(rest, prefix) })
 }
