@@ -88,6 +88,23 @@ latch:
 1:
   ret void
 }
+
+define void @funclets() personality ptr @plain {
+  invoke void @plain() to label %"done$" unwind label %dispatch
+dispatch:
+  %outer = catchswitch within none [label %first, label %second] unwind label %cleanup
+first:
+  %one = catchpad within %outer []
+  catchret from %one to label %"done$"
+second:
+  %two = catchpad within %outer []
+  unreachable
+cleanup:
+  %last = cleanuppad within none []
+  cleanupret from %last unwind to caller
+done$:
+  ret void
+}
 `
 
 // printedByLLVM returns the output of a printing pass, one piece for each definition.

@@ -23,13 +23,13 @@ func isNumber(text string) bool {
 	return text != ""
 }
 
-// Quote returns a name as it is written after @ or %: bare if it can be, otherwise in quotes.
+// Quote returns a name as LLVM writes it after @ or %: bare if it is plain, otherwise in quotes.
 func Quote(name string) string {
 	if name == "" || isDigit(name[0]) && !isNumber(name) {
 		return QuoteString(name)
 	}
 	for i := range len(name) {
-		if !nameBytes[name[i]] {
+		if !nameBytes[name[i]] || name[i] == '$' {
 			return QuoteString(name)
 		}
 	}

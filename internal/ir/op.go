@@ -18,7 +18,7 @@ const (
 	OpCallBr      // callbr a(last)(a0, a1 ...) to b0 [ b1 ... ]; see Call
 	OpResume      // resume a0
 	OpUnreachable // unreachable
-	OpCatchSwitch // Form holds the text
+	OpCatchSwitch // Form holds the text; b0 is where it unwinds to, if that is a block
 	OpCatchRet    // Form holds the text
 	OpCleanupRet  // Form holds the text
 

@@ -1,6 +1,9 @@
 package ir
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // carriedAlong keeps an instruction as text, with holes for its local values and blocks.
 func (p *bodyParser) carriedAlong(in *Instr, named bool) {
@@ -38,11 +41,19 @@ func (p *bodyParser) carriedAlong(in *Instr, named bool) {
 		}
 	}
 	in.Rare = &Rare{Form: form.String() + p.since(copied)}
+	if last := len(p.blocks) - 1; last > 0 && unwindsToBlock(in) { // LLVM counts that block as the first successor
+		p.blocks = slices.Concat(p.blocks[last:], p.blocks[:last])
+	}
 	if in.Op.IsPad() {
 		in.Typ = Token
 	} else if named {
 		in.Typ = unknownType
 	}
+}
+
+// unwindsToBlock reports whether in is a catchswitch whose text ends in `unwind label %b`.
+func unwindsToBlock(in *Instr) bool {
+	return in.Op == OpCatchSwitch && in.Form[len(in.Form)-1] == blockHole
 }
 
 func (p *bodyParser) atEndOfForm() bool {

@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // String returns the instruction as LLVM prints it, without its attachments.
 func (in *Instr) String() string {
 	var w writer
@@ -183,6 +185,9 @@ func (w *writer) bundles(bundles []Bundle, args []Value) {
 
 func (w *writer) form(in *Instr) {
 	args, blocks, quoted := in.Args, in.Blocks, false
+	if unwindsToBlock(in) && len(blocks) > 0 {
+		blocks = slices.Concat(blocks[1:], blocks[:1])
+	}
 	for i := range len(in.Form) {
 		switch c := in.Form[i]; {
 		case c == valueHole && !quoted && len(args) > 0:

@@ -131,6 +131,43 @@ func wideSwitch(n int) string {
 		"join:\n  %r = phi i32 [ -1, %entry ]" + inputs.String() + "\n  ret i32 %r\n}\n"
 }
 
+// manyExits returns a function of n stages. Each can leave for one block, by a branch that one way into it settles.
+func manyExits(n int) string {
+	var stages, inputs strings.Builder
+	for k := range n {
+		fmt.Fprintf(&stages, `a%[1]d:
+  %%y%[1]d = load volatile i32, ptr @g
+  %%c%[1]d = icmp eq i32 %%y%[1]d, 77
+  br i1 %%c%[1]d, label %%l%[1]d, label %%m%[1]d
+l%[1]d:
+  store i32 1, ptr @g
+  br label %%m%[1]d
+m%[1]d:
+  %%p%[1]d = phi i32 [ 0, %%l%[1]d ], [ %%y%[1]d, %%a%[1]d ]
+  %%q%[1]d = add i32 %%p%[1]d, %[1]d
+  %%d%[1]d = icmp eq i32 %%p%[1]d, 0
+  br i1 %%d%[1]d, label %%exit, label %%a%[2]d
+`, k, k+1)
+		fmt.Fprintf(&inputs, ", [ %%q%d, %%m%[1]d ]", k)
+	}
+	return fmt.Sprintf("@g = global i32 0\ndefine i32 @f() {\n%sa%d:\n  br label %%exit\nexit:\n"+
+		"  %%r = phi i32 [ -1, %%a%[2]d ]%s\n  ret i32 %%r\n}\n", &stages, n, &inputs)
+}
+
+func TestThreadingIntoAWideBlock(t *testing.T) {
+	const stages = 3000
+	f := optimize(t, testkit.Parse(t, manyExits(stages)), "jump-threading").Func("f")
+	result := f.Blocks[len(f.Blocks)-1].Phis()[0]
+	if len(result.Args) != 2*stages+1 {
+		t.Fatalf("the exit has %d ways in, want %d", len(result.Args), 2*stages+1)
+	}
+	for i, from := range result.Blocks {
+		if stage, threaded := strings.CutPrefix(from.Name, "l"); threaded && ir.Ref(result.Args[i]) != stage {
+			t.Fatalf("%s brings %s", from.Ref(), ir.Ref(result.Args[i]))
+		}
+	}
+}
+
 // deepNest returns a function of n loops, each inside the last.
 func deepNest(n int) string {
 	var text strings.Builder

@@ -31,6 +31,9 @@ type threader struct {
 	budget    int // instructions that may still be copied
 	// headers are the targets of back edges. Threading through or into one could give a loop a second entry.
 	headers map[*ir.Block]bool
+	funnels []*ir.Block
+	// frozen holds the funnels and their targets, which are left as they are. It is nil until something changes.
+	frozen map[*ir.Block]bool
 }
 
 // Run threads jumps in one function of m, copying blocks that cost at most threshold.
@@ -39,6 +42,7 @@ func Run(m *ir.Module, e *edit.Editor, threshold int) {
 	if e.Func.Attrs().Has("minsize") {
 		t.threshold /= 2
 	}
+	defer t.removeFunnels()
 	for range maxRounds {
 		if !t.round() {
 			return
@@ -60,15 +64,17 @@ func (t *threader) round() (changed bool) {
 		}
 	}
 	for _, b := range graph.RPO {
-		for !edit.Removed(b) && t.improve(b) {
-			changed = true
+		for !edit.Removed(b) && !t.frozen[b] && t.improve(b) {
+			if changed = true; t.frozen == nil {
+				t.insertFunnels()
+			}
 		}
 	}
 	for _, b := range graph.RPO {
-		if edit.Removed(b) || !edit.IsJump(b.Term()) || t.headers[b] {
+		if edit.Removed(b) || !edit.IsJump(b.Term()) || t.headers[b] || t.frozen[b] {
 			continue
 		}
-		if succ := b.Succs()[0]; !t.headers[succ] && len(t.Preds(succ)) <= maxWaysIn && t.Bypass(b) {
+		if succ := b.Succs()[0]; !t.headers[succ] && !t.frozen[succ] && len(t.Preds(succ)) <= maxWaysIn && t.Bypass(b) {
 			changed = true
 		}
 	}
