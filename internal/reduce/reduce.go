@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"weighbridge/internal/check"
@@ -120,7 +121,7 @@ func Choose(findings []*check.Finding, id string) (*check.Finding, error) {
 }
 
 func byID(findings []*check.Finding, id string) (*check.Finding, error) {
-	matches := slices.DeleteFunc(slices.Clone(findings), func(f *check.Finding) bool { return len(f.ID) < len(id) || f.ID[:len(id)] != id })
+	matches := slices.DeleteFunc(slices.Clone(findings), func(f *check.Finding) bool { return !strings.HasPrefix(f.ID, id) })
 	switch {
 	case len(matches) == 0:
 		return nil, fmt.Errorf("none of the %d findings has the ID %s: use the inputs and flags of the check that listed it", len(findings), id)

@@ -13,7 +13,7 @@ import (
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
-	"weighbridge/internal/reduce/carve"
+	"weighbridge/internal/reduce/compose"
 	"weighbridge/internal/reduce/shrink"
 )
 
@@ -86,40 +86,20 @@ func newEntrant(m *ir.Module, number int, passed *bool) *entrant {
 	e := &entrant{passed: passed, suffix: ".c" + strconv.Itoa(number), flags: m.Named("llvm.module.flags").Nodes}
 	m.SetNamed("llvm.module.flags", nil)
 	var err error
-	if e.module, err = ir.Parse(m.File, withSuffix(m, e.suffix)); err != nil {
+	if e.module, err = compose.WithSuffix(m, e.suffix); err != nil {
 		return nil
 	}
 	return e
-}
-
-// withSuffix returns a module's text with a suffix on each symbol that it defines.
-func withSuffix(m *ir.Module, suffix string) string {
-	var out strings.Builder
-	for text := m.String(); ; {
-		at := strings.IndexAny(text, `@"`)
-		if at < 0 {
-			return out.String() + text
-		}
-		end := at + 1
-		if text[at] == '"' {
-			end += strings.IndexByte(text[end:], '"') + 1
-		} else if length := strings.IndexAny(text[end:], " ,()\n"); length > 0 && text[end] != '"' {
-			end += length
-		}
-		out.WriteString(text[:end])
-		if f, g := m.Func(text[at+1:end]), m.Global(text[at+1:end]); text[at] == '@' && (f != nil && f.Defined || g != nil && g.Init != nil) {
-			out.WriteString(suffix)
-		}
-		text = text[end:]
-	}
 }
 
 // screenTogether fails the entrants that have no site of the goal's sort off. If anything goes wrong, it fails none.
 func (j *judge) screenTogether(ctx context.Context, entrants []*entrant, t trial) {
 	linked := entrants[0].module.Fork()
 	for _, e := range entrants[1:] {
-		if e.module.DataLayout != linked.DataLayout || e.module.Triple != linked.Triple || !link(linked, e.module) {
+		if e.module.DataLayout != linked.DataLayout || e.module.Triple != linked.Triple {
 			e.module = nil
+		} else {
+			compose.Link(linked, e.module)
 		}
 	}
 	linked.SetNamed("llvm.module.flags", entrants[0].flags)
@@ -136,7 +116,7 @@ func (j *judge) screenTogether(ctx context.Context, entrants []*entrant, t trial
 		}
 		program := after.Fork()
 		argc := []ir.Value{ir.NewInt(ir.I32, int64(1+len(j.options.Program.Args)))}
-		program.SetFunc(carve.Function(program, "main", ir.I32, carve.Call(main, argc[:len(main.Params)]...), carve.Return(ir.I32)))
+		program.SetFunc(compose.Function(program, "main", ir.I32, compose.Call(main, argc[:len(main.Params)]...), compose.Return(ir.I32)))
 		run := runOne(ctx, runner, program)
 		if run.Err != nil {
 			*e.passed = t.lastResort == anyEngine
@@ -144,27 +124,6 @@ func (j *judge) screenTogether(ctx context.Context, entrants []*entrant, t trial
 			*e.passed = t.mayFade || slices.ContainsFunc(after.Funcs(), func(f *ir.Function) bool { return j.hasSiteOff(f, run.Counts[f.Name], e.suffix) })
 		}
 	}
-}
-
-// link adds a module's symbols to another, unless both define one.
-func link(into, m *ir.Module) bool {
-	for _, f := range m.Funcs() {
-		if f.Defined && into.Func(f.Name) != nil {
-			return false
-		}
-	}
-	for _, g := range m.Globals() {
-		if g.Init != nil && into.Global(g.Name) != nil {
-			return false
-		}
-	}
-	for _, f := range m.Funcs() {
-		into.SetFunc(f)
-	}
-	for _, g := range m.Globals() {
-		into.SetGlobal(g)
-	}
-	return true
 }
 
 func (j *judge) hasSiteOff(f *ir.Function, counts profile.Counts, suffix string) bool {

@@ -14,6 +14,7 @@ import (
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
+	"weighbridge/internal/reduce/compose"
 )
 
 // Part is a function to keep a piece of.
@@ -67,7 +68,7 @@ func Programs(ctx context.Context, m *ir.Module, parts []Part, options Options) 
 	if slices.Contains(pieces, nil) {
 		return nil
 	}
-	c.keepUsedSymbols(pieces)
+	c.assemble(pieces)
 	return newDriver(c, pieces).programs(ctx)
 }
 
@@ -81,52 +82,25 @@ type carver struct {
 	usesTape    bool
 }
 
-// keepUsedSymbols removes what the pieces do not mention, and clears the
-// initialisers that would bring the rest of the program back in.
-func (c *carver) keepUsedSymbols(pieces []*piece) {
-	used := map[string]bool{}
-	var use func(*ir.Const)
-	use = func(k *ir.Const) {
-		if k.Kind != ir.GlobalConst || used[k.Name] {
-			return
-		}
-		used[k.Name] = true
-		g := c.out.Global(k.Name)
-		if g == nil || g.Init == nil {
-			return
-		}
-		if !c.isData(g.Init) {
+// assemble adds the pieces and removes what they do not mention. It first
+// clears the initialisers that would bring the rest of the program back in.
+func (c *carver) assemble(pieces []*piece) {
+	for _, g := range c.out.Globals() {
+		if g.Init != nil && !c.isData(g.Init) {
 			g = g.Clone()
 			g.Init = ir.Zero(g.Elem)
 			c.out.SetGlobal(g)
-		}
-		g.Init.Walk(use)
-	}
-	for _, p := range pieces {
-		used[p.f.Name] = true
-		c.out.SetFunc(p.f)
-		for in := range p.f.Instrs() {
-			for _, arg := range in.Args {
-				if k, ok := arg.(*ir.Const); ok {
-					k.Walk(use)
-				}
-			}
-		}
-	}
-	for _, f := range c.out.Funcs() {
-		if !used[f.Name] {
-			c.out.RemoveFunc(f.Name)
-		}
-	}
-	for _, g := range c.out.Globals() {
-		if !used[g.Name] {
-			c.out.RemoveGlobal(g.Name)
 		}
 	}
 	for _, named := range c.out.AllNamed() {
 		c.out.SetNamed(named.Name, nil)
 	}
-	c.out.Compact()
+	var names []string
+	for _, p := range pieces {
+		c.out.SetFunc(p.f)
+		names = append(names, p.f.Name)
+	}
+	compose.KeepReachable(c.out, names...)
 }
 
 // isData reports whether a constant names nothing but variables that the module defines.
@@ -142,18 +116,13 @@ func (c *carver) isData(k *ir.Const) bool {
 	return data
 }
 
-// fresh returns a name for a new symbol that the source does not use.
-func (c *carver) fresh(name string) string {
-	for c.source.Func(name) != nil || c.source.Global(name) != nil {
-		name += "_"
-	}
-	return name
-}
+// fresh returns a name that the source does not use; the same one each time.
+func (c *carver) fresh(stem string) string { return compose.UnusedName(c.source, stem) }
 
 // variable returns the address of a new global, which it adds at the first call.
 func (c *carver) variable(name string, t *ir.Type) *ir.Const {
 	if name = c.fresh(name); c.out.Global(name) == nil {
-		c.out.SetGlobal(&ir.Global{Name: name, Keyword: "global", Elem: t, Init: ir.Zero(t), Scope: c.out.Scope})
+		return compose.Variable(c.out, name, ir.Zero(t))
 	}
 	return ir.GlobalRef(c.out.Scope.PointerTo(t, 0), name)
 }
@@ -166,6 +135,7 @@ func (c *carver) arena() *ir.Const {
 
 // sink returns an instruction that uses v and that no pass may remove or speculate.
 func (c *carver) sink(v ir.Value) *ir.Instr {
-	address := c.variable("sink."+v.Type().String(), v.Type())
-	return &ir.Instr{Op: ir.OpStore, Typ: ir.Void, Flags: "volatile", Args: []ir.Value{v, address}}
+	store := compose.Store(v, c.variable("sink."+v.Type().String(), v.Type()))
+	store.Flags = "volatile"
+	return store
 }

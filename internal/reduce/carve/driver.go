@@ -7,6 +7,7 @@ import (
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
+	"weighbridge/internal/reduce/compose"
 )
 
 const (
@@ -87,18 +88,11 @@ func (d *driver) tapeReader() *ir.Function {
 	position, entry := d.variable("position", ir.I32), d.out.Scope.PointerTo(ir.I64, 0)
 	at := &ir.Instr{Op: ir.OpLoad, Name: "at", Typ: ir.I32, Args: []ir.Value{position}}
 	after := &ir.Instr{Op: ir.OpAdd, Name: "after", Typ: ir.I32, Args: []ir.Value{at, ir.NewInt(ir.I32, 1)}}
-	advance := &ir.Instr{Op: ir.OpStore, Typ: ir.Void, Args: []ir.Value{after, position}}
+	advance := compose.Store(after, position)
 	address := &ir.Instr{Op: ir.OpGEP, Name: "address", Typ: entry, Elem: ir.I64, Args: []ir.Value{ir.GlobalRef(entry, d.fresh("tape")), at}}
 	value := &ir.Instr{Op: ir.OpLoad, Name: "value", Typ: ir.I64, Args: []ir.Value{address}}
-	f := Function(d.out, d.fresh(nextName), ir.I64, at, after, advance, address, value, &ir.Instr{Op: ir.OpRet, Typ: ir.Void, Args: []ir.Value{value}})
+	f := compose.Function(d.out, d.fresh(nextName), ir.I64, at, after, advance, address, value, &ir.Instr{Op: ir.OpRet, Typ: ir.Void, Args: []ir.Value{value}})
 	f.Suffix = "noinline"
-	return f
-}
-
-// Function returns a new definition for m, with one block and no parameters.
-func Function(m *ir.Module, name string, result *ir.Type, instrs ...*ir.Instr) *ir.Function {
-	f := &ir.Function{Name: name, Defined: true, Result: result, Scope: m.Scope, Blocks: []*ir.Block{{Name: "entry", Instrs: instrs}}}
-	f.Renumber()
 	return f
 }
 
@@ -114,16 +108,16 @@ func (d *driver) program(calls ...*call) *ir.Module {
 		rest := c.inputs[len(args):]
 		for i, g := range d.variables {
 			address := ir.GlobalRef(d.out.Scope.PointerTo(g.Elem, 0), g.Name)
-			instrs = append(instrs, &ir.Instr{Op: ir.OpStore, Typ: ir.Void, Args: []ir.Value{d.constant(g.Elem, rest[i]), address}})
+			instrs = append(instrs, compose.Store(d.constant(g.Elem, rest[i]), address))
 		}
 		for _, n := range rest[len(d.variables):][:c.read] {
 			tape = append(tape, ir.NewInt(ir.I64, n))
 		}
-		instrs = append(instrs, Call(c.piece.f, args...))
+		instrs = append(instrs, compose.Call(c.piece.f, args...))
 		instrs[len(instrs)-1].Call.Attrs = "noinline"
 	}
 	m := d.out.Fork()
-	m.SetFunc(Function(m, "main", ir.I32, append(instrs, Return(ir.I32))...))
+	m.SetFunc(compose.Function(m, "main", ir.I32, append(instrs, compose.Return(ir.I32))...))
 	if d.next != nil {
 		d.setTape(m, tape)
 	}
@@ -132,11 +126,11 @@ func (d *driver) program(calls ...*call) *ir.Module {
 
 func (d *driver) setTape(m *ir.Module, entries []*ir.Const) {
 	t := &ir.Type{Kind: ir.ArrayKind, Elem: ir.I64, Len: len(entries)}
-	m.SetGlobal(&ir.Global{Name: d.fresh("tape"), Keyword: "global", Elem: t, Init: &ir.Const{Kind: ir.AggregateConst, Typ: t, Elems: entries}, Scope: m.Scope})
+	tape := compose.Variable(m, d.fresh("tape"), &ir.Const{Kind: ir.AggregateConst, Typ: t, Elems: entries})
 	if m.Scope.TypedPointers() {
 		reader := d.next.Clone()
 		address := reader.Blocks[0].Instrs[3]
-		address.Elem, address.Args = t, []ir.Value{ir.GlobalRef(m.Scope.PointerTo(t, 0), d.fresh("tape")), ir.NewInt(ir.I32, 0), address.Args[1]}
+		address.Elem, address.Args = t, []ir.Value{tape, ir.NewInt(ir.I32, 0), address.Args[1]}
 		m.SetFunc(reader)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
+	"weighbridge/internal/reduce/compose"
 )
 
 // piece is what is left of one function.
@@ -83,7 +84,7 @@ func (x *cutter) copyBlocks() {
 			x.f.Blocks = append(x.f.Blocks, x.blocks[b])
 		}
 	}
-	x.exit = &ir.Block{Name: "done", Instrs: []*ir.Instr{Return(x.f.Result)}}
+	x.exit = &ir.Block{Name: "done", Instrs: []*ir.Instr{compose.Return(x.f.Result)}}
 	x.f.Blocks = append(x.f.Blocks, x.exit)
 	for _, b := range x.graph.RPO {
 		if x.inside[b] {
@@ -100,15 +101,6 @@ func (x *cutter) copyBlocks() {
 		}
 	}
 	x.sinkLiveValues()
-}
-
-// Return returns a new instruction that returns zero, or nothing if the type is void.
-func Return(result *ir.Type) *ir.Instr {
-	ret := &ir.Instr{Op: ir.OpRet, Typ: ir.Void}
-	if result.Kind != ir.VoidKind {
-		ret.Args = []ir.Value{ir.Zero(result)}
-	}
-	return ret
 }
 
 // branchByInput ends b with a choice among the copies of some blocks.
@@ -136,7 +128,7 @@ func (x *cutter) copyTerminator(old *ir.Instr, b *ir.Block) {
 	case ir.OpBr, ir.OpSwitch, ir.OpRet:
 	case ir.OpUnreachable:
 		if x.ran[old.Block.Index] { // after a call that does not return, and is gone
-			b.Append(Return(x.f.Result))
+			b.Append(compose.Return(x.f.Result))
 			return
 		}
 	default:

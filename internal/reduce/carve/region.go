@@ -5,6 +5,7 @@ import (
 
 	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/profile"
 )
 
@@ -47,7 +48,7 @@ func newRegion(part Part, size int) *region {
 
 // usable leaves out exception handlers, which nothing reaches once calls are gone.
 func (r *region) usable(b *ir.Block) bool {
-	return r.graph.Reachable(b) && !b.Instrs[len(b.Phis())].Op.IsPad()
+	return r.graph.Reachable(b) && edit.Pad(b) == nil
 }
 
 func (r *region) kept(b *ir.Block) bool { return r.inside[b] || r.border[b] }

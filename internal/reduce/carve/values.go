@@ -10,6 +10,7 @@ import (
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/profile"
+	"weighbridge/internal/reduce/compose"
 )
 
 const (
@@ -173,7 +174,7 @@ func (x *cutter) valueAt(v ir.Value, depth int) ir.Value {
 		return ir.Zero(v.Type())
 	case def.Op == ir.OpAlloca && x.options.Memory != Inputs:
 		slot := &ir.Instr{Op: ir.OpAlloca, Name: def.Name, Unnamed: def.Unnamed, Typ: def.Typ, Elem: def.Elem}
-		x.f.Blocks[0].Insert(0, slot, &ir.Instr{Op: ir.OpStore, Typ: ir.Void, Args: []ir.Value{ir.Zero(def.Elem), slot}})
+		x.f.Blocks[0].Insert(0, slot, compose.Store(ir.Zero(def.Elem), slot))
 		x.values[v] = slot
 	case def.Op == ir.OpAlloca:
 		x.values[v] = x.address("%"+def.Name, def.Typ)
@@ -293,7 +294,7 @@ func (x *cutter) readTape(b *ir.Block, name string, t *ir.Type) ir.Value {
 		op = ir.OpSExt
 	}
 	x.usesTape = true
-	next := Call(&ir.Function{Name: x.fresh(nextName), Result: ir.I64, Scope: x.out.Scope})
+	next := compose.Call(&ir.Function{Name: x.fresh(nextName), Result: ir.I64, Scope: x.out.Scope})
 	b.Append(next)
 	if t.IsInt(64) {
 		next.Name = name
@@ -306,12 +307,4 @@ func (x *cutter) readTape(b *ir.Block, name string, t *ir.Type) ir.Value {
 	}
 	b.Append(value)
 	return value
-}
-
-// Call returns a new call of f.
-func Call(f *ir.Function, args ...ir.Value) *ir.Instr {
-	return &ir.Instr{
-		Op: ir.OpCall, Typ: f.Result, Elem: f.Type(), Call: &ir.Call{ArgAttrs: make([]ir.Words, len(args))},
-		Args: append(slices.Clip(args), ir.GlobalRef(f.Scope.PointerTo(f.Type(), 0), f.Name)),
-	}
 }

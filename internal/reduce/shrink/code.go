@@ -7,7 +7,7 @@ import (
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/profile"
-	"weighbridge/internal/reduce/carve"
+	"weighbridge/internal/reduce/compose"
 )
 
 // The moves in this file change the bodies of functions.
@@ -106,7 +106,7 @@ func dropCases(s *subject) (changes []change) {
 func returnEarly(s *subject) (changes []change) {
 	for in := range s.instrs() {
 		if in.Op == ir.OpBr || in.Op == ir.OpSwitch || in.Op == ir.OpRet && len(operandInstrs(in)) > 0 {
-			changes = append(changes, onInstr(in, func(e *edit.Editor, in *ir.Instr) { setTerminator(e, in.Block, carve.Return(e.Func.Result)) }))
+			changes = append(changes, onInstr(in, func(e *edit.Editor, in *ir.Instr) { setTerminator(e, in.Block, compose.Return(e.Func.Result)) }))
 		}
 	}
 	return changes
@@ -178,12 +178,11 @@ func byVariable(s *subject) (changes []change) {
 
 // loadOfNew adds a variable to m, and returns an instruction that loads it.
 func loadOfNew(m *ir.Module, value *ir.Const) *ir.Instr {
-	return loadOfNamed(m, unusedName(m, "in"), value)
+	return loadOfNamed(m, compose.UnusedName(m, "in"), value)
 }
 
 func loadOfNamed(m *ir.Module, name string, value *ir.Const) *ir.Instr {
-	m.SetGlobal(&ir.Global{Name: name, Keyword: "global", Elem: value.Typ, Init: value, Scope: m.Scope})
-	return &ir.Instr{Op: ir.OpLoad, Typ: value.Typ, Args: []ir.Value{ir.GlobalRef(m.Scope.PointerTo(value.Typ, 0), name)}}
+	return &ir.Instr{Op: ir.OpLoad, Typ: value.Typ, Args: []ir.Value{compose.Variable(m, name, value)}}
 }
 
 // tidyBlocks merges and bypasses blocks.

@@ -5,6 +5,7 @@ import (
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
+	"weighbridge/internal/reduce/compose"
 )
 
 // change is one way to make a module smaller. It must cope with a draft in
@@ -37,7 +38,7 @@ func apply(m *ir.Module, changes []change) *ir.Module {
 	for _, finish := range d.last {
 		finish()
 	}
-	removeUnusedSymbols(d.module)
+	compose.KeepReachable(d.module, "main", "llvm.global_ctors", "llvm.global_dtors")
 	return d.module
 }
 
@@ -140,48 +141,4 @@ func setTerminator(e *edit.Editor, b *ir.Block, term *ir.Instr) {
 	}
 	e.Propagate(phis...)
 	e.RemoveDead(unused...)
-}
-
-// eachConstant calls visit for every constant in a loaded function, and those inside them.
-func eachConstant(f *ir.Function, visit func(*ir.Const)) {
-	for _, extra := range f.Extras {
-		extra.Value.Walk(visit)
-	}
-	for in := range f.Instrs() {
-		for _, arg := range in.Args {
-			if k, ok := arg.(*ir.Const); ok {
-				k.Walk(visit)
-			}
-		}
-	}
-}
-
-// removeUnusedSymbols keeps what main and the lists of constructors lead to.
-func removeUnusedSymbols(m *ir.Module) {
-	work := []string{"main", "llvm.global_ctors", "llvm.global_dtors"}
-	used := map[string]bool{}
-	use := func(k *ir.Const) {
-		if (k.Kind == ir.GlobalConst || k.Kind == ir.BlockConst) && !used[k.Name] {
-			used[k.Name], work = true, append(work, k.Name)
-		}
-	}
-	for ; len(work) > 0; work = work[1:] {
-		used[work[0]] = true
-		if f := m.Func(work[0]); f != nil {
-			eachConstant(f, use)
-		} else if g := m.Global(work[0]); g != nil && g.Init != nil {
-			g.Init.Walk(use)
-		}
-	}
-	for _, f := range m.Funcs() {
-		if !used[f.Name] {
-			m.RemoveFunc(f.Name)
-		}
-	}
-	for _, g := range m.Globals() {
-		if !used[g.Name] {
-			m.RemoveGlobal(g.Name)
-		}
-	}
-	m.Compact()
 }

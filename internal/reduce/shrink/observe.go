@@ -8,7 +8,7 @@ import (
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/reduce/carve"
+	"weighbridge/internal/reduce/compose"
 )
 
 // endMark follows the values. It is missing if the program left through exit, or wrote too much.
@@ -46,18 +46,18 @@ func observe(m *ir.Module, output func(*ir.Module) []byte) map[*ir.Instr]int64 {
 					continue
 				}
 				load := loadOfNamed(watched, "weighbridge.seen."+strconv.Itoa(len(observed)), ir.Zero(in.Typ))
-				observed, stores = append(observed, originals[in.Index]), append(stores, &ir.Instr{Op: ir.OpStore, Typ: ir.Void, Args: []ir.Value{in, load.Args[0]}})
+				observed, stores = append(observed, originals[in.Index]), append(stores, compose.Store(in, load.Args[0]))
 				if report = append(report, load); in.Typ.Bits < 64 {
 					report = append(report, &ir.Instr{Op: ir.OpZExt, Typ: ir.I64, Args: []ir.Value{load}})
 				}
-				report = append(report, carve.Call(emit, report[len(report)-1]))
+				report = append(report, compose.Call(emit, report[len(report)-1]))
 			}
 			b.Insert(len(b.Instrs)-1, stores...)
 		}
 		clone.Renumber()
 		watched.SetFunc(clone)
 	}
-	runBeforeReturn(watched, append(report, carve.Call(emit, ir.NewInt(ir.I64, endMark))))
+	runBeforeReturn(watched, append(report, compose.Call(emit, ir.NewInt(ir.I64, endMark))))
 
 	values := make(map[*ir.Instr]int64, len(observed))
 	text, found := bytes.CutSuffix(output(watched), binary.LittleEndian.AppendUint64(nil, endMark))
@@ -71,11 +71,11 @@ func observe(m *ir.Module, output func(*ir.Module) []byte) map[*ir.Instr]int64 {
 
 // runBeforeReturn edits m's main, which must be m's own copy.
 func runBeforeReturn(m *ir.Module, instrs []*ir.Instr) {
-	report, main := carve.Function(m, "weighbridge.report", ir.Void, append(instrs, carve.Return(ir.Void))...), m.Func("main")
+	report, main := compose.Function(m, "weighbridge.report", ir.Void, append(instrs, compose.Return(ir.Void))...), m.Func("main")
 	m.SetFunc(report)
 	for _, b := range main.Blocks {
 		if b.Term().Op == ir.OpRet {
-			b.Insert(len(b.Instrs)-1, carve.Call(report))
+			b.Insert(len(b.Instrs)-1, compose.Call(report))
 		}
 	}
 	main.Renumber()
@@ -92,9 +92,9 @@ func emitter(m *ir.Module) *ir.Function {
 	for i := range int64(8) {
 		shifted := &ir.Instr{Op: ir.OpLShr, Typ: ir.I64, Args: []ir.Value{word, ir.NewInt(ir.I64, 8*i)}}
 		char := &ir.Instr{Op: ir.OpTrunc, Typ: ir.I32, Args: []ir.Value{shifted}}
-		instrs = append(instrs, shifted, char, carve.Call(putchar, char))
+		instrs = append(instrs, shifted, char, compose.Call(putchar, char))
 	}
-	emit := carve.Function(m, "weighbridge.emit", ir.Void, append(instrs, carve.Return(ir.Void))...)
+	emit := compose.Function(m, "weighbridge.emit", ir.Void, append(instrs, compose.Return(ir.Void))...)
 	emit.Params = []*ir.Param{word}
 	m.SetFunc(emit)
 	return emit

@@ -2,23 +2,14 @@ package shrink
 
 import (
 	"slices"
-	"strconv"
 
 	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
-	"weighbridge/internal/reduce/carve"
+	"weighbridge/internal/reduce/compose"
 )
 
 // The moves in this file change signatures and globals.
-
-func unusedName(m *ir.Module, stem string) string {
-	name := stem
-	for n := 1; m.Func(name) != nil || m.Global(name) != nil; n++ {
-		name = stem + strconv.Itoa(n)
-	}
-	return name
-}
 
 func callsOf(m *ir.Module, callee string) (calls []*ir.Instr) {
 	for _, f := range m.Funcs() {
@@ -44,7 +35,7 @@ func rewriteCalls(m *ir.Module, f *ir.Function, args func(call *ir.Instr) []ir.V
 		}
 		for in := range caller.Instrs() {
 			if in.CalleeName() == f.Name {
-				call := carve.Call(f, args(in)...)
+				call := compose.Call(f, args(in)...)
 				in.Typ, in.Elem, in.Args, in.Call.ArgAttrs = call.Typ, call.Elem, call.Args, call.Call.ArgAttrs
 			}
 		}
@@ -222,7 +213,7 @@ func asMain(m *ir.Module, f *ir.Function, call *ir.Instr, opaque bool) *ir.Funct
 		main.Result = ir.I32
 		for _, b := range main.Blocks {
 			if b.Term().Op == ir.OpRet {
-				b.Term().Args = carve.Return(ir.I32).Args
+				b.Term().Args = compose.Return(ir.I32).Args
 			}
 		}
 	}
