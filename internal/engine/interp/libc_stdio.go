@@ -119,7 +119,7 @@ func addReading(lib library) {
 	lib.add("getc fgetc", func(m *machine, a []uint64) uint64 { return m.getChar(a[0]) })
 	lib.add("fread", func(m *machine, a []uint64) uint64 { return m.getInto(a[3], a[0], product(a[1], a[2])) / max(a[1], 1) })
 	lib.add("read", func(m *machine, a []uint64) uint64 { return m.getInto(streamOf(a[0]), a[1], a[2]) })
-	lib.add("feof", func(m *machine, a []uint64) uint64 { return bit(m.source(a[0]).eof) })
+	lib.add("feof", func(m *machine, a []uint64) uint64 { return bit(a[0] == addressOf(stdinID) && m.process.stdin.eof) })
 	lib.add("ungetc", func(m *machine, a []uint64) uint64 {
 		if int32(a[0]) == -1 {
 			return minusOne

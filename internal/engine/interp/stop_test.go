@@ -164,3 +164,28 @@ func TestNoFalseTraps(t *testing.T) {
 		}
 	}
 }
+
+func TestStrictRunsHoldFlagsToTheirPromises(t *testing.T) {
+	for _, c := range []struct{ instruction, kept, broken string }{
+		{"%%x = trunc nuw i32 %s to i8", "255", "256"},
+		{"%%x = trunc nsw i32 %s to i8", "-128", "128"},
+		{"%%x = zext nneg i4 %s to i8", "7", "-1"},
+		{"%%x = or disjoint i8 %s, 6", "9", "3"},
+		{"%%x = ashr exact i8 %s, 2", "-4", "6"},
+		{"%%x = sdiv exact i8 %s, 3", "-9", "7"},
+		{"%%x = sub nuw i8 %s, 3", "3", "2"},
+		{"%%y = icmp samesign ult i8 %s, 3; %%x = zext i1 %%y to i8", "100", "-1"},
+	} {
+		for operand, want := range map[string]string{c.kept: "<nil>", c.broken: trapUndefined} {
+			body := fmt.Sprintf(c.instruction, operand) + "; switch i8 %x, label %end []; end:"
+			if err := runText(t, engine.Options{Strict: true}, mainWith(body)).Err; !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%s: got %v, want %s", body, err, want)
+			}
+		}
+	}
+	for condition, want := range map[string]string{"true": "<nil>", "false": trapUnreachable} {
+		if err := runText(t, engine.Options{Strict: true}, mainWith("call void @llvm.assume(i1 "+condition+")")).Err; !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("assuming %s: got %v, want %s", condition, err, want)
+		}
+	}
+}

@@ -113,13 +113,16 @@ func (l *lowerer) either(x, y operand) operand {
 func (l *lowerer) requireDefined(values ...ir.Value) {
 	for _, v := range values {
 		if shadow := l.shadow(v); shadow != (operand{}) {
-			at := len(l.ops) + int(bit(shadow.imm != 0))
-			l.emit(op{code: opBranchEQ, a: l.inRegister(shadow), index: l.noCounter()})
-			no := l.labelHere()
-			l.trap(trapUndefined)
-			l.ops[at].yes, l.ops[at].no = l.labelHere(), no
+			l.trapIf(shadow, trapUndefined)
 		}
 	}
+}
+
+func (l *lowerer) trapIf(condition operand, name string) {
+	l.emit(op{code: opBranchEQ, a: l.inRegister(condition), index: l.noCounter()})
+	at, no := len(l.ops)-1, l.labelHere()
+	l.trap(name)
+	l.ops[at].yes, l.ops[at].no = l.labelHere(), no
 }
 
 func isIntrinsicCall(in *ir.Instr) bool { return strings.HasPrefix(in.CalleeName(), "llvm.") }
@@ -148,6 +151,9 @@ func (l *lowerer) shadowBefore(in *ir.Instr) {
 
 func (l *lowerer) shadowArguments(in *ir.Instr) {
 	if isIntrinsicCall(in) {
+		if in.CalleeName() == "llvm.assume" && len(in.CallArgs()) == 1 {
+			l.trapIf(l.compare(ir.EQ, l.value(in.Args[0]), splat(ir.I1, 0)).word(), trapUnreachable)
+		}
 		if in.Typ.Kind == ir.VoidKind && !isMarker(in.CalleeName()) {
 			l.requireDefined(in.CallArgs()...)
 		}
@@ -217,24 +223,6 @@ func clearsBitField(v ir.Value) bool {
 	return slices.ContainsFunc(rest[:min(len(rest), 8)], func(in *ir.Instr) bool {
 		return in.Op == ir.OpStore && in.Args[1] == load.Args[0]
 	})
-}
-
-// poisons returns whether an instruction makes poison of defined operands.
-func (l *lowerer) poisons(in *ir.Instr) (poison operand) {
-	if !in.Op.IsBinary() || in.Typ.Kind != ir.IntKind {
-		return poison
-	}
-	x, y := l.value(in.Args[0]), l.value(in.Args[1])
-	if in.Op == ir.OpShl || in.Op == ir.OpLShr || in.Op == ir.OpAShr {
-		poison = l.compare(ir.UGT, y, splat(y.typ, int64(y.width()-1))).word()
-	}
-	for flag := range in.Flags.All() {
-		if (flag == "nsw" || flag == "nuw") && (in.Op <= ir.OpMul || in.Op == ir.OpShl) {
-			_, overflow := l.overflowing(in.Op, flag == "nsw", x, y)
-			poison = l.either(poison, overflow.word())
-		}
-	}
-	return poison
 }
 
 func (l *lowerer) shadowPhi(moves []move, phi *ir.Instr, incoming ir.Value) []move {
