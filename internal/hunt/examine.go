@@ -9,8 +9,6 @@ import (
 	"hash/fnv"
 	"maps"
 	"slices"
-	"strings"
-	"syscall"
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
@@ -18,19 +16,11 @@ import (
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm"
-	"weighbridge/internal/proc"
-	"weighbridge/internal/profile"
 )
 
 // seedSteps is how many operations a csmith program may take. Nearly all that take more never
 // end. Unlike a time limit, it gives the same answer on every machine and under any load.
 const seedSteps = 20_000_000
-
-// example is what the store keeps of a group's best finding.
-type example struct {
-	Signature
-	Finding *check.Finding `json:"finding,omitempty"` // nil for a crash
-}
 
 // mostSpares is how many other programs are tried when a group's best example cannot be reduced.
 const mostSpares = 3
@@ -122,8 +112,6 @@ func (x *examiner) screen(ctx context.Context, m *ir.Module) error {
 	return err
 }
 
-var errUnstable = errors.New("the program counts differently from run to run")
-
 // check fills in the sightings, also those before an error.
 func (x *examiner) check(ctx context.Context, m *ir.Module, runner engine.Engine, result *store.Result) error {
 	report, err := check.Run(ctx, m, x.checkOptions(result.Pipeline, runner))
@@ -156,90 +144,4 @@ func (x *examiner) check(ctx context.Context, m *ir.Module, runner engine.Engine
 		result.Sightings = nil
 	}
 	return cmp.Or(err, groupErr)
-}
-
-// gathered is the findings of one check in one group.
-type gathered struct {
-	example      // that in the smallest function
-	size     int // of that function, in instructions
-	findings int
-}
-
-// group sorts findings by their signatures' ids. Those of step 0 are no pass's doing, and are left out.
-func group(findings []*check.Finding) (map[string]*gathered, error) {
-	groups := map[string]*gathered{}
-	changes := map[*check.Evidence]*change{}
-	for _, f := range findings {
-		if f.Step == 0 {
-			continue
-		}
-		signature, size := Signature{Pass: f.Pass, Kind: f.Kind, Verdict: f.Verdict, Shape: "the program does something else"}, 0
-		if f.Kind != check.Behavior {
-			if changes[f.Evidence] == nil {
-				c, err := newChange(f.Evidence)
-				if err != nil {
-					return groups, err
-				}
-				changes[f.Evidence] = c
-			}
-			signature.Shape, size = changes[f.Evidence].shape(f), f.Evidence.After.NumInstrs()
-		}
-		g := groups[signature.ID()]
-		if g == nil {
-			g = new(gathered)
-			groups[signature.ID()] = g
-		}
-		if g.findings++; g.Finding == nil || size < g.size {
-			g.example, g.size = example{signature, f}, size
-		}
-	}
-	return groups, nil
-}
-
-// outcomeOf says what an error tells of the program or the optimiser. It is empty if it tells nothing.
-func outcomeOf(err error) store.Outcome {
-	if failure, ok := errors.AsType[*llvm.OptError](err); ok {
-		if failure.Failure == llvm.Crashed || failure.Failure == llvm.TimedOut {
-			return store.Crashed
-		}
-		return store.Unusable
-	}
-	switch {
-	case errors.Is(err, errUnstable):
-		return store.Unstable
-	case errors.Is(err, engine.ErrTimeout), errors.Is(err, engine.ErrStepLimit),
-		errors.Is(err, engine.ErrMemoryLimit), errors.Is(err, engine.ErrOutputLimit):
-		return store.Endless
-	case errors.Is(err, engine.ErrNoMain), errors.As(err, new(*engine.Trap)), errors.As(err, new(*engine.Crash)),
-		errors.As(err, new(*engine.Unresolved)), errors.As(err, new(*engine.Unsupported)):
-		return store.Unusable
-	}
-	return ""
-}
-
-// isMachineFault reports whether another machine, or this one later, would not meet the error.
-func isMachineFault(err error) bool {
-	return err != nil && (errors.As(err, new(*llvm.MissingError)) || errors.Is(err, syscall.EMFILE) ||
-		errors.Is(err, syscall.ENOMEM) || errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOENT) ||
-		strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()))
-}
-
-func wasKilled(err error) bool {
-	if crash, ok := errors.AsType[*engine.Crash](err); ok {
-		return crash.Signal == "SIGKILL"
-	}
-	failure, ok := errors.AsType[*proc.Error](err)
-	return ok && (failure.Signal == syscall.SIGKILL || failure.Signal == syscall.SIGTERM || failure.Signal == syscall.SIGINT)
-}
-
-// profiled returns m with a profile, as a check would hand it to the optimiser.
-func profiled(ctx context.Context, m *ir.Module, runner engine.Engine) (*ir.Module, error) {
-	if err := m.LoadAll(); err != nil || profile.Present(m) {
-		return m, err
-	}
-	measured, err := check.Measure(ctx, m, runner)
-	if err != nil {
-		return nil, err
-	}
-	return measured.Module, nil
 }

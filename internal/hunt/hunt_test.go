@@ -194,22 +194,3 @@ func TestAPatchedBuildIsAnotherOptimizer(t *testing.T) {
 		t.Errorf("got %s, %s, %s and %s", first, again, patched, library)
 	}
 }
-
-func TestAnotherProgramStandsInForAnExampleThatDoesNotReduce(t *testing.T) {
-	x, corpus := newExaminer(t), filepath.Dir(testkit.WriteFile(t, "good.ll", testkit.ReadFile(t, "testdata/cases/gvn-merge-equal-selects.ll")))
-	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "hunt.db"), store.Create)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	plan := Plan{Corpus: corpus, Pipelines: []string{"gvn"}, Settings: x.settings, NoReduce: true}
-	summary, err := Run(t.Context(), func() (*store.Store, error) { return db, nil }, x.Machine, plan)
-	if err != nil {
-		t.Fatal(err)
-	}
-	task := store.Task{Program: "other", Pipeline: "gvn", Target: Signature{"gvn", check.Missing, check.Derivable, "kept select"}.ID()}
-	got, _, err := x.doFor(db, summary.Campaign)(t.Context(), store.Job{Tasks: []store.Task{task}, Module: []byte(exitsWithOne)})
-	if err != nil || got[0].Task != task || got[0].Detail != "good.ll" || got[0].Bundle[reduce.TestFile] == nil {
-		t.Errorf("got %+v, %v", got, err)
-	}
-}

@@ -20,12 +20,14 @@ const (
 	// worthCarving is the size in instructions below which a program is only shrunk.
 	worthCarving = 60
 	maxSeeds     = 8 // in one function
+	// enoughBlocks is the size of region from which any piece that shows the finding will do.
+	enoughBlocks = 20
 	// maxCarvedTests limits the full tests of one region's drivers.
 	maxCarvedTests = 4
 )
 
 // carve replaces the best so far by the code around the site with a driver, if that shows the finding.
-// A piece in which the finding has the same place is preferred to a smaller one in which it has not.
+// It goes on to larger pieces for a while if the finding has another place in the small ones, or fades.
 func (j *judge) carve(ctx context.Context) {
 	whole := j.best
 	size := shrink.Instructions(whole.Module)
@@ -33,7 +35,7 @@ func (j *judge) carve(ctx context.Context) {
 		return
 	}
 	parts := j.parts()
-	var fallback *specimen
+	var best *specimen
 	for round, blocks := range []int{0, 3, 8, 20, 50, 150, 500} {
 		for _, memory := range []carve.Memory{carve.Inputs, carve.Cells, carve.Arena} {
 			if len(parts) == 0 || ctx.Err() != nil {
@@ -43,15 +45,17 @@ func (j *judge) carve(ctx context.Context) {
 			shown := j.firstShowing(ctx, slices.DeleteFunc(programs, func(m *ir.Module) bool {
 				return shrink.Instructions(m) >= size && whole.lasting || verify.Module(m) != nil
 			}))
-			if shown != nil && placeStem(shown.finding) == placeStem(whole.finding) {
+			switch {
+			case shown == nil:
+			case shown.lasting && placeStem(shown.finding) == placeStem(whole.finding):
 				j.adopt(shown)
 				return
-			} else if fallback == nil {
-				fallback = shown
+			case best == nil || shown.lasting && !best.lasting:
+				best = shown
 			}
 		}
-		if fallback != nil && blocks >= 20 {
-			j.adopt(fallback)
+		if best != nil && blocks >= enoughBlocks {
+			j.adopt(best)
 			return
 		}
 	}
@@ -78,7 +82,7 @@ func carveUnrun(ctx context.Context, s *source, options Options) *judge {
 	if measured := f.Evidence.BeforeCounts; len(measured) == len(counts[f.Function]) {
 		counts[f.Function] = measured
 	}
-	whole := &specimen{Program: shrink.Program{Module: own.Before, Counts: counts}, finding: f, step: own, lasting: true}
+	whole := &specimen{Program: shrink.Program{Module: own.Before, Counts: counts}, finding: f, fault: faultOf(f), step: own, lasting: true}
 	j := &judge{options: options, goal: goalOf(f), pipeline: own.Pipeline, best: whole}
 	if j.carve(ctx); j.best == whole {
 		return nil
@@ -91,13 +95,15 @@ func (j *judge) firstShowing(ctx context.Context, programs []*ir.Module) *specim
 	const carvedSteps = 5_000_000
 	template := j.trialOf(nil)
 	template.lastResort, template.steps, template.mayFade = strict, carvedSteps, false
+	// A piece has other names for its function and for what became its inputs.
+	template.accepts = func(f *check.Finding) bool { return goalOf(f) == j.goal && faultOf(f) == j.best.fault }
 	tested := 0
 	for i, promising := range j.screen(ctx, programs, template) {
 		if !promising || tested == maxCarvedTests {
 			continue
 		}
 		tested++
-		template.module = programs[i]
+		template.module, template.mayFade = programs[i], !j.best.lasting
 		if shown, _ := j.test(ctx, template); shown != nil {
 			return shown
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -17,16 +16,6 @@ import (
 
 // smallProgram is the number of instructions up to which one more test costs little.
 const smallProgram = 10_000
-
-// goal is what every candidate must keep of the finding.
-type goal struct {
-	pass    string
-	kind    check.Kind
-	verdict check.Verdict
-	site    profile.SiteKind
-}
-
-func goalOf(f *check.Finding) goal { return goal{f.Pass, f.Kind, f.Verdict, f.Site} }
 
 // judge holds the best so far, and tests candidates for its place.
 type judge struct {
@@ -67,10 +56,10 @@ func (j *judge) tell() {
 
 // trialOf returns the trial of a candidate.
 func (j *judge) trialOf(m *ir.Module) trial {
-	like := j.best.finding
+	like, wanted := j.best.finding, j.best.fault
 	return trial{
 		module: m, pipeline: j.pipeline, lastResort: j.best.rigour, steps: stepLimit(j.best.Program), mayFade: !j.best.lasting,
-		accepts: func(f *check.Finding) bool { return goalOf(f) == j.goal },
+		accepts: func(f *check.Finding) bool { return goalOf(f) == j.goal && sameSite(f, like) && faultOf(f) == wanted },
 		prefers: func(f *check.Finding) bool { return placeStem(f) == placeStem(like) },
 	}
 }
@@ -85,14 +74,6 @@ func stepLimit(p shrink.Program) int64 {
 		}
 	}
 	return int64(min(steps, firstStepLimit))
-}
-
-// placeStem is a finding's place without the numbers that LLVM adds to names.
-func placeStem(f *check.Finding) string {
-	if f.Site == profile.Select {
-		return stem(f.Instruction)
-	}
-	return stem(f.Block)
 }
 
 // Best is part of shrink.Judge.
@@ -129,15 +110,4 @@ func (j *judge) takeFirst(ctx context.Context, trials []trial) bool {
 		trials = trials[len(shown):]
 	}
 	return false
-}
-
-// stem returns a name without its numbers and without the ".i" that inlining adds.
-func stem(name string) string {
-	var parts []string
-	for i, part := range strings.Split(name, ".") {
-		if part = strings.TrimRight(part, "0123456789"); part != "" && (i == 0 || part != "i") {
-			parts = append(parts, part)
-		}
-	}
-	return strings.Join(slices.Compact(parts), ".")
 }

@@ -18,8 +18,10 @@ func (e *exhibit) litTest() string {
 	opt := strings.ReplaceAll(e.command(), "%", "%%")
 	f := e.finding
 	if f.Kind == check.Behavior {
-		line("RUN: lli %%s > %%t.before || echo failed >> %%t.before")
-		line("RUN: %s < %%s | lli > %%t.after || echo failed >> %%t.after", opt)
+		const run = `sh -c 'lli "$0"; echo status $?'` // lit's own shell cannot tell one failure from another
+		line("RUN: %s %%s -o %%t.ll", opt)
+		line("RUN: %s %%s > %%t.before", run)
+		line("RUN: %s %%t.ll > %%t.after", run)
 		line("RUN: diff %%t.before %%t.after")
 		return out.String() + "\n" + e.beforeText
 	}

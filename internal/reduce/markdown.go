@@ -67,12 +67,12 @@ func (e *exhibit) markdown(files Bundle) string {
 		d.paragraph("`%s` is attached. Its profile is exact: the weights are the counts of one run of `@main`.", BeforeFile)
 	}
 	d.paragraph("## After the pass")
-	if f.Kind == check.Behavior {
-		d.paragraph("%s.", prose(f.Because))
-		return strings.TrimSpace(d.String()) + "\n"
-	}
-	if text := e.difference(); len(text) <= maxPasted {
+	if text := e.difference(); text != "" && len(text) <= maxPasted {
 		d.block("diff", text)
+	}
+	if f.Kind == check.Behavior {
+		d.paragraph("As a result, %s.", prose(f.Because))
+		return strings.TrimSpace(d.String()) + "\n"
 	}
 	d.paragraph("For %s:", prose(check.Describe(e.site)))
 	d.paragraph("%s", armTable(f))
@@ -94,7 +94,7 @@ func (e *exhibit) difference() string {
 			parts = append(parts, irdiff.Compare(change.Before, change.After).String())
 		}
 	}
-	if evidence := e.finding.Evidence; !changes(e.step, e.finding.Function) {
+	if evidence := e.finding.Evidence; e.finding.Kind != check.Behavior && !changes(e.step, e.finding.Function) {
 		parts = append(parts, irdiff.Compare(evidence.Before, evidence.After).String())
 	}
 	return strings.Join(parts, "\n")

@@ -7,9 +7,11 @@ import (
 	"regexp"
 	"slices"
 
+	"weighbridge/internal/check"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/reduce/shrink"
+	"weighbridge/internal/report"
 )
 
 // polish makes the best so far fit to be read, and to be run elsewhere.
@@ -22,6 +24,7 @@ func (j *judge) polish(ctx context.Context) {
 		for _, noInput := range slices.Compact([]bool{hasInput, false}) {
 			for _, noSummary := range []bool{true, false} {
 				t := j.trialOf(renamed(j.best.Module))
+				t.accepts = func(f *check.Finding) bool { return goalOf(f) == j.goal } // only names have changed
 				t.noInput, t.noSummary = noInput, noSummary && j.best.Module.Named("llvm.dbg.cu") == nil
 				trials = append(trials, t)
 			}
@@ -29,12 +32,17 @@ func (j *judge) polish(ctx context.Context) {
 		j.takeFirst(ctx, trials)
 	}
 	if hasInput && !j.best.noInput {
-		j.note("The program needs the arguments and the standard input that it was checked with: %q.", j.options.Program.Args)
+		j.note("Run the program as it was checked: with the arguments %q and %s of standard input.",
+			j.options.Program.Args, report.Count(len(j.options.Program.Stdin), "byte"))
 	}
 	if !j.best.lasting {
 		j.note("The pass runs several times on this program, and a later run hides the fault. %s is the module after run %d, so %s cannot show it.", AfterFile, j.best.finding.Step, TestFile)
 	}
-	if j.best.rigour == lenient {
+	switch {
+	case j.best.rigour != lenient:
+	case j.goal.kind == check.Behavior:
+		j.note("This program uses an undefined value, as the input did. That may be why its behaviour changes, and the pass may be right.")
+	default:
 		j.note("An undefined value decides a site in this program, as it did in the input, so other ways of running it may count differently.")
 	}
 }
@@ -64,18 +72,33 @@ func (j *judge) consultWitness(ctx context.Context) {
 		if s.rigour == anyEngine || shrink.Instructions(s.Module) > smallProgram {
 			break
 		}
-		results, err := j.options.Witness.Run(ctx, []*ir.Module{s.Module})
+		confirmed, err := j.witnessConfirms(ctx, s)
 		if err != nil {
 			return // there is no compiler, for instance
 		}
-		if results[0].Err == nil && maps.EqualFunc(results[0].Counts, s.Counts, slices.Equal) {
+		if confirmed {
 			j.best = s
 			return
 		}
 	}
 	if j.best.rigour != anyEngine && shrink.Instructions(j.best.Module) <= smallProgram {
-		j.note("The counts are the interpreter's. The %s engine did not confirm them.", j.options.Witness.Name())
+		j.note("This is what the interpreter saw. The %s engine did not confirm it.", j.options.Witness.Name())
 	}
+}
+
+// witnessConfirms reports whether the second engine counts as the first did, and sees a change of behaviour too.
+func (j *judge) witnessConfirms(ctx context.Context, s *specimen) (bool, error) {
+	modules := []*ir.Module{s.Module}
+	if j.goal.kind == check.Behavior {
+		modules = append(modules, s.step.After)
+	}
+	results, err := j.options.Witness.Run(ctx, modules)
+	if err != nil {
+		return false, err
+	}
+	before, after := results[0], results[len(results)-1]
+	return before.Err == nil && maps.EqualFunc(before.Counts, s.Counts, slices.Equal) &&
+		(j.goal.kind != check.Behavior || after.Err != nil || after.Behavior != before.Behavior), nil
 }
 
 // renamed gives every value a short name. Unlike numbers, names stay when a pass or a reader edits the function.

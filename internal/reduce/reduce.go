@@ -91,6 +91,10 @@ func Run(ctx context.Context, m *ir.Module, options Options) (*Result, error) {
 	if !carved {
 		j.carve(search)
 	}
+	if j.goal.kind == check.Behavior {
+		// Shrinking could break a promise that no run tests, such as nonnull, and the pass would then be right.
+		shrink.Strip(search, j)
+	}
 	shrink.Run(search, j)
 	result.Stopped = search.Err() != nil
 

@@ -109,14 +109,14 @@ func repaired(t *testing.T, path, pipeline string, options Options) string {
 
 func TestRandomProgramsReduceToAFewLines(t *testing.T) {
 	for _, test := range []struct {
-		seed int
-		pass string
-	}{{1, "indvars"}, {3, "inline"}} {
+		seed, most int
+		pass       string
+	}{{1, 4, "indvars"}, {3, 12, "inline"}} {
 		t.Run(test.pass, func(t *testing.T) {
 			options := optionsFor(t, "default<O2>")
 			options.Check.Pass = test.pass
 			result, dir := reduced(t, testkit.Module(t, testkit.Csmith(t, test.seed)), options)
-			if confirm(t, result, dir); result.From < 400 || result.Instructions > 40 || result.Finding.Pass != test.pass {
+			if confirm(t, result, dir); result.From < 400 || result.Instructions > test.most || result.Finding.Pass != test.pass {
 				t.Errorf("%s, from %d to %d instructions", result.Finding.Pass, result.From, result.Instructions)
 			}
 			for _, want := range []string{"LLVM 22", result.Pipeline, "| Arm | Claimed | Measured |", "(after.svg)", "define i32 @main("} {
@@ -135,6 +135,20 @@ func TestAnInheritedFindingKeepsThePassThatItNeeds(t *testing.T) {
 	confirm(t, result, dir)
 	if !strings.Contains(result.Pipeline, "globalopt") || strings.Contains(result.Pipeline, "instnamer") || len(result.Notes) == 0 {
 		t.Errorf("the pipeline is %s, with the notes %q", result.Pipeline, result.Notes)
+	}
+}
+
+func TestEachFaultOfAPassReducesToItself(t *testing.T) {
+	m, options := testkit.Module(t, "internal/reduce/testdata/two-faults.ll"), optionsFor(t, "instcombine")
+	report, err := check.Run(t.Context(), m, options.Check)
+	if err != nil || len(report.Findings) != 2 || goalOf(report.Findings[0]) != goalOf(report.Findings[1]) {
+		t.Fatal(report, err)
+	}
+	for _, f := range report.Findings {
+		options.Finding = f.ID
+		if result, _ := reduced(t, m, options); result.Finding.Instruction != f.Instruction || result.Instructions >= result.From {
+			t.Errorf("the finding at %s ends as:\n%s", f.Text, result.Files[AfterFile])
+		}
 	}
 }
 

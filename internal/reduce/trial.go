@@ -50,6 +50,7 @@ type specimen struct {
 	annotated *ir.Module
 	after     *ir.Module // nil if the pipeline was cut short by a change of behaviour
 	finding   *check.Finding
+	fault     fault
 	step      *step.Step
 	unstable  bool
 	lasting   bool // the finding is still there in after
@@ -135,6 +136,7 @@ func (j *judge) testWith(ctx context.Context, t trial, r rigour) (*specimen, err
 	if s.finding == nil {
 		return nil, nil
 	}
+	s.fault = faultOf(s.finding)
 	return s, nil
 }
 

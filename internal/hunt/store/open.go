@@ -17,6 +17,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -36,7 +37,7 @@ type Store struct {
 	driver  riverdriver.Driver[*sql.Tx]
 	dialect dialect
 	name    string
-	outage  outage
+	outage  atomic.Bool // set while the database is away, so that the user is told once
 }
 
 // dialect holds the SQL that differs between the two databases.

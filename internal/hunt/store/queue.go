@@ -148,15 +148,6 @@ func (s *server) do(ctx context.Context, job Job) (results []Result, module []by
 	return s.worker.Do(ctx, job)
 }
 
-// End returns the same outcome for each of the job's tasks.
-func (j Job) End(outcome Outcome, detail string) []Result {
-	results := make([]Result, len(j.Tasks))
-	for i, t := range j.Tasks {
-		results[i] = Result{Task: t, Outcome: outcome, Detail: detail}
-	}
-	return results
-}
-
 // renew gives a sign of life for the jobs in hand.
 func (s *server) renew(ctx context.Context) error {
 	s.mu.Lock()

@@ -14,7 +14,6 @@ type Best struct {
 	Example string  // as its Sighting had it
 	Reduced Outcome // empty until a reduction has ended
 	Detail  string  // of that reduction
-
 }
 
 // Bests returns the best example of each group, by the groups' ids.

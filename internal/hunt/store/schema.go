@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -42,7 +41,7 @@ func migrations() [][]string {
 
 // prepare checks the schema, before anything is written, then updates it.
 func (s *Store) prepare(ctx context.Context, mode Mode) error {
-	migrator, err := rivermigrate.New(s.driver, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	migrator, err := rivermigrate.New(s.driver, &rivermigrate.Config{Logger: quiet()})
 	if err != nil {
 		return err
 	}

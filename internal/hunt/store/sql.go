@@ -12,7 +12,6 @@ import (
 	"net"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -22,9 +21,6 @@ import (
 
 // patience is how long the store waits for a database that has gone away.
 const patience = 10 * time.Minute
-
-// outage is set while the database is away, so that the user is told once.
-type outage = atomic.Bool
 
 // transact runs work in a transaction, and again if the database was away. A commit
 // whose answer is lost may have happened, so work must be harmless to repeat.

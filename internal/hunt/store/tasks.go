@@ -25,6 +25,15 @@ type Job struct {
 	Refusal string
 }
 
+// End returns the same outcome for each of the job's tasks.
+func (j Job) End(outcome Outcome, detail string) []Result {
+	results := make([]Result, len(j.Tasks))
+	for i, t := range j.Tasks {
+		results[i] = Result{Task: t, Outcome: outcome, Detail: detail}
+	}
+	return results
+}
+
 // Outcome is how a task ended.
 type Outcome string
 

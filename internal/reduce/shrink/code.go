@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/profile"
@@ -153,6 +154,54 @@ func byOperand(s *subject) (changes []change) {
 		if i := slices.IndexFunc(in.Block.Func.Params, func(p *ir.Param) bool { return p.Typ.Equal(in.Typ) }); i >= 0 {
 			changes = append(changes, onInstr(in, func(e *edit.Editor, in *ir.Instr) { replace(e, in, e.Func.Params[i]) }))
 		}
+	}
+	return changes
+}
+
+// intoPhi replaces an operation on a phi of constants by a phi of its results.
+func intoPhi(s *subject) (changes []change) {
+	for in := range s.instrs() {
+		if operands := operandInstrs(in); !edit.IsPure(in) || in.Op == ir.OpPhi || len(operands) != 1 || operands[0].Op != ir.OpPhi {
+			continue
+		}
+		changes = append(changes, onInstr(in, func(e *edit.Editor, in *ir.Instr) {
+			at := slices.IndexFunc(in.Args, isLocal)
+			if at < 0 {
+				return
+			}
+			old, ok := in.Args[at].(*ir.Instr)
+			if !ok || old.Op != ir.OpPhi {
+				return
+			}
+			phi := &ir.Instr{Op: ir.OpPhi, Name: in.Name, Unnamed: in.Unnamed, Typ: in.Typ, Blocks: slices.Clone(old.Blocks)}
+			for _, incoming := range old.Args {
+				args := slices.Clone(in.Args)
+				args[at] = incoming
+				result, isConstant := fold.SimplifyWith(in, args).(*ir.Const)
+				if !isConstant {
+					return
+				}
+				phi.Args = append(phi.Args, result)
+			}
+			e.Insert(old.Block, 0, phi)
+			replace(e, in, phi)
+		}))
+	}
+	return changes
+}
+
+// storeOperand stores what a value was computed from, which may have another type.
+func storeOperand(s *subject) (changes []change) {
+	for in := range s.instrs() {
+		if in.Op != ir.OpStore || s.Module.Scope.TypedPointers() {
+			continue
+		}
+		changes = append(changes, onInstr(in, func(e *edit.Editor, in *ir.Instr) {
+			if stored, ok := in.Args[0].(*ir.Instr); ok && edit.IsPure(stored) && stored.Op != ir.OpPhi {
+				e.SetArg(in, 0, stored.Args[0])
+				e.RemoveDead(stored)
+			}
+		}))
 	}
 	return changes
 }

@@ -47,11 +47,11 @@ type subject struct {
 
 type move func(*subject) []change
 
-// moves has those that cut most first.
+// moves has those that cut most first, after trimMain, which lets candidates share a run of opt.
 func moves() []move {
 	return []move{
-		dropColdArms, byLastValue(isCall), byLastValue(isEffect), tidyFunctions, returnEarly, takeHotArms, takeOtherArms, dropCases,
-		byLastValue(isValue), tidyBlocks, byOperand, byParam, fixParams, byVariable, plainOperands, zeroGlobals,
+		trimMain, dropColdArms, byLastValue(isCall), byLastValue(isEffect), tidyFunctions, returnEarly, takeHotArms, takeOtherArms, dropCases,
+		byLastValue(isValue), tidyBlocks, byOperand, intoPhi, storeOperand, byParam, fixParams, byVariable, plainOperands, zeroGlobals,
 		byCounter, trimSignatures, becomeMain, stripDecoration, byArgumentCount,
 	}
 }
@@ -86,11 +86,15 @@ type search struct {
 }
 
 // Run shrinks the judge's best until no move helps, or ctx ends.
-func Run(ctx context.Context, judge Judge) {
+func Run(ctx context.Context, judge Judge) { runMoves(ctx, judge, moves()) }
+
+// Strip only removes the attributes, flags and metadata that the judge does not need.
+func Strip(ctx context.Context, judge Judge) { runMoves(ctx, judge, []move{stripDecoration}) }
+
+func runMoves(ctx context.Context, judge Judge, all []move) {
 	s := &search{judge: judge, rejected: map[[sha256.Size]byte]bool{}}
 	s.adopt(ctx)
 	s.try(ctx, [][]change{{onModule(stripDebugInfo)}}) // before anything else, since it is most of the text
-	all := moves()
 	for i, idle := 0, 0; idle < len(all) && ctx.Err() == nil; i++ {
 		if idle++; s.run(ctx, all[i%len(all)]) {
 			idle = 0

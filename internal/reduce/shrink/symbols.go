@@ -89,6 +89,15 @@ func trimSignatures(s *subject) (changes []change) {
 	return changes
 }
 
+// trimMain removes the unused parameters at the end of main's.
+func trimMain(*subject) []change {
+	return []change{onFunc("main", func(_ *ir.Module, main *ir.Function) {
+		for n := len(main.Params); n > 0 && !uses(main, main.Params[n-1]); n-- {
+			main.Params = main.Params[:n-1]
+		}
+	})}
+}
+
 func dropUnusedParams(m *ir.Module, f *ir.Function) {
 	f.Params = slices.DeleteFunc(f.Params, func(p *ir.Param) bool { return !uses(f, p) })
 	kept := make([]int, len(f.Params))

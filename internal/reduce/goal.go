@@ -1,0 +1,62 @@
+package reduce
+
+import (
+	"slices"
+	"strings"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/profile"
+	"weighbridge/internal/reduce/shape"
+)
+
+// goal is what every candidate must keep of the finding.
+type goal struct {
+	pass    string
+	kind    check.Kind
+	verdict check.Verdict
+	site    profile.SiteKind
+}
+
+func goalOf(f *check.Finding) goal { return goal{f.Pass, f.Kind, f.Verdict, f.Site} }
+
+// fault tells apart the faults of one pass that meet the same goal. It is
+// the part of a finding's shape that does not change as the code around the site shrinks.
+type fault struct {
+	relation   shape.Relation
+	logical    bool
+	onConstant bool
+}
+
+func faultOf(f *check.Finding) fault {
+	if f.Kind == check.Behavior {
+		return fault{}
+	}
+	s, _ := new(shape.Finder).Of(f) // the check has read both functions
+	return fault{s.Relation, s.Role == shape.LogicalSelect, s.Condition == shape.Constant}
+}
+
+// sameSite reports whether a candidate's finding can be at the site of the best so far. Shrinking merges
+// blocks and makes a function main, but keeps the names of values, and a pass names a select after those.
+func sameSite(f, best *check.Finding) bool {
+	return f.Kind == check.Behavior ||
+		(f.Function == best.Function || f.Function == "main") && (f.Site != profile.Select || placeStem(f) == placeStem(best))
+}
+
+// placeStem is a finding's place without the numbers that LLVM adds to names.
+func placeStem(f *check.Finding) string {
+	if f.Site == profile.Select {
+		return stem(f.Instruction)
+	}
+	return stem(f.Block)
+}
+
+// stem returns a name without its numbers and without the ".i" that inlining adds.
+func stem(name string) string {
+	var parts []string
+	for i, part := range strings.Split(name, ".") {
+		if part = strings.TrimRight(part, "0123456789"); part != "" && (i == 0 || part != "i") {
+			parts = append(parts, part)
+		}
+	}
+	return strings.Join(slices.Compact(parts), ".")
+}

@@ -1,0 +1,128 @@
+package shape
+
+import (
+	"slices"
+
+	"weighbridge/internal/cfg"
+	"weighbridge/internal/check"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/lineage"
+	"weighbridge/internal/profile"
+	"weighbridge/internal/step"
+)
+
+// change is one function before and after a step, analysed for all its findings.
+type change struct {
+	before, after *ir.Function
+	old           []*ir.Instr // of before, by Index
+	origins       []step.Origin
+	loops         *cfg.Forest
+}
+
+func newChange(e *check.Evidence) (*change, error) {
+	c := &change{before: e.Before, after: e.After}
+	s := &step.Step{Before: ir.NewModule(), After: ir.NewModule()}
+	if err := c.after.Load(); err != nil {
+		return nil, err
+	}
+	s.After.SetFunc(c.after)
+	if c.before != nil {
+		if err := c.before.Load(); err != nil {
+			return nil, err
+		}
+		s.Before.SetFunc(c.before)
+		s.Changes = []step.Change{{Before: c.before, After: c.after}}
+		// Guessing, even where the recorder knew, keeps ids the same with every recorder.
+		c.old, c.origins = slices.Collect(c.before.Instrs()), lineage.Origins(s, s.Changes[0])
+	}
+	graph := cfg.New(c.after)
+	c.loops = graph.Loops(graph.Dominators())
+	return c, nil
+}
+
+func (c *change) shape(f *check.Finding) Shape {
+	site, found := f.Locate(c.after)
+	switch {
+	case c.before == nil:
+		return Shape{Role: Role(f.Site), Relation: InNewFunction}
+	case !found || site.Instr == nil:
+		return Shape{Role: Role(f.Site)}
+	}
+	in, s := site.Instr, Shape{Role: c.role(site), Condition: conditionOf(site.Instr)}
+	old, same := c.origin(in)
+	var oldKind profile.SiteKind
+	if old != nil {
+		oldKind, _ = profile.SiteOf(old)
+	}
+	switch {
+	case oldKind == "":
+		s.Relation = New
+	case oldKind != site.Kind:
+		s.Relation, s.MadeFrom = Converted, oldKind
+	case !same:
+		s.Relation = Copied
+	case !c.sameCondition(in, old):
+		s.Relation = OtherCondition
+	case len(in.Blocks) != len(old.Blocks):
+		s.Relation = OtherCases
+	default:
+		s.Relation = Kept
+	}
+	return s
+}
+
+// origin returns the instruction that in came from, and whether in is that very one.
+func (c *change) origin(in *ir.Instr) (*ir.Instr, bool) {
+	if in.Index >= len(c.origins) || c.origins[in.Index].Func != c.before.Name {
+		return nil, false
+	}
+	return c.old[c.origins[in.Index].Index], c.origins[in.Index].Same
+}
+
+func (c *change) sameCondition(in, old *ir.Instr) bool {
+	now, isInstr := in.Args[0].(*ir.Instr)
+	was, wasInstr := old.Args[0].(*ir.Instr)
+	if !isInstr || !wasInstr {
+		return conditionOf(in) == conditionOf(old)
+	}
+	origin, _ := c.origin(now)
+	return origin == was && now.Op == was.Op && now.Pred == was.Pred
+}
+
+func (c *change) role(site profile.Site) Role {
+	in, loop := site.Instr, c.loops.Of(site.Block())
+	switch {
+	case site.Kind == profile.Select && isLogic(in):
+		return LogicalSelect
+	case site.Kind != profile.Branch || loop == nil:
+	case slices.Contains(in.Blocks, loop.Header):
+		return LoopLatch
+	case !loop.Contains(in.Blocks[0]) || !loop.Contains(in.Blocks[1]):
+		return LoopExit
+	}
+	return Role(site.Kind)
+}
+
+func isLogic(in *ir.Instr) bool {
+	if in.Op == ir.OpSelect {
+		return in.Typ.IsInt(1) && (ir.AsInt(in.Args[1]) != nil || ir.AsInt(in.Args[2]) != nil)
+	}
+	return in.Typ.IsInt(1) && (in.Op == ir.OpAnd || in.Op == ir.OpOr)
+}
+
+func conditionOf(site *ir.Instr) Condition {
+	switch condition := site.Args[0].(type) {
+	case *ir.Const:
+		return Constant
+	case *ir.Instr:
+		switch {
+		case condition.Op == ir.OpICmp || condition.Op == ir.OpFCmp:
+			return Comparison
+		case condition.Op == ir.OpPhi:
+			return Phi
+		case isLogic(condition):
+			return Joined
+		}
+	}
+	return Value
+}

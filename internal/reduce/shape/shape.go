@@ -1,0 +1,94 @@
+// Package shape says what a step did to a finding's site, in terms that hold no name or count.
+// Campaigns group findings by it, and a reduction keeps to it.
+package shape
+
+import (
+	"fmt"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/profile"
+)
+
+// Shape is coarse on purpose: one fault should have few.
+type Shape struct {
+	Role      Role
+	Relation  Relation
+	Condition Condition
+	MadeFrom  profile.SiteKind // if Relation is Converted
+}
+
+// Role is a site's part in the control flow: one of the constants, or else its profile.SiteKind.
+type Role string
+
+// The roles that say more than a site's kind.
+const (
+	LogicalSelect Role = "logical select"
+	LoopLatch     Role = "loop latch"
+	LoopExit      Role = "loop exit"
+)
+
+// Relation is how a site stands to those before the step.
+type Relation int
+
+// The relations.
+const (
+	None Relation = iota // of an entry
+	InNewFunction
+	New
+	Converted
+	Copied
+	OtherCondition
+	OtherCases
+	Kept
+)
+
+// Condition is what a site tests.
+type Condition string
+
+// The conditions.
+const (
+	Constant   Condition = "a constant"
+	Comparison Condition = "a comparison"
+	Phi        Condition = "a phi"
+	Joined     Condition = "joined conditions"
+	Value      Condition = "a value"
+)
+
+// String returns the shape in words. The ids of groups are hashes of them, so they must not change.
+func (s Shape) String() string {
+	switch s.Relation {
+	case InNewFunction:
+		return fmt.Sprintf("%s in a new function", s.Role)
+	case New:
+		return fmt.Sprintf("new %s on %s", s.Role, s.Condition)
+	case Converted:
+		return fmt.Sprintf("%s made from a %s", s.Role, s.MadeFrom)
+	case Copied:
+		return fmt.Sprintf("copied %s", s.Role)
+	case OtherCondition:
+		return fmt.Sprintf("%s, now on %s", s.Role, s.Condition)
+	case OtherCases:
+		return fmt.Sprintf("%s with other cases", s.Role)
+	case Kept:
+		return fmt.Sprintf("kept %s", s.Role)
+	}
+	return string(s.Role)
+}
+
+// Finder analyses each function once, for all its findings. Its zero value is ready.
+type Finder struct{ changes map[*check.Evidence]*change }
+
+// Of returns the shape of a finding that has its Evidence.
+func (x *Finder) Of(f *check.Finding) (Shape, error) {
+	if x.changes == nil {
+		x.changes = map[*check.Evidence]*change{}
+	}
+	if x.changes[f.Evidence] == nil {
+		c, err := newChange(f.Evidence)
+		if err != nil {
+			return Shape{}, err
+		}
+		x.changes[f.Evidence] = c
+	}
+	return x.changes[f.Evidence].shape(f), nil
+}
