@@ -97,7 +97,7 @@ func (c *checkCommand) check(cmd *cobra.Command, inputs, programArgs []string) (
 			return nil, err
 		}
 	}
-	module, err := c.tools.load(cmd, inputs)
+	module, err := c.tools.load(cmd, inputs...)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (c *checkCommand) chooseOptimizer(cmd *cobra.Command, options *check.Option
 		options.Optimizer, err = c.tools.optimizer(cmd)
 		return err
 	}
-	after, err := c.tools.loadAsIs(cmd, c.after)
+	after, err := c.tools.loadQuietly(cmd, c.after)
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func (c *checkCommand) checkWithoutRunning(cmd *cobra.Command, inputs, programAr
 	if hasDirectory || c.after == "" && options.Pipeline == "" {
 		return c.checkTests(cmd, inputs, options)
 	}
-	module, err := c.tools.load(cmd, inputs)
+	module, err := c.tools.load(cmd, inputs...)
 	if err != nil {
 		return nil, err
 	}

@@ -58,8 +58,15 @@ func (w *wordList) Set(text string) error {
 // duration is a flag that takes 90s or 2m, or a bare number of seconds.
 type duration time.Duration
 
-func (d *duration) String() string { return time.Duration(*d).String() }
-func (d *duration) Type() string   { return "DURATION" }
+func (d *duration) Type() string { return "DURATION" }
+
+// String is empty for no limit, so that help shows no default.
+func (d *duration) String() string {
+	if *d == 0 {
+		return ""
+	}
+	return time.Duration(*d).String()
+}
 
 func (d *duration) Set(text string) error {
 	if _, err := strconv.ParseFloat(text, 64); err == nil {

@@ -105,7 +105,6 @@ It compiles and runs what the database hands it, with your rights.`,
 	h.registerReduceTime(cmd)
 	run.registerJobs(cmd)
 	cmd.Flags().Var(&idle, "idle", "stop once there has been no job for this long (default never)")
-	cmd.Flags().Lookup("idle").DefValue = ""
 	return cmd
 }
 

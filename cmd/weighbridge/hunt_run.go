@@ -57,7 +57,6 @@ It runs the programs many times, and with the native engine it does so with your
 	flags.StringArrayVarP(&c.levels, "level", "O", nil, "run LLVM's default pipeline at this `LEVEL`, as in -O2; may be repeated")
 	flags.StringArrayVar(&c.plan.Pipelines, "passes", nil, "run this `PIPELINE`, written as for opt -passes; may be repeated")
 	flags.Var(&c.time, "time", "stop after this long; the last fifth is for reducing (default no limit)")
-	flags.Lookup("time").DefValue = ""
 	flags.BoolVar(&c.plan.NoReduce, "no-reduce", false, "reduce nothing now; hunt show, or a later run, will")
 	flags.BoolVar(&c.plan.NoWork, "no-work", false, "only feed the queue, and leave its jobs to hunt work")
 	addChoice(cmd, &c.format, "format", "the form of the list at the end", "text", "json")

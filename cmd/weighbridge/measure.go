@@ -40,7 +40,7 @@ func (m *measureCommand) execute(cmd *cobra.Command, args []string) error {
 	if err := checkModuleOutput(m.output); err != nil {
 		return err
 	}
-	module, err := m.tools.load(cmd, inputs)
+	module, err := m.tools.load(cmd, inputs...)
 	if err != nil {
 		return err
 	}
@@ -48,8 +48,8 @@ func (m *measureCommand) execute(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	defer runner.Close()
 	measured, err := check.Measure(cmd.Context(), module, runner)
+	runner.Close() // before any output, since a closed pipe ends the process at once
 	if err != nil {
 		return explainRun(cmd.Context(), &m.tools, module, err)
 	}

@@ -67,7 +67,12 @@ func runOpt(cmd *cobra.Command, args []string) error {
 	if err := checkWritable(flags.output); err != nil {
 		return err
 	}
-	m, err := new(toolFlags).loadAsIs(cmd, input)
+	var tools toolFlags
+	load := tools.load
+	if flags.disableOutput || flags.passes == "" {
+		load = tools.loadQuietly // only printers matter, and their standard error must be LLVM's
+	}
+	m, err := load(cmd, input)
 	if err != nil {
 		return err
 	}

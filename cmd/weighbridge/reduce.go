@@ -43,7 +43,6 @@ Ctrl-C and --time end the search, and keep the best so far.`,
 	flags.StringVar(&c.finding, "finding", "", "reduce the finding with this `ID` (default the worst derivable one)")
 	flags.StringVarP(&c.output, "output", "o", "", "write the report into `DIR`")
 	flags.Var(&c.time, "time", "stop shrinking after this long (default no limit)")
-	flags.Lookup("time").DefValue = ""
 	flags.BoolVar(&c.force, "force", false, "write into a directory that already has files")
 	return cmd
 }
@@ -81,7 +80,7 @@ func (c *reduceCommand) reduce(cmd *cobra.Command, inputs, programArgs []string)
 	if options.Program, err = c.run.options(cmd, programArgs); err != nil {
 		return nil, err
 	}
-	module, err := c.tools.load(cmd, inputs)
+	module, err := c.tools.load(cmd, inputs...)
 	if err != nil {
 		return nil, err
 	}

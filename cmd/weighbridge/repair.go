@@ -87,7 +87,7 @@ func (r *repairCommand) repair(cmd *cobra.Command, inputs []string) (*repair.Res
 	if options.Pipeline, err = r.pipeline.pipeline(); err != nil {
 		return nil, err
 	}
-	module, err := r.tools.load(cmd, inputs)
+	module, err := r.tools.load(cmd, inputs...)
 	if err != nil {
 		return nil, err
 	}

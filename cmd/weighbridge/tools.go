@@ -92,13 +92,13 @@ func (t *toolFlags) tooNew(ctx context.Context, m *ir.Module) error {
 }
 
 // load returns the inputs as one module, parsed and verified.
-func (t *toolFlags) load(cmd *cobra.Command, inputs []string) (*ir.Module, error) {
+func (t *toolFlags) load(cmd *cobra.Command, inputs ...string) (*ir.Module, error) {
 	return t.loadWith(cmd, inputs, llvm.LoadOptions{CFlags: t.cflags, Profile: t.profile, Warn: func(text string) { warn(cmd, text) }})
 }
 
-// loadAsIs is load for a module that no pass will run on.
-func (t *toolFlags) loadAsIs(cmd *cobra.Command, input string) (*ir.Module, error) {
-	return t.loadWith(cmd, []string{input}, llvm.LoadOptions{CFlags: t.cflags})
+// loadQuietly is load for a module that no pass is to change: it gets neither --profile nor warnings.
+func (t *toolFlags) loadQuietly(cmd *cobra.Command, inputs ...string) (*ir.Module, error) {
+	return t.loadWith(cmd, inputs, llvm.LoadOptions{CFlags: t.cflags})
 }
 
 func (t *toolFlags) loadWith(cmd *cobra.Command, inputs []string, options llvm.LoadOptions) (*ir.Module, error) {

@@ -1,7 +1,6 @@
 package llvm
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -95,9 +94,8 @@ func (l *loader) frontEnd(ctx context.Context, src source, flags ...string) (tex
 // fileForClang returns the arguments that make clang read the source.
 func (l *loader) fileForClang(src source) ([]string, error) {
 	name := filepath.Base(src.path)
-	isUTF16 := bytes.HasPrefix(src.text, []byte("\xFF\xFE")) || bytes.HasPrefix(src.text, []byte("\xFE\xFF")) || !isText(src.text)
 	// clang reads no UTF-16, and takes a name that begins with @ for a file of flags, even after "./".
-	if !isUTF16 && !strings.HasPrefix(name, "@") {
+	if !isUTF16(src.text) && !strings.HasPrefix(name, "@") {
 		if strings.HasPrefix(src.path, "-") || strings.HasPrefix(src.path, "@") {
 			return []string{"./" + src.path}, nil
 		}

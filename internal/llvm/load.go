@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -133,18 +131,18 @@ func (l *loader) load(ctx context.Context, input string) (m *ir.Module, err erro
 		m, err = l.disassemble(ctx, name, data)
 	case language != "":
 		return l.compile(ctx, source{path: input, language: language, text: data})
-	case strings.EqualFold(filepath.Ext(input), ".bc") && !isText(data):
-		err = fmt.Errorf("%s: this is not LLVM bitcode: it does not begin with BC", name)
+	case isIndexedProfile(data):
+		err = fmt.Errorf("%s is a profile, not a program: give it with --profile", name)
 	default:
-		m, err = ir.Read(name, data)
+		if m, err = ir.Read(name, data); err != nil && isBinary(data) {
+			err = fmt.Errorf("%s: this is not LLVM bitcode, which begins with BC, and it is not text", name)
+		}
 	}
 	if err != nil || l.profile == nil {
 		return m, err
 	}
 	return l.profileIR(ctx, m)
 }
-
-func isText(data []byte) bool { return !slices.Contains(data[:min(len(data), 512)], 0) }
 
 func (l *loader) disassemble(ctx context.Context, name string, bitcode []byte) (*ir.Module, error) {
 	t, _, err := l.tool("opt", "reading the bitcode in "+name)

@@ -81,7 +81,7 @@ func TestBadInputs(t *testing.T) {
 		"no such file":             "missing.c",
 		"is a directory":           t.TempDir(),
 		"bad.c:1:25: error":        testkit.WriteFile(t, "bad.c", "int main(void) { return x; }"),
-		"this is not LLVM bitcode": testkit.WriteFile(t, "object.bc", "\x7fELF\x00\x00"),
+		"this is not LLVM bitcode": testkit.WriteFile(t, "a.out", "\x7fELF\x00\x00"),
 		"too new for LLVM 16":      testkit.WriteFile(t, "new.bc", newer),
 		"rejected the module":      testkit.WriteFile(t, "cut.bc", newer[:100]),
 	} {
@@ -132,6 +132,8 @@ func TestClangsProfiles(t *testing.T) {
 	wantError(t, err, "cannot be applied to the IR")
 	_, err = tryLoad(t, newest, LoadOptions{Profile: plain}, "testdata/count.c")
 	wantError(t, err, "cannot read the profile")
+	_, err = tryLoad(t, newest, LoadOptions{}, "testdata/count.c", frontEnd)
+	wantError(t, err, "give it with --profile")
 	for _, newer := range []string{frontEnd, irLevel} {
 		_, err = tryLoad(t, older, LoadOptions{Profile: newer}, "testdata/count.c")
 		wantError(t, err, newer+" comes from another release of LLVM")

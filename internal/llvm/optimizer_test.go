@@ -177,3 +177,9 @@ define void @f() !prof !0 {
 		}
 	}
 }
+
+func TestAFlagThatTakesTheOutputAwayIsNoEmptyModule(t *testing.T) {
+	o := NewOptimizer(find(t, newest), Options{Flags: []string{"-disable-output"}})
+	_, err := o.Record(t.Context(), testkit.Parse(t, sinkable), step.Request{Pipeline: "dce"})
+	wantError(t, err, "printed no module", "-disable-output")
+}

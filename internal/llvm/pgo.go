@@ -78,6 +78,10 @@ func (l *loader) explainProfileVersion(err error) error {
 	return fmt.Errorf("%s comes from another release of LLVM; choose the one that built the program with --opt\n%w", l.Profile, err)
 }
 
+func isIndexedProfile(data []byte) bool {
+	return len(data) >= 8 && binary.LittleEndian.Uint64(data) == indexedProfileMagic
+}
+
 func profileHeader(path string) (magic, version uint64, err error) {
 	file, err := os.Open(path)
 	if err != nil {

@@ -89,6 +89,9 @@ func (r *optRun) passOnWarnings(stderr string) {
 
 // parse reads a module that opt printed.
 func (r *optRun) parse(text string) (*ir.Module, error) {
+	if text == "" {
+		return nil, fmt.Errorf("opt of %v printed no module, given the flags %s", r.toolchain, proc.Quote(r.flags))
+	}
 	if rest, found := strings.CutPrefix(text, "; ModuleID = '"+stdinName+"'"); found && r.file != "" {
 		text = "; ModuleID = '" + ir.Printable(r.file) + "'" + rest
 	}
