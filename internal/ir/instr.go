@@ -120,27 +120,6 @@ func (in *Instr) Incoming(pred *Block) Value {
 	return nil
 }
 
-// Clone returns a copy that shares no slice with in and belongs to no block.
-func (in *Instr) Clone() *Instr {
-	clone := *in
-	clone.Block = nil
-	clone.Args = slices.Clone(in.Args)
-	clone.Blocks = slices.Clone(in.Blocks)
-	clone.Meta = slices.Clone(in.Meta)
-	if in.Call != nil {
-		call := *in.Call
-		call.ArgAttrs = slices.Clone(call.ArgAttrs)
-		call.Bundles = slices.Clone(call.Bundles)
-		clone.Call = &call
-	}
-	if in.Rare != nil {
-		rare := *in.Rare
-		rare.Records = slices.Clone(rare.Records)
-		clone.Rare = &rare
-	}
-	return &clone
-}
-
 // Remap replaces each operand v by value(v), also inside metadata operands and debug records.
 func (in *Instr) Remap(value func(Value) Value) {
 	for i, arg := range in.Args {

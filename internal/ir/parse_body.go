@@ -21,11 +21,7 @@ type bodyParser struct {
 	attrs     []Words
 	instrs    []*Instr
 	instrSlab slab[Instr]
-	valueSlab slab[Value]
-	blockSlab slab[*Block]
-	metaSlab  slab[Attachment]
-	attrSlab  slab[Words]
-	callSlab  slab[Call]
+	store     slabs
 }
 
 // unknownType is the type of a value that no use has given a type yet.
@@ -131,7 +127,7 @@ func (p *bodyParser) statement() *Instr {
 	for p.meta = p.meta[:0]; p.accept(','); {
 		p.meta = append(p.meta, p.attachment())
 	}
-	in.Meta, in.span.end, p.current = p.metaSlab.keep(p.meta), int32(p.previousEnd), nil
+	in.Meta, in.span.end, p.current = p.store.meta.keep(p.meta), int32(p.previousEnd), nil
 	if records != nil {
 		in.rare().Records = records
 	}

@@ -22,7 +22,7 @@ func (p *bodyParser) call(in *Instr, marker string) {
 		types, p.attrs = append(types, t), append(p.attrs, attrs)
 		p.argument(t)
 	})
-	in.Call.ArgAttrs = p.attrSlab.keep(p.attrs)
+	in.Call.ArgAttrs = p.store.attrs.keep(p.attrs)
 	if in.Elem = written; written.Kind != FuncKind {
 		in.Elem = &Type{Kind: FuncKind, Elem: written, Fields: types}
 	}

@@ -46,7 +46,7 @@ func (p *bodyParser) operation(in *Instr, named bool) {
 	}
 	p.args, p.blocks, p.uses = p.args[:0], p.blocks[:0], p.uses[:0]
 	p.instruction(in, named)
-	in.Args, in.Blocks = p.valueSlab.keep(p.args), p.blockSlab.keep(p.blocks)
+	in.Args, in.Blocks = p.store.values.keep(p.args), p.store.blocks.keep(p.blocks)
 	in.Tail = p.tail(p.previousEnd - len(in.Tail))
 	if p.previousEnd == end {
 		p.memo.learn(in, p.uses)
@@ -149,11 +149,9 @@ func (p *bodyParser) skipTo(end int) bool {
 func (p *bodyParser) instantiate(in *Instr, known *pattern) {
 	model := &known.model
 	in.Op, in.Typ, in.Elem, in.Flags, in.Pred, in.Tail = model.Op, model.Typ, model.Elem, model.Flags, model.Pred, model.Tail
-	in.Args, in.Blocks = p.valueSlab.keep(model.Args), p.blockSlab.keep(model.Blocks)
+	in.Args, in.Blocks = p.store.values.keep(model.Args), p.store.blocks.keep(model.Blocks)
 	if model.Call != nil {
-		in.Call = &p.callSlab.take(1, p.callSlab.used)[0]
-		*in.Call = *model.Call
-		in.Call.ArgAttrs = p.attrSlab.keep(model.Call.ArgAttrs)
+		in.Call = p.store.copyCall(model.Call)
 	}
 	for i, u := range known.uses {
 		if at := p.memo.holes[i]; u.typ == nil {

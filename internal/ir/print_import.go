@@ -43,18 +43,33 @@ func newImporter(m *Module) *importer {
 	return x
 }
 
+// definesAllOf reports whether whatever text of a scope refers to is in the layout, under the same number.
+func (x *importer) definesAllOf(scope *Scope) bool {
+	return x.home != nil && scope == x.home && !scope.extended()
+}
+
 // verbatim copies text that was read in the given scope.
 func (x *importer) verbatim(out *strings.Builder, text string, scope *Scope) {
-	if x.home != nil && scope == x.home && !scope.extended() {
+	if x.definesAllOf(scope) {
 		out.WriteString(text)
 		return
 	}
 	x.relocate(out, text, scope, nil)
 }
 
+// rendered writes what render spells from the fields of something in the given scope.
 func (x *importer) rendered(out *strings.Builder, scope *Scope, render func(*writer)) {
+	if x.definesAllOf(scope) {
+		w := writer{nodeRef: x.nodeRef}
+		render(&w)
+		out.WriteString(w.String())
+		return
+	}
 	var marked []*Node
-	w := writer{marked: &marked}
+	w := writer{nodeRef: func(n *Node) string {
+		marked = append(marked, n)
+		return string(rune(markerByte)) + strconv.Itoa(len(marked)-1)
+	}}
 	render(&w)
 	x.relocate(out, w.String(), scope, marked)
 }

@@ -13,6 +13,8 @@ func (f *Function) String() string {
 
 func (f *Function) verbatim() bool { return f.state == asRead && f.source.text != "" }
 
+const usualLineLength = 64
+
 func (w *writer) function(f *Function) {
 	switch {
 	case f.state != rewritten && f.source.text != "":
@@ -22,6 +24,7 @@ func (w *writer) function(f *Function) {
 		w.attachments(" ", f.Meta)
 		w.signature(f)
 	default:
+		w.Grow(usualLineLength * f.numInstr)
 		w.put("define")
 		w.signature(f)
 		w.attachments(" ", f.Meta)

@@ -16,8 +16,7 @@ const (
 // writer spells the parts of one function or global.
 type writer struct {
 	strings.Builder
-	// marked gathers the nodes that were written as markers. If it is nil, they are written as they were read.
-	marked *[]*Node
+	nodeRef func(*Node) string // spells a node; if it is nil, nodes are written as they were read
 }
 
 func (w *writer) put(parts ...string) {
@@ -85,10 +84,8 @@ func (w *writer) value(v Value) {
 
 func (w *writer) node(n *Node) {
 	switch {
-	case w.marked != nil:
-		w.WriteByte(markerByte)
-		w.put(strconv.Itoa(len(*w.marked)))
-		*w.marked = append(*w.marked, n)
+	case w.nodeRef != nil:
+		w.put(w.nodeRef(n))
 	case n.number >= 0:
 		w.put("!", strconv.Itoa(n.number))
 	default:

@@ -172,7 +172,17 @@ func FuzzParse(f *testing.F) {
 		if m.String() != string(data) {
 			t.Fatalf("it prints as\n%s", m)
 		}
+		again := m.Fork() // its lines are now familiar to the parser
+		for _, f := range m.Funcs() {
+			again.SetFunc(f.Unloaded())
+		}
+		if err := again.LoadAll(); err != nil {
+			t.Fatalf("the second reading fails: %v", err)
+		}
 		m = rewritten(m)
+		if got, want := rewritten(again).String(), m.String(); got != want {
+			t.Fatalf("the second reading differs: %s", firstDifference(got, want))
+		}
 		m.Compact()
 		if m.String() == "" && len(m.Funcs()) > 0 {
 			t.Fatal("its functions were lost")

@@ -1,5 +1,14 @@
 package ir
 
+// slabs hold the short lists of one function's instructions.
+type slabs struct {
+	values slab[Value]
+	blocks slab[*Block]
+	meta   slab[Attachment]
+	attrs  slab[Words]
+	calls  slab[Call]
+}
+
 // slab hands out short slices of a few large allocations.
 type slab[T any] struct {
 	free []T
@@ -20,7 +29,7 @@ func (s *slab[T]) keep(values []T) []T {
 	if len(values) == 0 {
 		return nil
 	}
-	kept := s.take(len(values), s.used+8)
+	kept := s.take(len(values), s.used)
 	copy(kept, values)
 	return kept
 }
