@@ -138,6 +138,17 @@ func TestAHintIsNoPremise(t *testing.T) {
 	}
 }
 
+func TestBoundsHoldBetweenFilesThatAreAWholePipelineApart(t *testing.T) {
+	for _, seed := range []int{2, 3, 9} {
+		path := testkit.Csmith(t, seed)
+		options := interpreted(t, "")
+		options.Optimizer, options.Audit = check.Given{After: testkit.Parse(t, testkit.Opt(t, path, "default<O2>"))}, true
+		if report := mustCheck(t, testkit.Module(t, path), options); report.Unsound > 0 || reach(report, anyPass).Tested == 0 {
+			t.Errorf("seed %d: %+v", seed, report.Audit)
+		}
+	}
+}
+
 func TestBoundsHoldOverEveryStepOfRandomPrograms(t *testing.T) {
 	var sum check.Reach
 	for seed, pipeline := range map[int]string{1: "default<O2>", 5: "default<O2>", 8: "default<O3>", 12: "default<O2>", 7: "default<O2>"} {

@@ -7,14 +7,13 @@ import (
 )
 
 // caution says how little is taken for granted about the order of side effects.
-// A step is derived again with more caution when its equations have no solution.
+// A function is walked again with more caution when its two sides meet different effects.
 type caution uint8
 
 const (
 	allEffects     caution = iota // stores and calls that the step seems to have left in place keep their order
 	visibleEffects                // only volatile accesses and calls that have side effects do
 	noEffects
-	flowOnly // the two sides are not walked together at all
 )
 
 // anyPlain is the class of all the effects that a pass may rewrite at will: a new store can do the work of any.
@@ -74,6 +73,12 @@ func (u *unit) unsettledClasses() map[string]bool {
 			unsettled[effectClass(in)] = true
 		}
 	}
+	if u.guessed {
+		// Several passes may have copied a call and then inlined some of the copies.
+		for _, f := range u.frames[1:] {
+			unsettled[effectClass(f.call)] = true
+		}
+	}
 	for _, in := range u.after.instrs {
 		a, class := u.at(u.after.point(in)), effectClass(in)
 		if a.origin == nowhere {
@@ -123,7 +128,7 @@ func (u *unit) stayed(b *place) bool {
 	near := a.in.Block.Instrs[max(at-nearest, 0):min(at+nearest, len(a.in.Block.Instrs))]
 	return u.counterpart(a.in.Block) == b.in.Block || !u.shallower(b, a) && slices.ContainsFunc(near, func(in *ir.Instr) bool {
 		other := u.at(u.after.point(in))
-		return other.same && u.at(other.origin).in.Block == b.in.Block &&
+		return other != a && other.same && u.at(other.origin).in.Block == b.in.Block &&
 			(in.Op == ir.OpPhi || in.Op == ir.OpStore || isRealCall(in) && !u.removable(u.step.After, in))
 	})
 }

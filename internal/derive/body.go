@@ -183,6 +183,12 @@ func (b *body) invariant(v ir.Value, loop *cfg.Loop) bool {
 	return b.expands(in) && !slices.ContainsFunc(in.Args, func(arg ir.Value) bool { return !b.invariant(arg, loop) })
 }
 
+// leavesLoop reports whether a terminator can leave the innermost loop around it.
+func (b *body) leavesLoop(term *ir.Instr) bool {
+	loop := b.loops().Of(term.Block)
+	return loop != nil && slices.ContainsFunc(term.Blocks, func(succ *ir.Block) bool { return !loop.Contains(succ) })
+}
+
 // leavesOf returns the instructions from which the term of a value is computed.
 func leavesOf(b *body, v ir.Value) (leaves []*ir.Instr) {
 	for stack := []ir.Value{v}; len(stack) > 0; {

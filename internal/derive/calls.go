@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -51,6 +52,7 @@ func (d *deriver) account(name string) *account {
 func (r *relation) bookCalls() {
 	before, after := make(map[string][]linear.Var), make(map[string][]linear.Var)
 	novel, deep, moved := make(map[string]bool), make(map[string]bool), make(map[string]bool)
+	obscure := r.guessed && r.mayHideInlining()
 	for _, p := range slices.Sorted(maps.Keys(r.calls)) {
 		call := r.at(p)
 		name := call.in.CalleeName()
@@ -61,7 +63,7 @@ func (r *relation) bookCalls() {
 			}
 		case !r.isAfter(p):
 			before[name] = append(before[name], r.calls[p]...)
-			deep[name] = deep[name] || call.frame.dead || r.removable(r.step.Before, call.in)
+			deep[name] = deep[name] || call.frame.dead || obscure || r.removable(r.step.Before, call.in)
 			r.dropCallbacks(call)
 		case call.origin == nowhere:
 			after[name], novel[name] = append(after[name], r.calls[p]...), true
@@ -73,7 +75,7 @@ func (r *relation) bookCalls() {
 			}
 			if !call.anchor {
 				after[was] = append(after[was], r.calls[p]...)
-				novel[was] = novel[was] || hasAttr(r.step.After, call.in, "speculatable") || r.caution > allEffects
+				novel[was] = novel[was] || hasAttr(r.step.After, call.in, "speculatable") || r.caution > allEffects || obscure
 				moved[was] = moved[was] || origin.frame == r.root && origin.images == 1 && !r.stayed(origin)
 			}
 		}
@@ -81,6 +83,9 @@ func (r *relation) bookCalls() {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
+		if name == "" && obscure && before[name] != nil {
+			r.loseIndirect()
+		}
 		if !defines(r.step.Before, name) && !defines(r.step.After, name) {
 			continue
 		}
@@ -108,6 +113,9 @@ func (r *relation) dropCallbacks(call *place) {
 
 // lose notes calls of a function that were made before the step, and may not be now.
 func (d *deriver) lose(name string, calls linear.Var, deep bool) {
+	if calls != linear.Zero && name == "" && deep {
+		d.loseIndirect()
+	}
 	if calls == linear.Zero || !defines(d.step.Before, name) {
 		return
 	}
@@ -123,6 +131,23 @@ func (d *deriver) lose(name string, calls linear.Var, deep bool) {
 	if deep && !a.deep {
 		a.deep = true
 		d.later(func() { d.dropCalls(a) })
+	}
+}
+
+// loseIndirect allows for calls through a pointer that may not be made now.
+func (d *deriver) loseIndirect() {
+	if d.lostIndirect {
+		return
+	}
+	d.lostIndirect = true
+	if err := d.step.Before.LoadAll(); err != nil {
+		d.err = cmp.Or(d.err, err)
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(AddressTaken(d.step.Before))) {
+		if d.premises.mayRun(name) {
+			d.lose(name, d.system.Var(), true)
+		}
 	}
 }
 

@@ -9,6 +9,9 @@
 package derive
 
 import (
+	"maps"
+	"sort"
+
 	"weighbridge/internal/derive/linear"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/lineage"
@@ -25,8 +28,10 @@ type inputs struct {
 	bodies     map[bodyKey]*body
 	callTraits map[callKey]callTraits
 	sizes      *ir.Layout
-	probing    bool  // the step changed nothing, and only holds the premises against the facts
-	err        error // the first body that could not be parsed
+	walked     []string // the functions that the first attempt walked
+	guessing   bool     // the optimiser gave no origins
+	probing    bool     // the step changed nothing, and only holds the premises against the facts
+	err        error    // the first body that could not be parsed
 }
 
 type bodyKey struct {
@@ -37,16 +42,17 @@ type bodyKey struct {
 // deriver builds the equations of one step.
 type deriver struct {
 	*inputs
-	caution   caution
-	system    *linear.System
-	sums      map[string]linear.Var
-	premiseOf map[linear.Var]profile.Site
-	notes     map[*ir.Instr]string // the fact that settles a site after the step
+	distrusted map[string]bool // by the name after the step
+	system     *linear.System
+	sums       map[string]linear.Var
+	premiseOf  map[linear.Var]profile.Site
+	notes      map[*ir.Instr]string // the fact that settles a site after the step
 
-	accounts map[string]*account
-	names    []string // of the accounts, in order
-	dropped  map[string]*flows
-	pending  []func()
+	accounts     map[string]*account
+	names        []string // of the accounts, in order
+	dropped      map[string]*flows
+	lostIndirect bool
+	pending      []func()
 
 	transfers []transfer
 	moved     map[transfer][]linear.Var
@@ -71,22 +77,55 @@ func deriveStep(s *step.Step, premises Premises, probing bool) (*Result, error) 
 	for _, change := range s.Changes {
 		if change.After != nil {
 			in.changes[change.After.Name] = change
+			in.guessing = in.guessing || change.Origins == nil
 		}
 	}
-	for caution := allEffects; ; caution++ {
-		d := &deriver{
-			inputs: in, caution: caution, system: linear.New(), sums: map[string]linear.Var{}, premiseOf: map[linear.Var]profile.Site{},
-			notes: map[*ir.Instr]string{}, accounts: map[string]*account{}, dropped: map[string]*flows{},
-			moved: map[transfer][]linear.Var{}, entries: map[transfer]linear.Var{}, absorbed: map[transfer]bool{},
+	d, solved := in.attempt(nil)
+	if !solved && !probing {
+		d, solved = in.distrust()
+	}
+	if in.err != nil {
+		return nil, in.err
+	}
+	return newResult(d, solved), nil
+}
+
+// attempt builds and solves the equations. Only flow bounds the distrusted functions.
+func (in *inputs) attempt(distrusted map[string]bool) (d *deriver, solved bool) {
+	d = &deriver{
+		inputs: in, distrusted: distrusted, system: linear.New(), sums: map[string]linear.Var{}, premiseOf: map[linear.Var]profile.Site{},
+		notes: map[*ir.Instr]string{}, accounts: map[string]*account{}, dropped: map[string]*flows{},
+		moved: map[transfer][]linear.Var{}, entries: map[transfer]linear.Var{}, absorbed: map[transfer]bool{},
+	}
+	return d, d.solve()
+}
+
+// distrust deals with equations that have no solution. Something taken for granted about some function
+// is false, and nothing says what, so that function is found by halving and nothing about it is believed.
+func (in *inputs) distrust() (d *deriver, solved bool) {
+	const mostSought = 4
+	suspects, culprits := in.walked, map[string]bool{}
+	trusting := func(n int) (*deriver, bool) {
+		distrusted := maps.Clone(culprits)
+		for _, name := range suspects[n:] {
+			distrusted[name] = true
 		}
-		solved := d.solve()
-		if in.err != nil {
-			return nil, in.err
-		}
-		if solved || caution == flowOnly || probing {
-			return newResult(d, solved), nil
+		return in.attempt(distrusted)
+	}
+	if d, solved = trusting(0); !solved {
+		return d, false
+	}
+	for len(suspects) > 1 && len(culprits) < mostSought {
+		first := sort.Search(len(suspects)-1, func(i int) bool {
+			_, solved := trusting(i + 1)
+			return !solved
+		})
+		culprits[suspects[first]], suspects = true, suspects[first+1:]
+		if rest, solved := trusting(len(suspects)); solved {
+			return rest, true
 		}
 	}
+	return trusting(0)
 }
 
 func (in *inputs) body(m *ir.Module, name string) *body {

@@ -135,6 +135,41 @@ func TestContradictoryPremisesBoundNothing(t *testing.T) {
 	}
 }
 
+func TestAFunctionThatCannotBeFollowedLeavesTheOthersAlone(t *testing.T) {
+	const text = `define void @NAME(i32 %x) {
+entry:
+  %low = icmp ult i32 %x, 5
+  br i1 %low, label %yes, label %exit
+yes:
+  %lower = icmp ult i32 %x, 9
+  NEW
+  br i1 %lower, label %exit, label %no
+no:
+  br label %exit
+exit:
+  ret void
+}
+`
+	var before, after strings.Builder
+	names := []string{"f", "g", "h"}
+	for _, name := range names {
+		before.WriteString(strings.NewReplacer("NAME", name, "NEW", "").Replace(text))
+		after.WriteString(strings.NewReplacer("NAME", name, "NEW", "%pick = select i1 %low, i32 %x, i32 0").Replace(text))
+	}
+	s := edit(t, before.String(), after.String())
+	for _, name := range names[1:] {
+		s.Changes = append(s.Changes, step.Change{Before: s.Before.Func(name), After: s.After.Func(name)})
+	}
+	// No number is below 5 and not below 9.
+	result := mustDerive(t, s, derive.Measured(profile.ModuleCounts{"f": {10, 7, 3, 7, 0}, "g": {10, 7, 3, 4, 3}, "h": {10, 7, 3, 7, 0}}, nil))
+	for _, name := range names {
+		bounds, fits := result.Bounds(profile.Sites(s.After.Func(name))[2]), name != "g"
+		if bounds.Narrow(0.05) != fits || (result.Limit(name) == "") != fits {
+			t.Errorf("@%s has the limit %q and the bounds %v", name, result.Limit(name), bounds.Counts)
+		}
+	}
+}
+
 func TestAGlobalThatOthersCanWriteIsNoFact(t *testing.T) {
 	const text = `@g = LINKAGE global TYPE
 declare void @other(ptr)

@@ -53,6 +53,12 @@ func (d *deriver) relate(u *unit, entry linear.Var) {
 
 // build walks the unit's product. It leaves none if the sides cannot be walked together.
 func (u *unit) build() Limit {
+	if u.distrusted[u.after.Name] {
+		return Contradictory
+	}
+	if u.distrusted == nil {
+		u.walked = append(u.walked, u.after.Name)
+	}
 	if u.interchanged() {
 		return ""
 	}
@@ -61,7 +67,10 @@ func (u *unit) build() Limit {
 			u.trust(u.after.point(in))
 		}
 	}
-	for ; u.caution < flowOnly; u.caution++ {
+	if u.guessed && !u.credible() {
+		return ""
+	}
+	for ; u.caution <= noEffects; u.caution++ {
 		u.findAnchors()
 		if slices.ContainsFunc(u.places, func(p place) bool { return p.in != nil && !p.anchor && returnsTwice(p.in) }) {
 			return ""
@@ -247,7 +256,7 @@ func (d *deriver) relateLoosely(u *unit, entry linear.Var) {
 	for _, f := range u.frames {
 		for _, in := range f.instrs {
 			if b := u.at(f.point(in)); isRealCall(in) && !b.jumps && f.mayRun(in.Block) {
-				deep := f.dead || d.removable(d.step.Before, in)
+				deep := f.dead || u.guessed || d.removable(d.step.Before, in)
 				if inner := f.inner[in]; inner != nil {
 					d.lose(inner.Name, d.system.Var(), deep)
 				} else if deep || b.images == 0 || u.at(b.image).in.CalleeName() != in.CalleeName() {
@@ -258,7 +267,7 @@ func (d *deriver) relateLoosely(u *unit, entry linear.Var) {
 	}
 	for _, in := range u.after.instrs {
 		a := u.at(u.after.point(in))
-		if isRealCall(in) && (a.origin == nowhere || u.at(a.origin).in.CalleeName() != in.CalleeName() || hasAttr(d.step.After, in, "speculatable")) {
+		if isRealCall(in) && (u.guessed || a.origin == nowhere || u.at(a.origin).in.CalleeName() != in.CalleeName() || hasAttr(d.step.After, in, "speculatable")) {
 			d.gain(in.CalleeName(), d.system.Var(), true)
 		}
 	}

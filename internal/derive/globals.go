@@ -125,7 +125,7 @@ func (d *deriver) newProgram() *program {
 	p.closed = defines(d.step.After, "main")
 	for _, global := range d.step.After.Globals() {
 		if global.Init != nil {
-			p.escape(global.Init)
+			addGlobals(p.escapes, global.Init)
 		}
 	}
 	result := newResult(d, true)
@@ -155,14 +155,6 @@ func (d *deriver) newProgram() *program {
 	return p
 }
 
-func (p *program) escape(c *ir.Const) {
-	c.Walk(func(c *ir.Const) {
-		if c.Kind == ir.GlobalConst {
-			p.escapes[c.Name] = true
-		}
-	})
-}
-
 func (p *program) note(b *body, in *ir.Instr) {
 	operands := in.Args
 	if name := in.CalleeName(); name != "" {
@@ -172,8 +164,6 @@ func (p *program) note(b *body, in *ir.Instr) {
 		p.users[name], operands = append(p.users[name], b), operands[:len(operands)-1]
 	}
 	for _, operand := range operands {
-		if c, isConst := operand.(*ir.Const); isConst {
-			p.escape(c)
-		}
+		addGlobals(p.escapes, operand)
 	}
 }

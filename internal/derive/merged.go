@@ -87,8 +87,8 @@ func (d *deriver) followDeleted(before *body) {
 			return
 		}
 	}
-	if a.uses == nil || !ir.IsLocal(before.Linkage()) {
-		d.lose(a.name, d.system.Var(), declared)
+	if a.uses == nil || !ir.IsLocal(before.Linkage()) || d.guessing {
+		d.lose(a.name, d.system.Var(), declared || d.guessing)
 	}
 }
 

@@ -97,9 +97,7 @@ func (w *walker) proceed(t *trail, f *frame, rest []*ir.Instr) point {
 		here := w.at(p)
 		rest = rest[1:]
 		w.work--
-		if here.origin != nowhere {
-			w.trace = append(w.trace, here.origin)
-		}
+		w.trace = append(w.trace, p)
 		if in.Call != nil && !isIntrinsic(in) && w.counted(here) {
 			w.tallies = append(w.tallies, tally{point: p})
 		}

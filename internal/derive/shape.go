@@ -18,6 +18,8 @@ type shape struct {
 	// reshaped says that the loop was copied, turned or given another start, so
 	// that the first visit to a site after the step need not be the first before it.
 	reshaped bool
+	// restarted says that a counter of the loop now starts at another value.
+	restarted bool
 	// strided says that one trip after the step may make several of those before it.
 	strided bool
 	// shared says that the first trips are now made by another loop, perhaps several at a time.
@@ -44,10 +46,10 @@ func (u *unit) shapeOf(f *frame, loop *cfg.Loop) shape {
 	s = shape{loop: loop}
 	for _, phi := range loop.Header.Phis() {
 		restarted, strided := u.inductionChanged(f, loop, phi)
-		s.reshaped, s.strided = s.reshaped || restarted || strided, s.strided || strided
-		s.shared = s.shared || restarted && u.addsLoops()
+		s.restarted, s.strided = s.restarted || restarted, s.strided || strided
 	}
-	s.reshaped = s.reshaped || u.copied(f, loop) || u.turned(f, loop)
+	s.shared = s.restarted && u.addsLoops()
+	s.reshaped = s.restarted || s.strided || u.copied(f, loop) || u.turned(f, loop)
 	if u.shapes == nil {
 		u.shapes = make(map[loopKey]shape)
 	}
@@ -95,7 +97,11 @@ func (u *unit) turned(f *frame, loop *cfg.Loop) bool {
 	if !f.isSite(test.in) || test.images == 0 || slices.Contains(loop.Latches, loop.Header) {
 		return false
 	}
-	block := u.at(test.image).in.Block
+	image := u.at(test.image)
+	if image.same && !u.guessed && u.shallower(test, image) {
+		return false // the loop is no more
+	}
+	block := image.in.Block
 	now := u.after.loops().Of(block)
 	return now != nil && (now.Header != block || slices.Contains(now.Latches, block))
 }

@@ -198,10 +198,10 @@ func (u *unit) widened(b, a *place) bool {
 // exitsAlike reports whether a branch with a rewritten condition, if it leaves a
 // loop, does so on the same trip. A loop's trips are a pass's to change.
 func (u *unit) exitsAlike(b, a *place) bool {
-	loop := b.frame.loops().Of(b.in.Block)
-	if loop == nil || loop.Contains(b.in.Blocks[0]) && loop.Contains(b.in.Blocks[1]) {
+	if !b.frame.leavesLoop(b.in) {
 		return true
 	}
+	loop := b.frame.loops().Of(b.in.Block)
 	before, after := u.sameComparison(b, a)
 	now := u.after.loops().Of(a.in.Block)
 	if now == nil || !a.same && b.frame == u.root || u.shallower(b, a) || u.shapeAt(a.origin).reshaped || len(now.Children) != len(loop.Children) {

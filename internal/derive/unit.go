@@ -94,7 +94,7 @@ type unit struct {
 const mostExpanded = 3000
 
 func (d *deriver) newUnit(source, target *body, origins []step.Origin, guessed bool) *unit {
-	u := &unit{deriver: d, caution: d.caution, guessed: guessed}
+	u := &unit{deriver: d, guessed: guessed}
 	u.places = make([]place, 0, len(source.instrs)+len(source.Params)+len(target.instrs)+len(target.Params))
 	u.after = u.newFrame(target, nil, nil)
 	u.root = u.newFrame(source, nil, nil)
@@ -248,8 +248,8 @@ func (u *unit) mayHaveMerged(call *ir.Instr) bool {
 		return true
 	}
 	for _, other := range others {
-		tree := u.root.dominators()
-		if u.at(u.root.point(other)).images > 0 && !tree.Dominates(other.Block, call.Block) && !tree.Dominates(call.Block, other.Block) {
+		tree, left := u.root.dominators(), u.at(u.root.point(other))
+		if left.images > 0 && (!u.stayed(left) || !tree.Dominates(other.Block, call.Block) && !tree.Dominates(call.Block, other.Block)) {
 			return true
 		}
 	}

@@ -3,7 +3,6 @@ package derive
 import (
 	"slices"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/derive/symbolic"
 	"weighbridge/internal/ir"
 )
@@ -31,7 +30,7 @@ type walker struct {
 	from, budget   int // the node being left, and how many more paths may leave it in step
 	tallies        []tally
 	selects        []choice
-	trace          []point // the origins of what has run after the step
+	trace          []point // what has run, on both sides
 	visits, forked []int32
 
 	work     int
@@ -152,25 +151,6 @@ func (w *walker) explore(t trail) {
 	}
 }
 
-// await moves on from a trusted site after the step.
-func (w *walker) await(t trail) {
-	origin := w.at(t.after).origin
-	s := w.shapeAt(origin)
-	switch {
-	case t.before == origin && w.aligned(t, s):
-		w.meet(t, false)
-	case t.before == origin:
-		t.met = nowhere
-		w.moveAlone(t, t.before)
-	case s.reshaped && w.visits[origin] > 0 && (!w.decides(t.before) || !w.inLoop(t.before, w.at(origin).frame, s.loop)):
-		w.moveAlone(t, t.after)
-	case w.decides(t.before):
-		w.moveAlone(t, t.before)
-	default:
-		w.disagree(t)
-	}
-}
-
 // disagree drops a path on which the sides do different things.
 func (w *walker) disagree(t trail) {
 	if from := w.nodes[w.from]; from.kind == decided && w.at(from.after).in.Op == ir.OpSwitch {
@@ -179,41 +159,6 @@ func (w *walker) disagree(t trail) {
 		}
 	}
 	w.stuck = w.stuck || w.naming == inStep && w.unguessed(t) && t.failures == 0 && (t.before < 0 || w.at(t.before).images > 0)
-}
-
-func (u *unit) inLoop(p point, f *frame, loop *cfg.Loop) bool {
-	if p < 0 {
-		return false
-	}
-	in := u.at(p).frame.lift(u.at(p).in, f)
-	return in != nil && loop.Contains(in.Block)
-}
-
-// aligned reports whether the two sites of a pair, in a loop of the given shape, are on the same trip of it.
-func (w *walker) aligned(t trail, s shape) bool {
-	if !s.reshaped || w.sameTest(t) {
-		return true
-	}
-	if !w.inLoop(t.met, w.at(t.before).frame, s.loop) || s.strided && t.met == t.before {
-		return false
-	}
-	since := slices.Clone(w.trace[t.metAt:])
-	since = slices.DeleteFunc(since, func(p point) bool { return !w.inLoop(p, w.at(t.before).frame, s.loop) })
-	slices.Sort(since)
-	ran := len(since)
-	return len(slices.Compact(since)) == ran
-}
-
-// sameTest reports whether the two sites of a pair test the same values. Equal constant outcomes do not show that.
-func (w *walker) sameTest(t trail) bool {
-	b, a := w.at(t.before), w.at(t.after)
-	was, _ := w.term(b.frame, b.in.Args[0]).Plain()
-	is, _ := w.term(a.frame, a.in.Args[0]).Plain()
-	if _, isConst := w.table.Value(was); !isConst {
-		return was == is
-	}
-	before, after := w.sameComparison(b, a)
-	return after != nil && w.term(b.frame, before.Args[0]) == w.term(a.frame, after.Args[0]) && w.term(b.frame, before.Args[1]) == w.term(a.frame, after.Args[1])
 }
 
 // meet lets the two sites of a pair decide together.

@@ -1,6 +1,10 @@
 package lineage
 
-import "weighbridge/internal/ir"
+import (
+	"slices"
+
+	"weighbridge/internal/ir"
+)
 
 // matcher pairs the instructions after a step with those before it, surest first.
 type matcher struct {
@@ -18,7 +22,7 @@ func newMatcher(after *ir.Function) *matcher {
 
 func alike(a, b *ir.Instr) bool {
 	return a.Op == b.Op && a.Typ.Equal(b.Typ) && a.CalleeName() == b.CalleeName() &&
-		(a.Op != ir.OpBr || len(a.Blocks) == len(b.Blocks))
+		(a.Op != ir.OpBr || len(a.Blocks) == len(b.Blocks)) && (a.Op != ir.OpExtractValue || slices.Equal(a.Indices, b.Indices))
 }
 
 // pair takes in for old itself, or for a copy of it, unless either is spoken for.

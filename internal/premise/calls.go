@@ -131,33 +131,9 @@ func calledInText(called map[string]derive.Interval, name string) bool {
 
 // Exposed returns the functions that can be entered other than by a direct call in m, whose bodies are loaded.
 func Exposed(m *ir.Module) map[string]bool {
-	exposed := map[string]bool{}
-	expose := func(c *ir.Const) {
-		if c.Kind == ir.GlobalConst {
-			exposed[c.Name] = true
-		}
-	}
-	for _, g := range m.Globals() {
-		if g.Init != nil {
-			g.Init.Walk(expose)
-		}
-	}
+	exposed := derive.AddressTaken(m)
 	for _, f := range m.Funcs() {
 		exposed[f.Name] = exposed[f.Name] || !ir.IsLocal(f.Linkage())
-		for _, extra := range f.Extras {
-			extra.Value.Walk(expose)
-		}
-		for in := range f.Instrs() {
-			operands := in.Args
-			if in.CalleeName() != "" {
-				operands = operands[:len(operands)-1]
-			}
-			for _, operand := range operands {
-				if c, isConst := operand.(*ir.Const); isConst {
-					c.Walk(expose)
-				}
-			}
-		}
 	}
 	return exposed
 }
