@@ -64,7 +64,7 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 	if err := c.reports.prepare(cmd, inputs); err != nil {
 		return err
 	}
-	c.text.Reduce = c.reduceCommand(cmd, inputs, programArgs)
+	c.text.Reduce = c.reduceCommand(inputs, programArgs)
 	result, err := c.check(cmd, inputs, programArgs)
 	if result == nil {
 		return err
@@ -157,7 +157,7 @@ func (c *checkCommand) print(cmd *cobra.Command, result *check.Report, counted [
 }
 
 // reduceCommand returns a function that spells the command which reduces a finding of this check.
-func (c *checkCommand) reduceCommand(cmd *cobra.Command, inputs, programArgs []string) func(*check.Finding) string {
+func (c *checkCommand) reduceCommand(inputs, programArgs []string) func(*check.Finding) string {
 	if c.after != "" || c.noRun.given() || slices.Contains(inputs, "-") {
 		return nil
 	}
