@@ -25,7 +25,9 @@ func (w *walker) cross(t *trail, f *frame, from, to *ir.Block) []*ir.Instr {
 		w.scratch = append(w.scratch, w.term(f, value))
 	}
 	for i, phi := range phis {
-		w.bind(f.point(phi), w.scratch[i])
+		if !f.expands(phi) { // one that does would keep the binding into the next trip
+			w.bind(f.point(phi), w.scratch[i])
+		}
 	}
 	if len(phis) > 0 && len(phis[0].Args) > 1 {
 		t.joins[w.side(f.base)] = edge{from, to}

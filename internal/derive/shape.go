@@ -18,8 +18,6 @@ type shape struct {
 	// reshaped says that the loop was copied, turned or given another start, so
 	// that the first visit to a site after the step need not be the first before it.
 	reshaped bool
-	// restarted says that a counter of the loop now starts at another value.
-	restarted bool
 	// strided says that one trip after the step may make several of those before it.
 	strided bool
 	// shared says that the first trips are now made by another loop, perhaps several at a time.
@@ -46,10 +44,10 @@ func (u *unit) shapeOf(f *frame, loop *cfg.Loop) shape {
 	s = shape{loop: loop}
 	for _, phi := range loop.Header.Phis() {
 		restarted, strided := u.inductionChanged(f, loop, phi)
-		s.restarted, s.strided = s.restarted || restarted, s.strided || strided
+		s.reshaped, s.strided = s.reshaped || restarted || strided, s.strided || strided
+		s.shared = s.shared || restarted && u.addsLoops()
 	}
-	s.shared = s.restarted && u.addsLoops()
-	s.reshaped = s.restarted || s.strided || u.copied(f, loop) || u.turned(f, loop)
+	s.reshaped = s.reshaped || u.copied(f, loop) || u.turned(f, loop)
 	if u.shapes == nil {
 		u.shapes = make(map[loopKey]shape)
 	}

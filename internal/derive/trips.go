@@ -18,7 +18,7 @@ func (w *walker) await(t trail) {
 	case t.before == origin && w.aligned(t, s):
 		w.meet(t, false)
 	case t.before == origin:
-		if !s.restarted && !s.strided && !w.ahead(origin, s.loop) {
+		if !w.ahead(origin, s.loop) {
 			// Nothing tells whether the step did away with this test, so both must be allowed for.
 			t.splits++
 			w.fork(func() { w.meet(t, true) })
@@ -28,10 +28,21 @@ func (w *walker) await(t trail) {
 	case s.reshaped && w.visits[origin] > 0 && (!w.decides(t.before) || !w.inLoop(t.before, w.at(origin).frame, s.loop)):
 		w.moveAlone(t, t.after)
 	case w.decides(t.before):
+		if w.mayBeBorrowed(t) {
+			t.splits++
+			w.fork(func() { w.moveAlone(t, t.after) })
+		}
 		w.moveAlone(t, t.before)
 	default:
 		w.disagree(t)
 	}
+}
+
+// mayBeBorrowed reports whether the site after the step may be a new test with the condition and the origin of
+// an old one. The sign is that, to reach that origin, the other side would have to pass a test that is still needed.
+func (w *walker) mayBeBorrowed(t trail) bool {
+	a := w.at(t.after)
+	return !a.same && w.at(a.origin).frame == w.root && w.at(t.before).paired && len(w.options(t.before)) > 1
 }
 
 func (u *unit) inLoop(p point, f *frame, loop *cfg.Loop) bool {
