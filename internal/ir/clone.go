@@ -80,3 +80,12 @@ func (f *Function) cloneHeader() *Function {
 	}
 	return clone
 }
+
+// Unloaded returns a function equal to f that holds only its text, which is
+// several times smaller than a parsed body. An edited function is returned as it is.
+func (f *Function) Unloaded() *Function {
+	if f.state != asRead || f.source.text == "" {
+		return f
+	}
+	return f.cloneHeader()
+}

@@ -27,6 +27,9 @@ type Function struct {
 	load     sync.Once
 	loadErr  error
 	numInstr int
+
+	findLines sync.Once
+	lineEnds  []int32 // offsets in source.text; see Line
 }
 
 // Extra is a keyword and a constant in a function's header.

@@ -173,9 +173,11 @@ func (p *parser) wordConst(t *Type) *Const {
 		p.punctuation('(')
 		c.Kind, c.Name = BlockConst, p.globalName()
 		p.punctuation(',')
-		c.Block = Unquote(p.expect(localToken, "a block")[1:])
-		p.punctuation(')')
-		return c
+		spelling := p.expect(localToken, "a block")[1:]
+		c.Block = Unquote(spelling)
+		if p.punctuation(')'); !isNumber(c.Block) || spelling == c.Block { // else only the text tells the name "7" from the number
+			return c
+		}
 	case "dso_local_equivalent", "no_cfi":
 		p.next()
 		c.Kind, c.Name = GlobalConst, p.globalName()

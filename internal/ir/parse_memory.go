@@ -1,7 +1,5 @@
 package ir
 
-import "strconv"
-
 func (p *bodyParser) memoryAccess(in *Instr) {
 	if in.Op != OpFence {
 		in.Flags = p.wordsBeforeType()
@@ -13,8 +11,7 @@ func (p *bodyParser) memoryAccess(in *Instr) {
 		}
 		in.Tail = p.tail(p.previousEnd)
 		text, _ := Words(in.Tail).Value("addrspace")
-		space, _ := strconv.Atoi(text)
-		in.Typ = pointerTo(in.Elem, space, p.typed)
+		in.Typ = pointerTo(in.Elem, p.scope.addrSpace(text), p.typed)
 		return
 	case OpGEP:
 		p.elementPointer(in)

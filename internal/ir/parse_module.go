@@ -213,6 +213,7 @@ func (p *moduleParser) directive() {
 			p.module.Triple = value
 		case "datalayout":
 			p.module.DataLayout = value
+			p.scope.nameAddrSpaces(value)
 		}
 	case p.kind == '^', p.atWord("module"), p.atWord("uselistorder"), p.atWord("uselistorder_bb"), p.atNewDirective():
 		p.skipLine()
@@ -319,10 +320,9 @@ func (p *moduleParser) nodeDefinition() int {
 }
 
 func (p *moduleParser) namedNode() *NamedNode {
-	at := p.start
 	named := &NamedNode{Name: p.token()[1:]}
-	if !p.extending && p.module.Named(named.Name) != nil {
-		p.failRedefined(at, "!"+named.Name)
+	if earlier := p.module.Named(named.Name); earlier != nil && !p.extending { // a second line adds to the first
+		named.Nodes = earlier.Nodes
 	}
 	p.next()
 	p.punctuation('=')

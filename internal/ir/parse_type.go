@@ -107,8 +107,10 @@ func (p *parser) addrSpace() int {
 		return 0
 	}
 	p.punctuation('(')
-	space := 0
-	if !p.accept(stringToken) { // "A", "G" and "P" name the data layout's spaces
+	var space int
+	if p.kind == stringToken {
+		space = p.scope.addrSpace(p.expect(stringToken, "a name"))
+	} else {
 		space = p.count("an address space")
 	}
 	p.punctuation(')')

@@ -11,7 +11,7 @@ type importer struct {
 	home *Scope // whose numbers stand; nil in a compacted module
 
 	types, comdats, groups strings.Builder
-	defined                map[entityKey]bool // types and comdats
+	defined                map[entityKey]bool // types, comdats and named metadata
 	homeNodes, homeGroups  map[int]bool
 	nextNode, nextGroup    int
 	groupNumbers           map[Words]string
@@ -48,12 +48,13 @@ func (x *importer) definesAllOf(scope *Scope) bool {
 	return x.home != nil && scope == x.home && !scope.extended()
 }
 
-// verbatim copies text that was read in the given scope.
-func (x *importer) verbatim(out *strings.Builder, text string, scope *Scope) {
+// verbatim copies the text of a symbol that was read in the given scope.
+func (x *importer) verbatim(out *strings.Builder, text string, scope *Scope, comdat func() string) {
 	if x.definesAllOf(scope) {
 		out.WriteString(text)
 		return
 	}
+	x.needComdat(scope, comdat())
 	x.relocate(out, text, scope, nil)
 }
 

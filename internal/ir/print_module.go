@@ -34,20 +34,20 @@ type modulePrinter struct {
 }
 
 func (p *modulePrinter) function(f *Function) {
-	p.needComdat(f.Scope, f.Comdat())
 	if f.verbatim() {
-		p.verbatim(&p.out, f.source.text, f.Scope)
+		p.verbatim(&p.out, f.source.text, f.Scope, f.Comdat)
 		return
 	}
+	p.needComdat(f.Scope, f.Comdat())
 	p.rendered(&p.out, f.Scope, func(w *writer) { w.function(f) })
 }
 
 func (p *modulePrinter) global(g *Global) {
-	p.needComdat(g.Scope, g.Comdat())
 	if g.source.text != "" {
-		p.verbatim(&p.out, g.source.text, g.Scope)
+		p.verbatim(&p.out, g.source.text, g.Scope, g.Comdat)
 		return
 	}
+	p.needComdat(g.Scope, g.Comdat())
 	p.rendered(&p.out, g.Scope, func(w *writer) { w.global(g) })
 }
 
@@ -184,12 +184,14 @@ func (p *modulePrinter) placedEntity(e entity) {
 			p.global(g)
 		}
 	case namedNodeEntity:
-		if named := m.Named(e.name); named != nil {
-			if p.out.WriteString(e.source.lead); named.source.text != "" {
-				p.out.WriteString(named.source.text)
-			} else {
-				p.namedNode(named)
-			}
+		switch named, key := m.Named(e.name), (entityKey{e.kind, e.name}); {
+		case named == nil:
+		case named.source.text != "":
+			p.out.WriteString(e.source.lead + e.source.text)
+		case !p.defined[key]: // it may have been read from several lines
+			p.defined[key] = true
+			p.out.WriteString(e.source.lead)
+			p.namedNode(named)
 		}
 	default:
 		p.out.WriteString(e.source.lead)

@@ -62,6 +62,29 @@ func TestEveryFormRoundTrips(t *testing.T) {
 	checkRoundTrip(t, testkit.Tool(t, "opt"), testkit.ReadFile(t, "internal/ir/testdata/forms.ll"))
 }
 
+func TestFormsThatOnlyPeopleWriteRoundTrip(t *testing.T) {
+	const text = `target datalayout = "A5-G1-p2(flat):32:32"
+@g = addrspace("G") global ptr blockaddress(@f, %"7")
+define ptr addrspace(5) @f(ptr addrspace("flat") %p) {
+  %a = alloca i8, addrspace("A")
+  store i8 0, ptr addrspace(2) %p
+  br label %"7"
+"7":
+  ret ptr addrspace(5) %a
+}
+!list = !{!0}
+!list = !{!1}
+!0 = !{}
+!1 = !{null}
+`
+	checkRoundTrip(t, testkit.Tool(t, "opt"), text)
+	m := testkit.Parse(t, text)
+	m.SetNamed("list", m.Named("list").Nodes[1:])
+	if got := m.String(); strings.Count(got, "!list") != 1 || !strings.Contains(got, "!list = !{!1}") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestTypedPointersRoundTrip(t *testing.T) {
 	text := testkit.Run(t, "clang-16", "-Xclang", "-no-opaque-pointers", "-g", "-O1", "-S", "-emit-llvm", "-o", "-",
 		testkit.Path(t, "internal/ir/testdata/program.cpp"))
@@ -161,6 +184,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(part))
 	}
 	f.Add([]byte("; only a comment\n"))
+	f.Add([]byte("@lacksItsComdat = global i8 0, comdat"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if _, err := ir.Read("fuzz.ll", data); err != nil {
 			_ = err.Error()

@@ -16,15 +16,16 @@ type Scope struct {
 	comdats  map[string]string // the selection kind
 	groups   map[int]Words
 	nodes    map[int]*Node
-	typed    bool      // pointers are written i8*, as up to LLVM 14
-	grown    bool      // it holds more than the first text defined
-	memos    sync.Pool // of *memo
+	spaces   map[string]int // the address spaces that the data layout names
+	typed    bool           // pointers are written i8*, as up to LLVM 14
+	grown    bool           // it holds more than the first text defined
+	memos    sync.Pool      // of *memo
 }
 
 func newScope() *Scope {
 	return &Scope{
 		types: map[string]*Type{}, typeText: map[string]string{}, comdats: map[string]string{},
-		groups: map[int]Words{}, nodes: map[int]*Node{},
+		groups: map[int]Words{}, nodes: map[int]*Node{}, spaces: map[string]int{},
 	}
 }
 
@@ -51,6 +52,28 @@ func (s *Scope) Type(name string) *Type {
 func (s *Scope) Node(number int) *Node {
 	node, _ := lookUp(s, s.nodes, number)
 	return node
+}
+
+// nameAddrSpaces notes the spaces of a data layout: A5 makes "A" stand for 5, and p1(global):64:64 "global" for 1.
+func (s *Scope) nameAddrSpaces(dataLayout string) {
+	for part := range strings.SplitSeq(dataLayout, "-") {
+		number, name, named := strings.Cut(strings.TrimLeft(part, "AGPp"), "(")
+		if space, err := strconv.Atoi(number); err == nil && named {
+			name, _, _ = strings.Cut(name, ")")
+			define(s, s.spaces, name, space)
+		} else if err == nil {
+			define(s, s.spaces, part[:1], space)
+		}
+	}
+}
+
+// addrSpace returns the space that the operand of addrspace(...) stands for: a number, or a name in quotes.
+func (s *Scope) addrSpace(operand string) int {
+	space, err := strconv.Atoi(operand)
+	if err != nil && operand != "" {
+		space, _ = lookUp(s, s.spaces, Unquote(operand))
+	}
+	return space
 }
 
 // TypedPointers reports whether the text writes pointers as i8*.

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -82,17 +83,16 @@ func (f *Function) Line(in *Instr) int {
 	case f.state == rewritten:
 		return 0
 	}
-	return f.source.lineAt(int(in.span.start))
+	f.findLines.Do(func() {
+		end := 0
+		for line := range strings.Lines(f.source.text) {
+			end += len(line)
+			f.lineEnds = append(f.lineEnds, int32(end))
+		}
+	})
+	linesBefore, _ := slices.BinarySearch(f.lineEnds, in.span.start+1)
+	return f.source.line + linesBefore
 }
 
 // TextSize returns the length of the text that f was read from, without parsing it.
 func (f *Function) TextSize() int { return len(f.source.text) }
-
-// Unloaded returns a function equal to f that holds only its text, which is
-// several times smaller than a parsed body. An edited function is returned as it is.
-func (f *Function) Unloaded() *Function {
-	if f.state != asRead || f.source.text == "" {
-		return f
-	}
-	return f.cloneHeader()
-}

@@ -45,6 +45,26 @@ func TestAwkwardForms(t *testing.T) {
 	}
 }
 
+func TestCopiesOfACallShareItsCounts(t *testing.T) {
+	f := optimize(t, testkit.Parse(t, `define void @f(ptr %p) !prof !{!"function_entry_count", i64 10} {
+entry:
+  br label %head
+head:
+  %more = call i1 %p(), !prof !{!"VP", i32 0, i64 40, i64 777, i64 40}
+  br i1 %more, label %body, label %done, !prof !{!"branch_weights", i32 30, i32 10}
+body:
+  store i8 0, ptr %p
+  br label %head
+done:
+  ret void
+}`), "loop-rotate").Func("f")
+	for _, want := range []string{"i64 10, i64 777, i64 10}", "i64 30, i64 777, i64 30}"} {
+		if !strings.Contains(f.String(), want) {
+			t.Errorf("no call has %s:\n%s", want, f)
+		}
+	}
+}
+
 func TestDebugInformationChangesNoCode(t *testing.T) {
 	source := testkit.Path(t, "internal/pass/testdata/sample.c")
 	var code []string

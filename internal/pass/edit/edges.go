@@ -3,7 +3,6 @@ package edit
 import (
 	"slices"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
 )
 
@@ -14,14 +13,11 @@ func (e *Editor) addEdges(b *ir.Block) {
 	}
 }
 
-// dropEdges forgets the edges into b from the blocks for which drop returns
-// true, in b's phis too. drop sees the edges anew for each list, after reset.
-func (e *Editor) dropEdges(b *ir.Block, reset func(), drop func(*ir.Block) bool) {
+// dropEdges forgets the edges into b from the blocks for which drop returns true, in b's phis too.
+func (e *Editor) dropEdges(b *ir.Block, drop func(*ir.Block) bool) {
 	state := &e.blocks[b.Index]
-	reset()
 	state.preds = slices.DeleteFunc(state.preds, drop)
 	for _, phi := range b.Phis() {
-		reset()
 		kept := 0
 		for i, from := range phi.Blocks {
 			if !drop(from) {
@@ -34,16 +30,37 @@ func (e *Editor) dropEdges(b *ir.Block, reset func(), drop func(*ir.Block) bool)
 	e.changed = true
 }
 
-// keepEdges forgets all but n of the edges from pred to b.
+// keepEdges forgets all but the first n of the edges from pred to b.
 func (e *Editor) keepEdges(pred, b *ir.Block, n int) {
-	var seen int
-	e.dropEdges(b, func() { seen = 0 }, func(from *ir.Block) bool {
-		if from != pred {
-			return false
+	state := &e.blocks[b.Index]
+	state.preds = deleteAll(state.preds, laterPlaces(state.preds, pred, n))
+	for _, phi := range b.Phis() {
+		places := laterPlaces(phi.Blocks, pred, n)
+		phi.Args, phi.Blocks = deleteAll(phi.Args, places), deleteAll(phi.Blocks, places)
+	}
+	e.changed = true
+}
+
+// laterPlaces returns where b stands among blocks, but for the first n times.
+func laterPlaces(blocks []*ir.Block, b *ir.Block, n int) (places []int) {
+	for i, other := range blocks {
+		if other == b {
+			places = append(places, i)
 		}
-		seen++
-		return seen > n
-	})
+	}
+	return places[min(n, len(places)):]
+}
+
+// deleteAll removes the elements at the given places, which are in order.
+func deleteAll[T any](list []T, places []int) []T {
+	for gone, place := range places {
+		end := len(list)
+		if gone+1 < len(places) {
+			end = places[gone+1]
+		}
+		copy(list[place-gone:], list[place+1:end])
+	}
+	return list[:len(list)-len(places)]
 }
 
 // renamePred makes the edges from old to b come from another block.
@@ -119,189 +136,6 @@ func CanRedirect(pred *ir.Block) bool {
 	return false
 }
 
-// Pad returns the instruction that makes b an exception handler, or nil.
-func Pad(b *ir.Block) *ir.Instr {
-	if first := b.FirstNonPhi(); first.Op.IsPad() {
-		return first
-	}
-	return nil
-}
-
-// CanSplitPreds reports whether SplitPreds can put a block on the edges from preds to b.
-func CanSplitPreds(b *ir.Block, preds []*ir.Block) bool {
-	return Pad(b) == nil && !slices.ContainsFunc(preds, func(pred *ir.Block) bool { return !CanRedirect(pred) })
-}
-
-// SplitPreds sends all edges from preds to b through a new block, and returns it. The new block
-// gets a phi where the edges bring different values, or one that needsPhi, which may be nil, accepts.
-func (e *Editor) SplitPreds(b *ir.Block, preds []*ir.Block, name string, needsPhi func(ir.Value) bool) *ir.Block {
-	through := e.NewBlock(name, e.blocks[b.Index].prev)
-	moved := make(map[*ir.Block]bool, len(preds))
-	for _, pred := range preds {
-		if !moved[pred] {
-			moved[pred] = true
-			e.SetCount(through, e.Count(through)+e.EdgeCount(pred, b))
-			e.retarget(pred, b, through)
-		}
-	}
-	phis := b.Phis()
-	values := make([]ir.Value, len(phis))
-	for i, phi := range phis {
-		part := &ir.Instr{Op: ir.OpPhi, Typ: phi.Typ, Flags: phi.Flags, Name: Suffixed(phi.Name, phi.Unnamed, ".ph")}
-		for j, from := range phi.Blocks {
-			if moved[from] {
-				part.Args, part.Blocks = append(part.Args, phi.Args[j]), append(part.Blocks, from)
-			}
-		}
-		if values[i] = fold.Simplify(part); values[i] == nil || needsPhi != nil && needsPhi(values[i]) {
-			e.Append(through, part)
-			values[i] = part
-		}
-	}
-	e.dropEdges(b, func() {}, func(from *ir.Block) bool { return moved[from] })
-	jump := Jump(b)
-	jump.Meta = LocationOf(b.Instrs[len(phis)])
-	e.Append(through, jump)
-	for i, phi := range phis {
-		e.AddIncoming(phi, values[i], through)
-	}
-	return through
-}
-
-// SplitEdge puts a new block on the edges from pred to succ. See CanSplitPreds.
-func (e *Editor) SplitEdge(pred, succ *ir.Block, name string) *ir.Block {
-	return e.SplitPreds(succ, []*ir.Block{pred}, name, nil)
-}
-
-// SplitLandingPad gives the edges from preds to the landing pad b a pad of their own, and the
-// other edges another; b becomes an ordinary block that both jump to. rest is nil if there are no others.
-func (e *Editor) SplitLandingPad(b *ir.Block, preds []*ir.Block, name string, needsPhi func(ir.Value) bool) (own, rest *ir.Block) {
-	pad := Pad(b)
-	merged := &ir.Instr{Op: ir.OpPhi, Typ: pad.Typ, Name: pad.Name, Unnamed: pad.Unnamed}
-	split := func(preds []*ir.Block, name string) *ir.Block {
-		through := e.SplitPreds(b, preds, name, needsPhi)
-		copied := pad.Clone()
-		copied.Name = Suffixed(pad.Name, pad.Unnamed, ".split")
-		e.Insert(through, len(through.Instrs)-1, copied)
-		e.Inherit(copied, pad)
-		merged.Args, merged.Blocks = append(merged.Args, copied), append(merged.Blocks, through)
-		return through
-	}
-	own = split(preds, name)
-	if others := slices.DeleteFunc(slices.Clone(e.Preds(b)), func(p *ir.Block) bool { return p == own }); len(others) > 0 {
-		rest = split(others, Suffixed(name, false, ".split-lp"))
-	}
-	e.Insert(b, len(b.Phis()), merged)
-	e.ReplaceUses(pad, merged)
-	e.Remove(pad)
-	return own, rest
-}
-
-// SplitBlock moves the instructions from position at onwards into a new block, which b then jumps to.
-func (e *Editor) SplitBlock(b *ir.Block, at int, name string) *ir.Block {
-	tail := e.NewBlock(name, b)
-	e.SetCount(tail, e.Count(b))
-	tail.Append(b.Instrs[at:]...)
-	b.Instrs = b.Instrs[:at]
-	for _, succ := range Distinct(tail.Succs()) {
-		e.renamePred(succ, b, tail)
-	}
-	jump := Jump(tail)
-	jump.Meta = LocationOf(tail.Instrs[0])
-	e.Append(b, jump)
-	return tail
-}
-
-// IsJump reports whether in is an unconditional branch.
-func IsJump(in *ir.Instr) bool { return in.Op == ir.OpBr && len(in.Blocks) == 1 }
-
-// IsBranch reports whether in is a conditional branch.
-func IsBranch(in *ir.Instr) bool { return in.Op == ir.OpBr && len(in.Blocks) == 2 }
-
-// FoldPhis replaces the phis of a block that has one predecessor by their values.
-func (e *Editor) FoldPhis(b *ir.Block) {
-	phis := slices.Clone(b.Phis())
-	for _, phi := range phis {
-		if phi.Args[0] == ir.Value(phi) {
-			e.SetArg(phi, 0, ir.Poison(phi.Typ))
-		}
-		e.ReplaceUses(phi, phi.Args[0])
-	}
-	e.Remove(phis...)
-}
-
-// MergeIntoPred appends b to its only predecessor, if that only jumps to it, and reports whether it did.
-func (e *Editor) MergeIntoPred(b *ir.Block) bool {
-	preds := e.Preds(b)
-	if len(preds) != 1 || preds[0] == b || !IsJump(preds[0].Term()) || e.Addressed(b) {
-		return false
-	}
-	pred := preds[0]
-	e.FoldPhis(b)
-	jump := pred.Term()
-	e.prependRecords(b.Instrs[0], jump.TakeRecords())
-	jump.Block, pred.Instrs = nil, pred.Instrs[:len(pred.Instrs)-1]
-	pred.Append(b.Instrs...)
-	for _, succ := range Distinct(pred.Succs()) {
-		e.renamePred(succ, b, pred)
-	}
-	e.discard(b)
-	return true
-}
-
-// Bypass removes a block that only jumps, and sends its predecessors to its
-// successor. It does so, and reports true, unless the successor's phis could then not tell the edges apart.
-func (e *Editor) Bypass(b *ir.Block) bool {
-	if b == e.Entry() || e.Addressed(b) || len(b.Instrs) != len(b.Phis())+1 || !IsJump(b.Term()) {
-		return false
-	}
-	succ, preds := b.Succs()[0], slices.Clone(e.Preds(b))
-	if succ == b || len(preds) == 0 || !CanSplitPreds(b, preds) || !e.phisAllowBypass(b, succ, preds) {
-		return false
-	}
-	for _, phi := range succ.Phis() {
-		v := phi.Incoming(b)
-		if inner, ok := v.(*ir.Instr); ok && inner.Block == b {
-			for i, from := range inner.Blocks {
-				e.AddIncoming(phi, inner.Args[i], from)
-			}
-			continue
-		}
-		for _, pred := range preds {
-			e.AddIncoming(phi, v, pred)
-		}
-	}
-	loop := b.Term().Meta.Get("llvm.loop")
-	for _, pred := range Distinct(preds) {
-		e.retarget(pred, b, succ)
-		if loop != nil {
-			e.SetMeta(pred.Term(), "llvm.loop", loop)
-		}
-	}
-	e.removeBlocks(b)
-	return true
-}
-
-func (e *Editor) phisAllowBypass(b, succ *ir.Block, preds []*ir.Block) bool {
-	for _, phi := range b.Phis() {
-		for _, user := range e.Users(phi) {
-			if user.Op != ir.OpPhi || user.Block != succ {
-				return false
-			}
-		}
-		if e.UsedOutside(phi, func(at *ir.Block) bool { return at == b }) {
-			return false
-		}
-	}
-	hasLoopID := b.Term().Meta.Get("llvm.loop") != nil
-	for _, pred := range Distinct(preds) {
-		if len(succ.Phis()) > 0 && slices.Contains(pred.Succs(), succ) || hasLoopID && pred.Term().Meta.Get("llvm.loop") != nil {
-			return false
-		}
-	}
-	return true
-}
-
 // removeBlocks deletes blocks that no other block branches to. What still uses their values gets poison.
 func (e *Editor) removeBlocks(dead ...*ir.Block) {
 	var succs []*ir.Block
@@ -315,7 +149,7 @@ func (e *Editor) removeBlocks(dead ...*ir.Block) {
 	}
 	for _, succ := range Distinct(succs) {
 		if !Removed(succ) {
-			e.dropEdges(succ, func() {}, Removed)
+			e.dropEdges(succ, Removed)
 		}
 	}
 	for _, in := range instrs {

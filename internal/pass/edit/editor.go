@@ -1,10 +1,10 @@
 // Package edit changes functions and remembers where each instruction came from.
 //
 // An [Editor] keeps predecessors, users and origins up to date, so that an edit
-// costs what it touches and not the size of the function. While it is open,
-// Index is only a unique number: of a block until [Editor.Settle], of an
-// instruction until [Editor.Finish]. Operands and successors must be changed
-// through its methods.
+// costs what it touches and not the size of the function: an edge costs as much
+// as its target has ways in. While it is open, Index is only a unique number:
+// of a block until [Editor.Settle], of an instruction until [Editor.Finish].
+// Operands and successors must be changed through its methods.
 package edit
 
 import (
@@ -43,6 +43,7 @@ type blockState struct {
 	prev, next *ir.Block // in the order of printing
 	addressed  bool
 	count      float64
+	lastSplit  *ir.Block // the block that SplitPreds last put on an edge out of this one
 }
 
 // New opens an editor on a copy of f, which must be a loaded definition.

@@ -5,6 +5,7 @@ import (
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
+	"weighbridge/internal/profile"
 )
 
 // unfoldIncomingSelect looks for a select that feeds a phi of b and of whose arms at least
@@ -33,7 +34,8 @@ func (t *threader) unfoldIncomingSelect(b *ir.Block) bool {
 }
 
 func isScalarSelect(in *ir.Instr) bool {
-	return in.Op == ir.OpSelect && in.Args[0].Type().Kind == ir.IntKind
+	kind, _ := profile.SiteOf(in)
+	return kind == profile.Select
 }
 
 // unfoldIntoEdges ends the select's block with a branch on its condition; both edges lead to the phi.

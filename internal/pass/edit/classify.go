@@ -113,3 +113,17 @@ func Size(in *ir.Instr) int {
 	}
 	return 1
 }
+
+// IsJump reports whether in is an unconditional branch.
+func IsJump(in *ir.Instr) bool { return in.Op == ir.OpBr && len(in.Blocks) == 1 }
+
+// IsBranch reports whether in is a conditional branch.
+func IsBranch(in *ir.Instr) bool { return in.Op == ir.OpBr && len(in.Blocks) == 2 }
+
+// Pad returns the instruction that makes b an exception handler, or nil.
+func Pad(b *ir.Block) *ir.Instr {
+	if first := b.FirstNonPhi(); first.Op.IsPad() {
+		return first
+	}
+	return nil
+}
