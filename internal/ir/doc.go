@@ -4,7 +4,8 @@
 // carries everything else along as text. Three rules shape the API:
 //
 //   - What was not edited prints as it was read, byte for byte.
-//   - A function body is parsed by the first call of [Function.Load].
+//   - A function body is parsed by the first call of [Function.Load]. Lines
+//     that were seen before, but for their local names, are not parsed again.
 //   - Code refers to globals by name, never by pointer, so many modules can
 //     share one [Function]. A shared function must not be edited: edit a
 //     [Function.Clone] and put it into a [Module.Fork].

@@ -47,6 +47,7 @@ func NewLayout(spec string) *Layout {
 		}
 		var numbers [3]int
 		for i, text := range strings.SplitN(part[1:], ":", 4) {
+			text, _, _ = strings.Cut(strings.TrimLeft(text, "eu"), "(") // a pointer's space may have flags and a name
 			if n, err := strconv.ParseUint(text, 10, 24); err == nil && i < len(numbers) {
 				numbers[i] = int(n)
 			}

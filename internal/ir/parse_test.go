@@ -148,7 +148,7 @@ func TestLayoutAgreesWithLLVM(t *testing.T) {
 		"i1", "i24", "i64", "i128", "i200", "x86_fp80", "ptr", "ptr addrspace(1)", "<3 x i32>", "<9 x i1>", "[3 x i24]",
 		"{}", "{ i8, i64 }", "<{ i8, i64 }>", "{ i8, { i16, fp128 }, i8 }", "{ i8, <2 x ptr> }",
 	}
-	for _, spec := range []string{"", "e-p1:32:32-i64:64-i128:128-f80:128", "E-p:32:32-i64:32-f64:32:64-f80:32-v128:64-a:32"} {
+	for _, spec := range []string{"", "e-p1:32:32-i64:64-i128:128-f80:128", "pu1(small):16:16", "E-p:32:32-i64:32-f64:32:64-f80:32-v128:64-a:32"} {
 		text := fmt.Sprintf("target datalayout = %q\n", spec)
 		for i, typ := range types {
 			text += fmt.Sprintf("define i64 @f%d() {\n  %%p = getelementptr %s, ptr null, i32 1\n  %%n = ptrtoint ptr %%p to i64\n  ret i64 %%n\n}\n", i, typ)
