@@ -54,10 +54,13 @@ func (j *judge) carve(ctx context.Context) {
 				best = shown
 			}
 		}
-		if best != nil && blocks >= enoughBlocks {
+		if best != nil && blocks >= enoughBlocks && (best.lasting || !whole.lasting) {
 			j.adopt(best)
 			return
 		}
+	}
+	if best != nil && size > smallProgram { // shrinking all of it would take too long
+		j.adopt(best)
 	}
 }
 
@@ -91,7 +94,7 @@ func carveUnrun(ctx context.Context, s *source, options Options) *judge {
 }
 
 // firstShowing tests carved programs. They are small and owe nothing to the original's run, so they must be strict.
-func (j *judge) firstShowing(ctx context.Context, programs []*ir.Module) *specimen {
+func (j *judge) firstShowing(ctx context.Context, programs []*ir.Module) (fading *specimen) {
 	const carvedSteps = 5_000_000
 	template := j.trialOf(nil)
 	template.lastResort, template.steps, template.mayFade = strict, carvedSteps, false
@@ -103,12 +106,16 @@ func (j *judge) firstShowing(ctx context.Context, programs []*ir.Module) *specim
 			continue
 		}
 		tested++
-		template.module, template.mayFade = programs[i], !j.best.lasting
-		if shown, _ := j.test(ctx, template); shown != nil {
+		template.module, template.mayFade = programs[i], true
+		switch shown, _ := j.test(ctx, template); {
+		case shown == nil:
+		case shown.lasting || !j.best.lasting:
 			return shown
+		default:
+			fading = shown
 		}
 	}
-	return nil
+	return fading
 }
 
 // partList gathers the blocks, before the step, that the finding's site was made of.

@@ -127,12 +127,6 @@ func (c *carver) variable(name string, t *ir.Type) *ir.Const {
 	return ir.GlobalRef(c.out.Scope.PointerTo(t, 0), name)
 }
 
-// arena returns the address of the array that pointers point into.
-func (c *carver) arena() *ir.Const {
-	const words = 64
-	return c.variable("memory", &ir.Type{Kind: ir.ArrayKind, Elem: ir.I32, Len: words})
-}
-
 // sink returns an instruction that uses v and that no pass may remove or speculate.
 func (c *carver) sink(v ir.Value) *ir.Instr {
 	store := compose.Store(v, c.variable("sink."+v.Type().String(), v.Type()))

@@ -1,6 +1,7 @@
 package carve
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -96,5 +97,34 @@ func TestALoopOverMemoryGetsATape(t *testing.T) {
 				t.Errorf("an arm did not run: %+v in\n%s", site, programs[0])
 			}
 		}
+	}
+}
+
+// A pass unrolls or vectorises this loop only for some processors and trip counts.
+func TestALoopOverArraysRunsAsLongAsItDid(t *testing.T) {
+	m := testkit.Parse(t, `
+define void @copy(ptr %to, ptr %from, i64 %n) "target-cpu"="x86-64" {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %source = getelementptr [4 x i32], ptr %from, i64 %i
+  %target = getelementptr i32, ptr %to, i64 %i
+  %x = load i32, ptr %source
+  store i32 %x, ptr %target
+  %next = add i64 %i, 1
+  %end = icmp eq i64 %next, %n
+  br i1 %end, label %exit, label %loop
+exit:
+  ret void
+}`)
+	f := m.Func("copy")
+	programs := Programs(t.Context(), m, []Part{{Func: f, Counts: profile.Counts{4, 4, 4 * 96}, Seeds: f.Blocks[1:2]}}, Options{Blocks: 2, Memory: Arena})
+	mimics := func(p *ir.Module) bool {
+		counts := run(t, p, true)["copy"]
+		return counts[2] == 96*counts[1] && p.Func("copy").Attrs().Has("target-cpu")
+	}
+	if !slices.ContainsFunc(programs, mimics) {
+		t.Errorf("none of %d programs makes 97 trips for that processor", len(programs))
 	}
 }

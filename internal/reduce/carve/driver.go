@@ -2,6 +2,7 @@ package carve
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -25,7 +26,7 @@ type call struct {
 
 	counts  profile.ModuleCounts
 	read    int  // entries of the tape
-	reached bool // a seed ran
+	reached bool // a seed ran, and the call ended without a trap
 	arms    int  // how many ran
 	cold    bool // an arm ran that never did in the original
 }
@@ -36,6 +37,7 @@ type driver struct {
 	pieces    []*piece
 	variables []*ir.Global
 	numbers   map[any][]int64 // see noteNumbers
+	trips     []int64         // see noteTrips
 	random    *rand.Rand
 	next      *ir.Function
 }
@@ -55,6 +57,7 @@ func newDriver(c *carver, pieces []*piece) *driver {
 			}
 		}
 	}
+	d.noteTrips()
 	if c.options.Memory == Arena {
 		d.fillArena()
 	}
@@ -63,24 +66,6 @@ func newDriver(c *carver, pieces []*piece) *driver {
 		c.out.SetFunc(d.next)
 	}
 	return d
-}
-
-func (d *driver) fillArena() {
-	g := d.out.Global(d.arena().Name).Clone()
-	g.Init = &ir.Const{Kind: ir.AggregateConst, Typ: g.Elem}
-	for range g.Elem.Len {
-		g.Init.Elems = append(g.Init.Elems, ir.NewInt(ir.I32, d.random.Int64N(3)))
-	}
-	d.out.SetGlobal(g)
-}
-
-// constant returns the value of an input.
-func (d *driver) constant(t *ir.Type, n int64) *ir.Const {
-	const places = 8
-	if t.Kind != ir.PointerKind || d.options.Memory != Arena || n == 0 {
-		return numberAs(t, n)
-	}
-	return &ir.Const{Kind: ir.ExprConst, Typ: t, Expr: &ir.Instr{Op: ir.OpGEP, Typ: t, Elem: ir.I64, Args: []ir.Value{d.arena(), ir.NewInt(ir.I64, n&(places-1))}}}
 }
 
 // tapeReader returns `i64 @next() { return tape[position++]; }`.
@@ -125,7 +110,7 @@ func (d *driver) program(calls ...*call) *ir.Module {
 }
 
 func (d *driver) setTape(m *ir.Module, entries []*ir.Const) {
-	t := &ir.Type{Kind: ir.ArrayKind, Elem: ir.I64, Len: len(entries)}
+	t := arrayOf(len(entries), ir.I64)
 	tape := compose.Variable(m, d.fresh("tape"), &ir.Const{Kind: ir.AggregateConst, Typ: t, Elems: entries})
 	if m.Scope.TypedPointers() {
 		reader := d.next.Clone()
@@ -152,28 +137,57 @@ func (d *driver) programs(ctx context.Context) (programs []*ir.Module) {
 		}
 		programs = append(programs, d.program(chosen...))
 	}
+	if len(reached) > 0 {
+		programs = slices.Insert(programs, 1, d.program(d.mimicking(reached)...))
+	}
 	return programs
+}
+
+// mimicking returns calls whose counts together come near to the original's
+// shares, since those decide whether a pass peels, unrolls or vectorises a loop.
+func (d *driver) mimicking(calls []*call) (chosen []*call) {
+	least := math.Inf(1)
+	for range maxCalls {
+		var best *call
+		for _, c := range calls {
+			if e := d.errorOf(append(chosen, c)...); e < least {
+				least, best = e, c
+			}
+		}
+		if best == nil {
+			break
+		}
+		chosen = append(chosen, best)
+	}
+	return chosen
+}
+
+// errorOf sums, over the kept sites that ran in the original, how far the calls' counts are from its shares.
+func (d *driver) errorOf(calls ...*call) (sum float64) {
+	for _, p := range d.pieces {
+		for _, s := range p.sites {
+			counts := make([]uint64, len(s.original))
+			for _, c := range calls {
+				for arm, n := range c.counts[p.f.Name].Of(s.Site) {
+					counts[arm] += n
+				}
+			}
+			if profile.Sum(counts) == 0 {
+				sum++
+			} else {
+				sum += profile.Error(profile.Claim{Kind: profile.Weights, Weights: s.original}, counts)
+			}
+		}
+	}
+	return sum
 }
 
 // covering returns the calls that each run an arm, or start a piece, that those before it did not.
 func covering(calls []*call) (chosen []*call) {
-	type arm struct {
-		function string
-		slot     int
-	}
-	covered := map[arm]bool{}
+	covered, started := coverage{}, map[*piece]bool{}
 	for _, c := range calls {
-		before := len(covered)
-		covered[arm{c.piece.f.Name, -1}] = true
-		for function, counts := range c.counts {
-			for slot, n := range counts {
-				if n > 0 {
-					covered[arm{function, slot}] = true
-				}
-			}
-		}
-		if len(covered) > before && len(chosen) < maxCalls {
-			chosen = append(chosen, c)
+		if (covered.add(c.counts) || !started[c.piece]) && len(chosen) < maxCalls {
+			chosen, started[c.piece] = append(chosen, c), true
 		}
 	}
 	return chosen

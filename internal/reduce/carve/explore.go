@@ -54,6 +54,19 @@ func (d *driver) noteNumbers(in *ir.Instr) {
 	}
 }
 
+// noteTrips adds numbers that may make a loop as long as it was in the original: as a count of elements, or of bytes.
+func (d *driver) noteTrips() {
+	const longest = 256
+	for _, p := range d.pieces {
+		for _, s := range p.sites {
+			if rarest := slices.Min(s.original); s.Kind == profile.Branch && rarest > 0 {
+				trips := int64(min(profile.Sum(s.original)/rarest, longest))
+				d.trips = append(d.trips, trips, trips+1, 4*trips, 8*trips)
+			}
+		}
+	}
+}
+
 // number returns a value for the i'th input of a call.
 func (d *driver) number(c *call, i int) int64 {
 	var own []int64
@@ -63,6 +76,9 @@ func (d *driver) number(c *call, i int) int64 {
 		own = d.numbers[d.variables[i].Name]
 	} else {
 		own = d.numbers[d.fresh(nextName)]
+	}
+	if len(d.trips) > 0 && d.random.IntN(8) == 0 {
+		return d.trips[d.random.IntN(len(d.trips))]
 	}
 	for _, numbers := range [][]int64{own, {0, 1, 0, 1, 2, 3, -1}, d.numbers[nil]} {
 		if len(numbers) > 0 && d.random.IntN(3) > 0 {
@@ -107,18 +123,22 @@ func (d *driver) invent(known []*call) *call {
 	c.piece, c.inputs = parent.piece, slices.Clone(parent.inputs)
 	if used := len(c.inputs) - c.read + parent.read; used > 0 {
 		for range 1 + d.random.IntN(2+used/8) {
-			i := d.random.IntN(used)
-			c.inputs[i] = d.number(c, i)
+			if i := d.random.IntN(used); d.random.IntN(8) > 0 {
+				c.inputs[i] = d.number(c, i)
+			} else { // a word may hold several fields
+				c.inputs[i] ^= (1 + d.random.Int64N(4)) << (8 * d.random.IntN(4))
+			}
 		}
 	}
 	return c
 }
 
-// explore returns calls that end without a trap, each with other counts.
+// explore returns calls that each have other counts. One that trapped
+// is kept if it ran a new arm, since a mutation of it may get further.
 func (d *driver) explore(ctx context.Context) (known []*call) {
 	interpreter := interp.New(engine.Options{Strict: true, MaxSteps: stepLimit, Jobs: 1})
 	defer interpreter.Close()
-	seen := map[string]bool{}
+	seen, covered := map[string]bool{}, coverage{}
 	for left, generation := minGenerations, 0; left > 0 && generation < maxGenerations && ctx.Err() == nil; generation++ {
 		calls, programs := make([]*call, population), make([]*ir.Module, population)
 		for i := range calls {
@@ -127,21 +147,23 @@ func (d *driver) explore(ctx context.Context) (known []*call) {
 		}
 		results, _ := interpreter.Run(ctx, programs) // there are none if ctx has ended
 		for i, result := range results {
-			if path := fmt.Sprint(result.Counts); result.Err == nil && !seen[path] {
-				seen[path], known = true, append(known, d.judge(calls[i], result.Counts))
+			path, further := fmt.Sprint(result.Counts), covered.add(result.Counts)
+			if result.Err == nil && !seen[path] || further {
+				seen[path], known = result.Err == nil, append(known, d.judge(calls[i], result))
 			}
 		}
-		if len(known) == 0 || slices.ContainsFunc(known, func(c *call) bool { return c.reached }) {
+		if slices.ContainsFunc(known, func(c *call) bool { return c.reached }) {
 			left--
 		}
 	}
 	return known
 }
 
-func (d *driver) judge(c *call, counts profile.ModuleCounts) *call {
-	c.counts, c.reached = counts, true
+func (d *driver) judge(c *call, result engine.Result) *call {
+	counts := result.Counts
+	c.counts, c.reached = counts, result.Err == nil
 	if d.next != nil {
-		c.read = int(counts[d.next.Name].Entry())
+		c.read = int(min(counts[d.next.Name].Entry(), tapeLength))
 	}
 	for _, p := range d.pieces {
 		ran := counts[p.f.Name]
@@ -155,4 +177,25 @@ func (d *driver) judge(c *call, counts profile.ModuleCounts) *call {
 		}
 	}
 	return c
+}
+
+// coverage is the set of arms that have run.
+type coverage map[arm]bool
+
+type arm struct {
+	function string
+	slot     int
+}
+
+// add reports whether the counts have an arm that is new.
+func (c coverage) add(all profile.ModuleCounts) bool {
+	before := len(c)
+	for function, counts := range all {
+		for slot, n := range counts {
+			if n > 0 {
+				c[arm{function, slot}] = true
+			}
+		}
+	}
+	return len(c) > before
 }

@@ -11,9 +11,16 @@ import (
 
 // piece is what is left of one function.
 type piece struct {
-	f    *ir.Function
-	seed *ir.Block
-	cold []int // the slots of the arms that never ran in the original
+	f     *ir.Function
+	seed  *ir.Block
+	cold  []int // the slots of the arms that never ran in the original
+	sites []keptSite
+}
+
+// keptSite is a site that ran in the original, and has all its arms still.
+type keptSite struct {
+	profile.Site
+	original []uint64
 }
 
 // cutter builds one piece.
@@ -25,7 +32,7 @@ type cutter struct {
 	blocks map[*ir.Block]*ir.Block // the copy of each kept block
 	values map[ir.Value]ir.Value   // what stands for each value
 	inputs map[*ir.Instr]bool      // placeholders; see settleInputs
-	arms   map[*ir.Instr][]uint64  // the counts of the original's sites
+	arms   map[*ir.Instr][]uint64  // the counts of the original's sites, and of their copies
 	cold   map[*ir.Instr][]bool    // of the new sites, by arm
 	exit   *ir.Block
 }
@@ -42,10 +49,11 @@ func (c *carver) cut(part Part) *piece {
 	if old.Name == "main" {
 		x.f.Name = c.fresh("f")
 	}
-	if part.Called && old.Attrs().Has("alwaysinline") {
-		x.f.Suffix = "alwaysinline"
-	} else if !part.Called {
-		x.f.Suffix = "noinline" // into the driver
+	x.f.Suffix = old.Attrs().Without(func(name string) bool {
+		return !compose.SetsCosts(name) && (name != "alwaysinline" || !part.Called)
+	})
+	if !part.Called {
+		x.f.Suffix = x.f.Suffix.With("noinline") // into the driver
 	}
 	for _, p := range old.Params {
 		x.values[p] = x.addParam(p.Name, p.Unnamed, p.Typ)
@@ -62,6 +70,9 @@ func (c *carver) cut(part Part) *piece {
 	x.settleInputs()
 	p := &piece{f: x.f, seed: seed}
 	for _, s := range profile.Sites(x.f) {
+		if original := x.arms[s.Instr]; s.Instr != nil && len(original) == s.Arms && profile.Sum(original) > 0 {
+			p.sites = append(p.sites, keptSite{s, original})
+		}
 		for arm, cold := range x.cold[s.Instr] {
 			if cold {
 				p.cold = append(p.cold, s.Slot+arm)
@@ -163,6 +174,7 @@ func (x *cutter) copyTerminator(old *ir.Instr, b *ir.Block) {
 			x.cold[term] = append(x.cold[term], counts[arm] == 0)
 		}
 	}
+	x.arms[term] = x.arms[old]
 	b.Append(term)
 }
 

@@ -67,8 +67,8 @@ func (x *cutter) copyInstr(old *ir.Instr, b *ir.Block, depth int) {
 		args = in.CallArgs()
 		in.Op, in.Blocks, in.Flags, in.Args = ir.OpCall, nil, "", append(args, in.Callee())
 		in.Call = &ir.Call{ArgAttrs: make([]ir.Words, len(args))}
-	} else if in.Op == ir.OpGEP {
-		in.Flags = "" // its pointer may now be a mere number
+	} else if in.Op == ir.OpGEP || depth > 0 {
+		in.Flags = "" // its pointer may now be a mere number, or the tests that kept its promises are gone
 	}
 	for i, arg := range args {
 		if isAccess := in.Op == ir.OpLoad || in.Op == ir.OpStore; isAccess && x.options.Memory == Cells && i == len(args)-1 && !x.isNamedMemory(arg) {
@@ -78,7 +78,7 @@ func (x *cutter) copyInstr(old *ir.Instr, b *ir.Block, depth int) {
 		}
 	}
 	if counts := x.arms[old]; counts != nil && profile.Sum(counts) > 0 {
-		x.cold[in] = []bool{counts[0] == 0, counts[1] == 0}
+		x.arms[in], x.cold[in] = counts, []bool{counts[0] == 0, counts[1] == 0}
 	}
 	x.values[old] = in
 	insertLast(b, in)

@@ -35,3 +35,8 @@ func Call(f *ir.Function, args ...ir.Value) *ir.Instr {
 func Store(value, address ir.Value) *ir.Instr {
 	return &ir.Instr{Op: ir.OpStore, Typ: ir.Void, Args: []ir.Value{value, address}}
 }
+
+// SetsCosts reports whether a function attribute changes what passes find worth doing, as unrolling and vectorising ask.
+func SetsCosts(attribute string) bool {
+	return slices.Contains([]string{"target-cpu", "target-features", "tune-cpu", "optsize", "minsize"}, attribute)
+}

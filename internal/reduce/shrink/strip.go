@@ -6,13 +6,14 @@ import (
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
+	"weighbridge/internal/reduce/compose"
 )
 
 // stripDecoration removes what is written beside the code: one change for each
 // kind of decoration, over the whole module.
 func stripDecoration(s *subject) (changes []change) {
 	changes = append(changes, onModule(stripDebugInfo))
-	for _, strip := range []func(*ir.Function){stripMetadata, stripLoopMetadata, stripAttributes, stripInlineHints, stripFlags, stripAlignment, stripLinkage} {
+	for _, strip := range []func(*ir.Function){stripMetadata, stripLoopMetadata, stripAttributes, stripCosts, stripInlineHints, stripFlags, stripAlignment, stripLinkage} {
 		changes = append(changes, onModule(func(m *ir.Module) { editAll(m, strip) }))
 	}
 	for _, g := range s.Module.Globals() {
@@ -91,7 +92,8 @@ func isNotABI(word string) bool {
 
 func stripAttributes(f *ir.Function) {
 	isNotLinkage := func(word string) bool { return word != f.Linkage() && isNotABI(word) }
-	f.Prefix, f.Suffix = f.Prefix.Without(isNotLinkage), f.Attrs().Without(isNotInlineHint)
+	f.Prefix = f.Prefix.Without(isNotLinkage)
+	f.Suffix = f.Attrs().Without(func(word string) bool { return isNotInlineHint(word) && !compose.SetsCosts(word) })
 	for _, p := range f.Params {
 		p.Attrs = p.Attrs.Without(isNotABI)
 	}
@@ -109,6 +111,8 @@ func stripAttributes(f *ir.Function) {
 		f.Extras = nil
 	}
 }
+
+func stripCosts(f *ir.Function) { f.Suffix = f.Attrs().Without(compose.SetsCosts) }
 
 func stripInlineHints(f *ir.Function) {
 	isHint := func(word string) bool { return word == "noinline" }
