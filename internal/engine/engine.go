@@ -73,6 +73,8 @@ type Result struct {
 	Elapsed  time.Duration
 	// Sensitive is set if code ran that reads the clock, or an address as a number.
 	Sensitive bool
+	// Approximate is set if the interpreter ran a function of libm whose last bit may differ from the system's.
+	Approximate bool
 	// Err is why the program did not end by itself: a *Trap, a *Crash, an
 	// *Unsupported, an *Unresolved, or one that wraps an Err variable below.
 	Err error

@@ -143,12 +143,14 @@ func (e *Engine) interpFirst(ctx context.Context, b *batch) error {
 	}
 	e.costs.interpreted(b.results)
 	gaveUp := func(r engine.Result) bool { return e.hasty != e.patient && errors.Is(r.Err, engine.ErrStepLimit) }
+	// LLVM folds calls of libm with the system's, so another last bit would look like a change of behaviour.
+	approximate := func(r engine.Result) bool { return r.Err == nil && r.Approximate && e.sample == nil }
 	wantsNative := func(r engine.Result) bool {
-		return gaveUp(r) || isUnsupported(r) || errors.Is(r.Err, engine.ErrTimeout)
+		return gaveUp(r) || approximate(r) || isUnsupported(r) || errors.Is(r.Err, engine.ErrTimeout)
 	}
 	if slices.ContainsFunc(b.results, wantsNative) && e.nativeMayAnswer(ctx) {
-		cannotBuild := func(r engine.Result) bool { return isUnsupported(r) && slices.ContainsFunc(b.results, gaveUp) }
-		err := b.retry(ctx, measured{e.native, &e.costs}, wantsNative, func(r engine.Result) bool { return !cannotBuild(r) })
+		optional := slices.ContainsFunc(b.results, func(r engine.Result) bool { return gaveUp(r) || approximate(r) })
+		err := b.retry(ctx, measured{e.native, &e.costs}, wantsNative, func(r engine.Result) bool { return !optional || !cannotBuild(r) })
 		if missing := new(llvm.MissingError); errors.As(err, &missing) {
 			e.nativeErr = err
 		} else if err != nil {
@@ -210,6 +212,10 @@ func alike(a, b engine.Result) bool {
 }
 
 func isUnsupported(r engine.Result) bool { return errors.As(r.Err, new(*engine.Unsupported)) }
+
+func cannotBuild(r engine.Result) bool {
+	return isUnsupported(r) || errors.As(r.Err, new(*engine.Unresolved))
+}
 
 func always(engine.Result) bool { return true }
 

@@ -38,6 +38,10 @@ done:
 
 const (
 	assembly = "define i32 @main() {\n call void asm sideeffect \"nop; nop\", \"\"()\n ret i32 0\n}"
+	sine     = "declare double @sin(double)\ndefine i32 @main() {\n call double @sin(double 1.0)\n ret i32 0\n}"
+	power    = "define i32 @main() {\n call float @llvm.pow.f32(float 2.0, float 0.5)\n ret i32 0\n}"
+	root     = "define i32 @main() {\n call double @llvm.sqrt.f64(double 2.0)\n ret i32 0\n}"
+	unlinked = "declare void @absent()\ndefine void @never() {\n call void @absent()\n ret void\n}\n"
 	division = "@zero = global i32 0\ndefine i32 @main() {\n %z = load i32, ptr @zero\n %q = udiv i32 1, %z\n ret i32 %q\n}"
 )
 
@@ -57,6 +61,11 @@ func TestTakesTheEngineThatWillDo(t *testing.T) {
 		"the caller's step limit":   {loop(1e6), unwanted, 1000, "interp", "step limit"},
 		"long":                      {loop(6e7), findNewest, 0, "native", ""},
 		"long, without LLVM":        {loop(6e7), findNone, 0, "interp", ""},
+		"libm":                      {sine, findNewest, 0, "native", ""},
+		"libm's intrinsic":          {power, findNewest, 0, "native", ""},
+		"libm, exact":               {root, unwanted, 0, "interp", ""},
+		"libm, without LLVM":        {sine, findNone, 0, "interp", ""},
+		"libm, and no link":         {unlinked + sine, findNewest, 0, "interp", ""},
 		"unsupported":               {assembly, findNewest, 0, "native", ""},
 		"unsupported, without LLVM": {assembly, findNone, 0, "interp", "to get it: install it"},
 	} {

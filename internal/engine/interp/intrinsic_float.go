@@ -58,6 +58,9 @@ func (l *lowerer) floatIntrinsic(name string, a arguments, result *ir.Type) (val
 		return byLane(result, func(i int) value { return l.exactly(evaluate, x.typ.Scalar(), x.lane(i)) }), true
 	}
 	if f := mathFunction(name); f != nil {
+		if isApproximate(name) {
+			l.helper(func(m *machine) { m.process.approximate = true })
+		}
 		return l.mathFunction(f, x, a[len(a)-1]), true
 	}
 	return value{}, false

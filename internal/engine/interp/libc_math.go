@@ -15,6 +15,15 @@ func mathFunction(name string) func(x, y float64) float64 {
 	return binaryFunction(name)
 }
 
+// isApproximate reports whether libraries may round a mathFunction differently.
+func isApproximate(name string) bool {
+	switch name {
+	case "exp", "exp2", "exp10", "log", "log2", "log10", "pow", "hypot", "sin", "cos", "tan", "asin", "acos", "atan", "atan2":
+		return true
+	}
+	return false
+}
+
 func unaryFunction(name string) func(float64) float64 {
 	return map[string]func(float64) float64{
 		"fabs": math.Abs, "sqrt": math.Sqrt, "floor": math.Floor, "ceil": math.Ceil, "trunc": math.Trunc, "round": math.Round,
@@ -87,7 +96,9 @@ func mathBuiltin(name string) builtin {
 			continue
 		}
 		binary, canUnderflow := bit(binaryFunction(base) != nil), strings.HasPrefix(base, "exp") || base == "pow"
+		approximate := isApproximate(base)
 		return func(m *machine, a []uint64) uint64 {
+			m.process.approximate = m.process.approximate || approximate
 			x, y := p.get(a[0]), p.get(a[1]*binary)
 			result := p.put(f(x, y))
 			switch z := p.get(result); {
@@ -127,6 +138,7 @@ func addMath(lib library) {
 			return p.put(fractionalPart(p.get(a[0]), 0))
 		})
 		add("sincos", func(m *machine, a []uint64) uint64 {
+			m.process.approximate = true
 			m.store(a[1], p.size, p.put(sin(p.get(a[0]))))
 			m.store(a[2], p.size, p.put(cos(p.get(a[0]))))
 			return 0

@@ -45,7 +45,7 @@ func (m *machine) run(ctx context.Context, p *program) engine.Result {
 	}
 	var result engine.Result
 	result.Err = catch(m.runProcess)
-	result.Behavior.Status, result.Sensitive = m.process.status, m.process.readClock
+	result.Behavior.Status, result.Sensitive, result.Approximate = m.process.status, m.process.readClock, m.process.approximate
 	result.Output, result.Behavior.OutputHash = m.process.stdout.Finish()
 	result.Counts = make(profile.ModuleCounts, len(m.entered))
 	for _, fn := range m.entered {

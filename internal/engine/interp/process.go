@@ -18,10 +18,11 @@ type process struct {
 	atExit       []exitHandler
 	jumpPoints   map[uint64]jumpPoint
 	random       *randomState
-	readClock    bool
 	tokens       uint64 // where strtok goes on
 	secondResult uint64 // of a libc function that returns two registers
 	text         []byte // printf's buffer
+
+	readClock, approximate bool // see engine.Result
 }
 
 type exitHandler struct{ function, argument uint64 }
