@@ -13,7 +13,6 @@ type caution uint8
 const (
 	allEffects     caution = iota // stores and calls that the step seems to have left in place keep their order
 	visibleEffects                // only volatile accesses and calls that have side effects do
-	noEffects
 )
 
 // anyPlain is the class of all the effects that a pass may rewrite at will: a new store can do the work of any.
@@ -95,14 +94,14 @@ func (u *unit) unsettledClasses() map[string]bool {
 // without an image is in an inlined body, and so was found to be unreachable.
 func (u *unit) anchors(b *place, unsettled map[string]bool) bool {
 	switch {
-	case u.caution >= noEffects || b.frame.dead || b.images == 0 && (u.guessed || b.frame == u.root):
+	case b.frame.dead || b.images == 0 && (u.guessed || u.outlined || b.frame == u.root):
 		return false
 	case isVolatile(b.in):
 		return true
 	case b.in.Call != nil && !u.removable(u.step.Before, b.in):
 		// What has no image may also have been inlined in its turn, or rewritten if it is a library's.
 		return b.images > 0 || !defines(u.step.Before, b.in.CalleeName()) && b.in.CalleeName() != "" && b.frame.traced
-	case u.caution >= visibleEffects || unsettled[anyPlain] || u.shapeAt(b.frame.point(b.in)).shared:
+	case u.caution == visibleEffects || unsettled[anyPlain] || u.shapeAt(b.frame.point(b.in)).shared:
 		return false
 	case b.in.Call != nil:
 		return b.images == 1 && (b.frame != u.root || u.stayed(b))
@@ -124,7 +123,7 @@ func (u *unit) anchors(b *place, unsettled map[string]bool) bool {
 func (u *unit) stayed(b *place) bool {
 	const nearest = 64
 	a := u.at(b.image)
-	at := a.in.Index - a.in.Block.Instrs[0].Index
+	at := a.in.Position()
 	near := a.in.Block.Instrs[max(at-nearest, 0):min(at+nearest, len(a.in.Block.Instrs))]
 	return u.counterpart(a.in.Block) == b.in.Block || !u.shallower(b, a) && slices.ContainsFunc(near, func(in *ir.Instr) bool {
 		other := u.at(u.after.point(in))

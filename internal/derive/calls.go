@@ -52,7 +52,7 @@ func (d *deriver) account(name string) *account {
 func (r *relation) bookCalls() {
 	before, after := make(map[string][]linear.Var), make(map[string][]linear.Var)
 	novel, deep, moved := make(map[string]bool), make(map[string]bool), make(map[string]bool)
-	obscure := r.guessed && r.mayHideInlining() || r.outlines()
+	obscure := r.guessed && r.mayHideInlining() || r.outlined
 	for _, p := range slices.Sorted(maps.Keys(r.calls)) {
 		call := r.at(p)
 		name := call.in.CalleeName()
@@ -75,7 +75,7 @@ func (r *relation) bookCalls() {
 			}
 			if !call.anchor {
 				after[was] = append(after[was], r.calls[p]...)
-				novel[was] = novel[was] || hasAttr(r.step.After, call.in, "speculatable") || r.caution > allEffects || obscure
+				novel[was] = novel[was] || r.step.After.CallHas(call.in, "speculatable") || r.caution > allEffects || obscure
 				moved[was] = moved[was] || origin.frame == r.root && origin.images == 1 && !r.stayed(origin)
 			}
 		}
@@ -97,14 +97,6 @@ func (r *relation) bookCalls() {
 			r.gain(name, gained, novel[name])
 		}
 	}
-}
-
-// outlines reports whether the function now hands a part of its work to one that the step made.
-func (u *unit) outlines() bool {
-	return slices.ContainsFunc(u.after.instrs, func(in *ir.Instr) bool {
-		name := in.CalleeName()
-		return name != "" && u.at(u.after.point(in)).origin == nowhere && defines(u.step.After, name) && !defines(u.step.Before, name)
-	})
 }
 
 // dropCallbacks allows for a deleted call, such as one of atexit, that was handed a function.

@@ -70,9 +70,9 @@ func (u *unit) build() Limit {
 	if u.guessed && !u.credible() {
 		return ""
 	}
-	for ; u.caution <= noEffects; u.caution++ {
+	for ; u.caution <= visibleEffects; u.caution++ {
 		u.findAnchors()
-		if slices.ContainsFunc(u.places, func(p place) bool { return p.in != nil && !p.anchor && returnsTwice(p.in) }) {
+		if slices.ContainsFunc(u.places, func(p place) bool { return p.in != nil && !p.anchor && ReturnsTwice(p.in) }) {
 			return ""
 		}
 		w := u.walk(nil)
@@ -142,7 +142,7 @@ func (r *relation) conserve(entry linear.Var) {
 
 // reenters reports whether a run can come to a node through longjmp.
 func (r *relation) reenters(n node) bool {
-	return n.kind == anchored && returnsTwice(r.at(n.before).in)
+	return n.kind == anchored && ReturnsTwice(r.at(n.before).in)
 }
 
 // tally adds up, for each slot of each frame, the paths that take it.
@@ -267,7 +267,7 @@ func (d *deriver) relateLoosely(u *unit, entry linear.Var) {
 	}
 	for _, in := range u.after.instrs {
 		a := u.at(u.after.point(in))
-		if isRealCall(in) && (u.guessed || a.origin == nowhere || u.at(a.origin).in.CalleeName() != in.CalleeName() || hasAttr(d.step.After, in, "speculatable")) {
+		if isRealCall(in) && (u.guessed || a.origin == nowhere || u.at(a.origin).in.CalleeName() != in.CalleeName() || d.step.After.CallHas(in, "speculatable")) {
 			d.gain(in.CalleeName(), d.system.Var(), true)
 		}
 	}

@@ -34,6 +34,7 @@ func (r *Result) Explain(site profile.Site) Reason {
 	case a.after == nil:
 		e.say("@%s never ran", ir.Quote(a.name))
 	default:
+		e.restOnOrigin()
 		e.describe()
 		for _, v := range r.d.system.Support(a.after[site.Slot:][:site.Arms]...) {
 			if premise, isPremise := r.d.premiseOf[v]; isPremise {
@@ -64,8 +65,7 @@ const wide = 0.05
 const mostSpelled = 8
 
 func (e *explanation) say(format string, args ...any) {
-	once := strings.NewReplacer("runs 1 times", "runs once", "entered 1 times", "entered once", ", 1 times", ", once")
-	if clause := once.Replace(fmt.Sprintf(format, args...)); !slices.Contains(e.clauses, clause) {
+	if clause := fmt.Sprintf(format, args...); !slices.Contains(e.clauses, clause) {
 		e.clauses = append(e.clauses, clause)
 	}
 }
@@ -76,6 +76,18 @@ func (e *explanation) restOn(site profile.Site) {
 	}
 	if !e.resting[site] {
 		e.resting[site], e.rests = true, append(e.rests, site)
+	}
+}
+
+// restOnOrigin adds the sites that this one is, or is a copy of, whether or not the reason names them.
+func (e *explanation) restOnOrigin() {
+	if e.site.Instr == nil {
+		return
+	}
+	for _, r := range e.account.relations {
+		if origin := r.at(r.after.point(e.site.Instr)).origin; origin != nowhere && r.at(origin).frame.isSite(r.at(origin).in) {
+			e.restOn(r.siteAt(origin))
+		}
 	}
 }
 
@@ -120,17 +132,27 @@ func (i Interval) String() string {
 	return fmt.Sprintf("(%d to %d)", i.Low, i.High)
 }
 
+// times spells how often something happens.
+func times(i Interval) string {
+	if i == Exactly(1) {
+		return "once"
+	}
+	return i.String() + " times"
+}
+
+// runs spells how often the site runs.
+func (e *explanation) runs() string { return times(e.Bounds(e.site).Total) }
+
+func (e *explanation) narrow() bool { return e.Bounds(e.site).Narrow(wide) }
+
 // count bounds a sum of variables.
-func (e *explanation) count(parts ...linear.Var) (sum Interval) {
-	const mostSolved = 4
-	for _, v := range parts {
-		part := intervalOf(e.d.system.Interval(v))
-		if !part.Exact() && len(parts) <= mostSolved && e.Bounds(e.site).Narrow(wide) {
-			if problem := e.d.system.Around(v); problem != nil {
-				part = intervalOf(problem.Range(v))
-			}
+func (e *explanation) count(parts ...linear.Var) Interval {
+	const mostSolved = 16
+	sum := intervalOf(e.d.system.Interval(parts...))
+	if !sum.Exact() && len(parts) <= mostSolved && e.narrow() {
+		if problem := e.d.system.Around(parts...); problem != nil {
+			return intervalOf(problem.Range(parts...))
 		}
-		sum = Interval{saturated(sum.Low, part.Low), saturated(sum.High, part.High)}
 	}
 	return sum
 }
@@ -186,7 +208,7 @@ func (e *explanation) describe() {
 		return
 	}
 	if note := e.d.notes[e.site.Instr]; note != "" {
-		if e.say("%s", note); !e.Bounds(e.site).Narrow(wide) {
+		if e.say("%s", note); !e.narrow() {
 			e.say("the counts before the step do not settle the rest")
 		}
 		return
@@ -198,9 +220,9 @@ func (e *explanation) describe() {
 		r.describe(e)
 	}
 	if e.clauses == nil && e.account.relations == nil {
-		e.say("the step could not be followed through @%s, and by flow alone it runs %s times", ir.Quote(e.account.name), e.Bounds(e.site).Total)
+		e.say("the step could not be followed through @%s, and by flow alone it runs %s", ir.Quote(e.account.name), e.runs())
 	} else if e.clauses == nil {
-		e.say("no site before the step tests its condition, and it runs %s times", e.Bounds(e.site).Total)
+		e.say("no site before the step tests its condition, and it runs %s", e.runs())
 	}
 }
 
@@ -208,7 +230,7 @@ func (e *explanation) describeEntry() {
 	a := e.account
 	if before := e.d.before(a.name); before != nil {
 		e.restOn(before.sites[0])
-		e.say("@%s was entered %s times", ir.Quote(a.name), e.went(before.sites[0]))
+		e.say("@%s was entered %s", ir.Quote(a.name), times(before.known.At(0)))
 	}
 	e.describeRemoved(0, "calls")
 	for _, r := range a.relations {
@@ -261,24 +283,31 @@ func (e *explanation) describeRemoved(slot int, what string) {
 	if before == nil {
 		return
 	}
-	arms := before.siteAtSlot(slot).Arms
+	site := before.siteAtSlot(slot)
+	arms, settled := site.Arms, site.Instr != nil
 	var inlined, deleted [][]linear.Var
 	var callers []string
 	for _, x := range e.account.expanded {
 		if x.frame.dead {
 			deleted = append(deleted, x.relation.counts(x.frame)[slot:][:arms])
-		} else if inlined = append(inlined, x.relation.counts(x.frame)[slot:][:arms]); !slices.Contains(callers, "@"+ir.Quote(x.relation.after.Name)) {
-			callers = append(callers, "@"+ir.Quote(x.relation.after.Name))
+			continue
+		}
+		inlined = append(inlined, x.relation.counts(x.frame)[slot:][:arms])
+		settled = settled && x.settles(site.Instr)
+		if caller := "@" + ir.Quote(x.relation.after.Name); !slices.Contains(callers, caller) {
+			callers = append(callers, caller)
 		}
 	}
 	if e.account.dropped != nil {
 		deleted = append(deleted, e.account.dropped[slot:][:arms])
 	}
-	if inlined != nil {
-		e.say("%s of the %s were inlined into %s", e.spell(inlined...), what, list(callers))
+	if inlined != nil && settled {
+		e.say("the step inlined %s of the %s into %s, where the caller settles the condition", e.spell(inlined...), what, list(callers))
+	} else if inlined != nil {
+		e.say("the step inlined %s of the %s into %s", e.spell(inlined...), what, list(callers))
 	}
 	if deleted != nil {
-		e.say("%s of the %s are no longer made", e.spell(deleted...), what)
+		e.say("the step did away with %s of the %s", e.spell(deleted...), what)
 	}
 }
 

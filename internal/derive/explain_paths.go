@@ -36,29 +36,28 @@ func (r *relation) describe(e *explanation) {
 		return
 	}
 	a := r.at(p)
-	if a.origin != nowhere && r.at(a.origin).frame.isSite(r.at(a.origin).in) {
+	if a.origin != nowhere && r.at(a.origin).frame.isSite(r.at(a.origin).in) && r.movedAhead(a) {
 		origin := r.siteAt(a.origin)
-		if e.restOn(origin); a.in.Op != ir.OpSelect && r.hoisted(r.at(a.origin), a) && r.byCode(r.at(a.origin), a) != unrelated {
-			e.say("it runs %s times, and tests ahead of the loop what %s tested, with the same outcome, on every trip; that went %s",
-				e.Bounds(e.site).Total, e.name(origin), e.went(origin))
-			return
-		}
+		e.say("it runs %s, and tests ahead of the loop what %s tested, with the same outcome, on every trip; that went %s",
+			e.runs(), e.name(origin), e.went(origin))
+		return
 	}
 	if a.pair != nil && r.describeCopy(e, a) {
 		return
 	}
-	var deciders []string
-	for _, q := range r.deciders(p) {
-		e.restOn(r.siteAt(q))
-		if name := fmt.Sprintf("%s (%s)", e.name(r.siteAt(q)), e.went(r.siteAt(q))); !slices.Contains(deciders, name) {
-			deciders = append(deciders, name)
-		}
-	}
-	if deciders != nil && !e.Bounds(e.site).Narrow(wide) {
-		e.say("it runs %s times, and is only partly settled by %s before the step", e.Bounds(e.site).Total, list(deciders))
-	} else if deciders != nil {
-		e.say("it runs %s times, and its condition follows from the ways taken by %s before the step", e.Bounds(e.site).Total, list(deciders))
-	}
+	r.describeDeciders(e, p)
+}
+
+// movedAhead reports whether a site stands for a test that every trip of a loop made, and not for one trip of an unrolled loop.
+func (r *relation) movedAhead(a *place) bool {
+	b := r.at(a.origin)
+	return a.in.Op != ir.OpSelect && r.hoisted(b, a) && r.byCode(b, a) != unrelated && (b.images == 1 || r.stillInLoop(b))
+}
+
+// settles reports whether, in an inlined or deleted call, the code leaves a site of the callee no choice.
+func (x expansion) settles(site *ir.Instr) bool {
+	_, _, others := x.relation.knownWays(x.frame.point(site), func(t tally) bool { return t.known })
+	return !others
 }
 
 // way is an arm that a site must take when it is reached in one way.
@@ -110,7 +109,12 @@ func (r *relation) describeKnown(e *explanation, p point) bool {
 		ways = slices.DeleteFunc(ways, func(w way) bool { return e.count(taken[w]...).Low <= total.Low/noticeable })
 	}
 	for _, w := range ways[:min(len(ways), mostListed)] {
-		e.say("the condition is %s%s, %s of %s times", armName(e.site.Instr, w.arm), r.when(w), e.count(taken[w]...), e.Bounds(e.site).Total)
+		part, total := e.count(taken[w]...), e.Bounds(e.site).Total
+		if part == total && total.Exact() {
+			e.say("the condition is %s%s, which covers all its runs", armName(e.site.Instr, w.arm), r.when(w))
+		} else {
+			e.say("the condition is %s%s, %s of %s times", armName(e.site.Instr, w.arm), r.when(w), part, total)
+		}
 	}
 	return ways != nil && !others
 }
@@ -129,44 +133,54 @@ func (r *relation) describeCopy(e *explanation, a *place) bool {
 	ways, taken, _ := r.knownWays(a.origin, func(t tally) bool { return t.alone })
 	ways = slices.DeleteFunc(ways, func(w way) bool { return !e.count(taken[w]...).Exact() })
 	for _, w := range ways[:min(len(ways), mostListed)] {
-		e.say("that one gave %s%s, %s times, and those runs no longer test it", armName(b.in, w.arm), r.when(w), e.count(taken[w]...))
+		e.say("that one gave %s%s, %s, and those runs no longer test it", armName(b.in, w.arm), r.when(w), times(e.count(taken[w]...)))
 	}
-	listed := 0
-	for other := b.image; other != nowhere && listed < mostListed; other = r.at(other).image {
-		if copied := r.at(other); copied != a && copied.pair != nil {
-			e.say("the copy in %s takes %s", label(copied.in.Block), e.spell(r.counts(r.after).of(r.after.body, copied.in)))
-			listed++
-		}
-	}
-	for _, x := range r.account(b.frame.Name).expanded {
-		if arms := x.relation.counts(x.frame).of(x.frame.body, b.in); x.frame != b.frame && listed < mostListed && e.count(arms...).High > 0 {
-			e.say("the call of @%s in %s accounts for %s", ir.Quote(x.frame.Name), label(x.frame.call.Block), e.spell(arms))
-			listed++
-		}
-	}
-	if len(ways) == 0 && listed == 0 || !e.Bounds(e.site).Narrow(wide) {
-		e.say("this one runs %s times", e.Bounds(e.site).Total)
+	copies, calls := r.describeSiblings(e, a), r.describeOtherCalls(e, b)
+	if siblings := copies + calls; len(ways)+siblings == 0 || siblings > 1 || !e.narrow() {
+		e.say("this one runs %s", e.runs())
 	}
 	return true
 }
 
-// deciders returns the sites before the step whose arms go with those of a site that has no pair.
-func (r *relation) deciders(p point) (sites []point) {
-	for _, i := range r.pathsThrough(p) {
-		path := r.graph.paths[i]
-		grouped := slices.IndexFunc(path.open, func(g group) bool { return slices.ContainsFunc(g, func(t tally) bool { return t.point == p }) })
-		tallies := path.tallies
-		if grouped >= 0 {
-			tallies = path.open[grouped]
-		} else if from := r.graph.nodes[path.from]; from.kind == decided && !slices.ContainsFunc(tallies, func(t tally) bool { return t.alone && !r.isAfter(t.point) }) {
-			sites = append(sites, from.before)
-		}
-		for _, t := range tallies {
-			if !r.isAfter(t.point) && r.at(t.point).in.Call == nil && (grouped >= 0 || t.alone || r.at(p).in.Op == ir.OpSelect) {
-				sites = append(sites, t.point)
-			}
+// describeSiblings says what the other copies of a site's origin take, and returns their number.
+func (r *relation) describeSiblings(e *explanation, a *place) int {
+	var blocks []*ir.Block
+	var arms [][]linear.Var
+	for other := r.at(a.origin).image; other != nowhere; other = r.at(other).image {
+		if copied := r.at(other); copied != a && copied.pair != nil {
+			blocks, arms = append(blocks, copied.in.Block), append(arms, r.counts(r.after).of(r.after.body, copied.in))
 		}
 	}
-	slices.Sort(sites)
-	return slices.Compact(sites)
+	alike := !slices.ContainsFunc(arms, func(one []linear.Var) bool { return len(one) != len(arms[0]) })
+	if len(arms) > mostListed && alike {
+		e.say("the %d other copies take %s together", len(arms), e.spell(arms...))
+		return len(arms)
+	}
+	for i, block := range blocks[:min(len(blocks), mostListed)] {
+		e.say("the copy in %s takes %s", label(block), e.spell(arms[i]))
+	}
+	return len(arms)
+}
+
+// describeOtherCalls says what the other inlined calls of a function account for at one of its sites, and returns their number.
+func (r *relation) describeOtherCalls(e *explanation, b *place) int {
+	var calls []expansion
+	var arms [][]linear.Var
+	for _, x := range r.account(b.frame.Name).expanded {
+		if taken := x.relation.counts(x.frame).of(x.frame.body, b.in); x.frame != b.frame && e.count(taken...).High > 0 {
+			calls, arms = append(calls, x), append(arms, taken)
+		}
+	}
+	if len(calls) > mostListed {
+		e.say("the %d other inlined calls account for %s together", len(calls), e.spell(arms...))
+		return len(calls)
+	}
+	for i, x := range calls {
+		why := ""
+		if x.settles(b.in) {
+			why = ", which settles the condition,"
+		}
+		e.say("the call in %s%s accounts for %s", label(x.frame.call.Block), why, e.spell(arms[i]))
+	}
+	return len(calls)
 }

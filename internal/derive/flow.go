@@ -117,7 +117,7 @@ func (d *deriver) flowThrough(f *flows, b *body, block *ir.Block, c counts, fail
 			f.edges[block.Index] = arms
 		case in.Op == ir.OpBr:
 			f.edges[block.Index] = []linear.Var{running}
-		case returnsTwice(in) && running != linear.Zero:
+		case ReturnsTwice(in) && running != linear.Zero:
 			running, f.opened[block.Index] = d.system.Var(), true
 			f.edges[block.Index] = []linear.Var{running, d.system.Var()}
 		case in.Op == ir.OpInvoke && !fails(in):

@@ -42,7 +42,7 @@ func (w *walker) cross(t *trail, f *frame, from, to *ir.Block) []*ir.Instr {
 
 // following returns the instructions after one in its block.
 func following(in *ir.Instr) []*ir.Instr {
-	return in.Block.Instrs[in.Index-in.Block.Instrs[0].Index+1:]
+	return in.Block.Instrs[in.Position()+1:]
 }
 
 // resume returns the instructions that run when a call returns.

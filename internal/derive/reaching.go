@@ -184,7 +184,7 @@ func (r *reaching) scan(b *body, entry contents, visit func(*ir.Instr, contents)
 				held |= effect &^ onEntry
 			} else if in.Op == ir.OpStore && accessed(in) == r.global {
 				held = r.stored(in)
-			} else if returnsTwice(in) {
+			} else if ReturnsTwice(in) {
 				held |= r.all
 			}
 		}

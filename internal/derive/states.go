@@ -29,7 +29,7 @@ func (r *reaching) split() map[*ir.Instr][]linear.Var {
 	for _, b := range r.funcs {
 		size += len(b.instrs)
 		if r.wild != 0 || len(r.values) > mostValues || size > mostInstrs || r.exposed(b) ||
-			slices.ContainsFunc(b.instrs, func(in *ir.Instr) bool { return in.Call != nil && in.Op != ir.OpCall || returnsTwice(in) }) {
+			slices.ContainsFunc(b.instrs, func(in *ir.Instr) bool { return in.Call != nil && in.Op != ir.OpCall || ReturnsTwice(in) }) {
 			return r.runs
 		}
 	}

@@ -141,7 +141,7 @@ func (w *walker) explore(t trail) {
 		w.finish(t, node{kind: end})
 	case t.after >= 0 && w.at(t.after).origin == t.before:
 		const often, rarely = 8, 64
-		if w.naming == apart || t.splits > 0 || w.visits[t.after] > 0 || t.moves > rarely || t.failures > often || returnsTwice(w.at(t.before).in) {
+		if w.naming == apart || t.splits > 0 || w.visits[t.after] > 0 || t.moves > rarely || t.failures > often || ReturnsTwice(w.at(t.before).in) {
 			w.finish(t, node{kind: anchored, before: t.before, after: t.after})
 		} else {
 			w.passBoth(t)

@@ -140,9 +140,9 @@ func (p Pred) Inverse() Pred {
 	return pairs[max(slices.Index(pairs[:], p), 0)^1]
 }
 
-// Swapped returns the predicate of icmp that says the same of the operands in the other order.
+// Swapped returns the predicate of icmp or fcmp that says the same of the operands in the other order.
 func (p Pred) Swapped() Pred {
-	pairs := [...]Pred{ULT, UGT, ULE, UGE, SLT, SGT, SLE, SGE}
+	pairs := [...]Pred{ULT, UGT, ULE, UGE, SLT, SGT, SLE, SGE, "olt", "ogt", "ole", "oge"}
 	if i := slices.Index(pairs[:], p); i >= 0 {
 		return pairs[i^1]
 	}

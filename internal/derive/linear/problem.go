@@ -48,26 +48,31 @@ func (p *Problem) charge(cost []number, v Var, factor number) {
 	}
 }
 
-// Range returns the least and greatest value of a target.
-func (p *Problem) Range(v Var) (lo, hi int64) {
-	lo, hi = p.system.Interval(v)
+// Range returns the least and greatest value of a target, or of the sum of several.
+func (p *Problem) Range(parts ...Var) (lo, hi int64) {
+	lo, hi = p.system.Interval(parts...)
 	if p.tableau == nil || lo == hi {
 		return lo, hi
 	}
-	if least, found := p.extreme(v, 1); found {
+	if least, found := p.extreme(parts, 1); found {
 		lo = max(lo, min(least.ceil(), huge))
 	}
-	if greatest, found := p.extreme(v, -1); found {
+	if greatest, found := p.extreme(parts, -1); found {
 		hi = min(hi, greatest.floor())
 	}
 	return lo, hi
 }
 
-func (p *Problem) extreme(v Var, sign int64) (number, bool) {
+func (p *Problem) extreme(parts []Var, sign int64) (sum number, found bool) {
 	cost := make([]number, len(p.tableau.value))
-	p.charge(cost, v, whole(sign))
+	for _, v := range parts {
+		p.charge(cost, v, whole(sign))
+	}
 	result, _ := p.tableau.minimize(cost)
-	return p.at(v, p.tableau.value, false), result == optimal
+	for _, v := range parts {
+		sum = sum.add(p.at(v, p.tableau.value, false))
+	}
+	return sum, result == optimal
 }
 
 // Share returns the least and greatest value of part / total over the solutions

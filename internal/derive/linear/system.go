@@ -153,8 +153,18 @@ func combine(terms []Term) []Term {
 	return slices.DeleteFunc(kept, func(t Term) bool { return t.Coef == 0 || t.Var == Zero })
 }
 
-// Interval returns the bounds that Propagate found for v.
-func (s *System) Interval(v Var) (lo, hi int64) { return s.vars[v].lo, s.vars[v].hi }
+// Interval returns the bounds that Propagate found for a variable, or for the sum of several.
+func (s *System) Interval(parts ...Var) (lo, hi int64) {
+	for _, v := range parts {
+		lo = min(lo+s.vars[v].lo, huge)
+		if hi == Inf || s.vars[v].hi > huge-hi {
+			hi = Inf
+		} else {
+			hi += s.vars[v].hi
+		}
+	}
+	return lo, hi
+}
 
 // Fixed reports whether Propagate left v a single value.
 func (s *System) Fixed(v Var) bool { return s.vars[v].lo == s.vars[v].hi }

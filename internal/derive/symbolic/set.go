@@ -174,7 +174,7 @@ func intOrders(pred ir.Pred) Set {
 	case ir.SLE:
 		return Set{{0, 2}}
 	}
-	return intOrders(Inverse(pred)).Complement(intOrderBits)
+	return intOrders(pred.Inverse()).Complement(intOrderBits)
 }
 
 // floatOrders returns the orders in which an fcmp holds: 0 is equal, 1 greater, 2 less and 3 unordered.
@@ -192,21 +192,4 @@ func floatOrders(pred ir.Pred) Set {
 // floatPreds lists fcmp's predicates so that bit n of a position says whether it holds in order n.
 func floatPreds() []ir.Pred {
 	return []ir.Pred{"false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une", "true"}
-}
-
-// Inverse returns the predicate of icmp that holds when pred does not.
-func Inverse(pred ir.Pred) ir.Pred {
-	preds := [...]ir.Pred{ir.EQ, ir.NE, ir.ULT, ir.UGE, ir.ULE, ir.UGT, ir.SLT, ir.SGE, ir.SLE, ir.SGT}
-	return preds[max(slices.Index(preds[:], pred), 0)^1]
-}
-
-// swapped returns the predicate that holds of the operands in the other order.
-func swapped(pred ir.Pred) ir.Pred {
-	if len(pred) == 3 && pred[1] == 'l' {
-		return pred[:1] + "g" + pred[2:]
-	}
-	if len(pred) == 3 && pred[1] == 'g' {
-		return pred[:1] + "l" + pred[2:]
-	}
-	return pred
 }

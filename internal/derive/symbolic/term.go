@@ -255,7 +255,7 @@ func (t *Table) Compare(op ir.Op, pred ir.Pred, x, y Term) Term {
 	case yConst:
 		return t.In(x, satisfying(pred, c, t.Bits(x)))
 	case xConst || x > y:
-		return t.Compare(op, swapped(pred), y, x)
+		return t.Compare(op, pred.Swapped(), y, x)
 	case op == ir.OpFCmp:
 		return t.In(t.intern(node{kind: order, op: op, bits: floatOrderBits, x: x, y: y}), floatOrders(pred))
 	case x == y:

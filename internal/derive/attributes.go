@@ -1,0 +1,56 @@
+package derive
+
+import (
+	"strings"
+
+	"weighbridge/internal/ir"
+)
+
+// This file says what a call may do, going by its attributes and its callee's name.
+
+// MayFail reports whether, going by attributes alone, a call of m may end without returning.
+func MayFail(m *ir.Module, call *ir.Instr) bool { return (*Exits)(nil).mayFail(m, call) }
+
+// NeverReturns reports whether a call of m is marked as one that does not return.
+func NeverReturns(m *ir.Module, call *ir.Instr) bool { return m.CallHas(call, "noreturn") }
+
+// ReturnsTwice reports whether an instruction is a call that may return more often than it is made.
+func ReturnsTwice(in *ir.Instr) bool {
+	if in.Call == nil {
+		return false
+	}
+	name := in.CalleeName()
+	return strings.HasSuffix(name, "setjmp") || name == "vfork" || name == "getcontext" ||
+		in.Call.Attrs != "" && in.Block.Func.Scope.Expand(in.Call.Attrs).Has("returns_twice")
+}
+
+func markedToReturn(m *ir.Module, call *ir.Instr) bool {
+	return m.CallHas(call, "willreturn") && m.CallHas(call, "nounwind")
+}
+
+// removable reports whether a pass may delete or move a call because it writes nothing that matters.
+func removable(m *ir.Module, call *ir.Instr) bool {
+	check := func(attrs ir.Words) bool {
+		memory, found := attrs.Value("memory")
+		return found && !strings.Contains(memory, "write") || attrs.Has("readnone") || attrs.Has("readonly") ||
+			attrs.Has("allockind") || attrs.Has("willreturn") && (attrs.Has("argmemonly") || strings.HasPrefix(memory, "argmem"))
+	}
+	callee := m.Func(call.CalleeName())
+	return call.Call.Attrs != "" && check(call.Block.Func.Scope.Expand(call.Call.Attrs)) || callee != nil && check(callee.Attrs())
+}
+
+// libraryReturns reports whether name is a function of the C library that
+// always returns and calls nothing back. Few are declared willreturn.
+func libraryReturns(name string) bool {
+	switch name {
+	case "printf", "fprintf", "sprintf", "snprintf", "vprintf", "vfprintf", "vsprintf", "vsnprintf", "sscanf", "__isoc99_sscanf",
+		"puts", "fputs", "putchar", "putc", "fputc", "fwrite", "fflush", "fopen", "fclose", "fread", "fgets", "fgetc", "getc",
+		"getchar", "ungetc", "feof", "ferror", "fseek", "ftell", "malloc", "calloc", "realloc", "free",
+		"memcpy", "memmove", "memset", "memcmp", "bcmp", "memchr", "strlen", "strcmp", "strncmp", "strcpy", "strncpy", "strcat",
+		"strchr", "strrchr", "strstr", "strdup", "strtol", "strtoul", "strtoll", "strtoull", "strtod", "atoi", "atol", "abs", "rand", "srand",
+		"sqrt", "pow", "exp", "log", "sin", "cos", "tan", "fmod", "floor", "ceil", "ldexp", "frexp",
+		"setjmp", "_setjmp", "__sigsetjmp", "__cxa_atexit", "atexit", "_ZdlPv", "_ZdlPvm", "_ZdaPv":
+		return true
+	}
+	return false
+}
