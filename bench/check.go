@@ -4,20 +4,18 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
 	"weighbridge/internal/check"
-	"weighbridge/internal/ir"
 	"weighbridge/internal/proc"
 )
 
 // check runs `weighbridge check -O2`, verdicts included.
-func (l *lab) check(input string) (*check.Report, cost, error) {
+func (l *lab) check(input string, flags ...string) (*check.Report, cost, error) {
 	var out bytes.Buffer
 	args := []string{l.weighbridge, "check", input, "-O2", "--opt", l.llvm.Opt, "--format", "json", "--fail-on", "none"}
-	c, err := l.timeCommand(proc.Command{Args: args, Stdout: &out})
+	c, err := l.timeCommand(proc.Command{Args: append(args, flags...), Stdout: &out})
 	if err != nil {
 		return nil, c, err
 	}
@@ -81,37 +79,5 @@ func checkPrograms(l *lab) error {
 			plain.wall, ratio(checking.wall, plain.wall), recipe, ratio(recipe, checking.wall))
 	}
 	fmt.Printf("\nThe recipe is estimated from %d steps of each program.\n", samples)
-	return nil
-}
-
-func readModule(path string) (*ir.Module, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	m, err := ir.Read(path, text)
-	if err != nil {
-		return nil, err
-	}
-	return m, m.LoadAll()
-}
-
-func parseDuktape(l *lab) error {
-	input, err := l.program("duktape.c")
-	if err != nil {
-		return err
-	}
-	const runs = 9
-	ours, err := l.median(runs, l.weighbridge, "opt", "-passes=verify", "-disable-output", input)
-	if err != nil {
-		return err
-	}
-	theirs, err := l.median(runs, l.llvm.Opt, "-disable-output", input)
-	if err != nil {
-		return err
-	}
-	header("weighbridge opt -passes=verify", "opt -disable-output", "times faster")
-	row(ours.wall, theirs.wall, ratio(theirs.wall, ours.wall))
-	fmt.Printf("\nBoth start, parse every body and verify; the median of %d runs.\n", runs)
 	return nil
 }

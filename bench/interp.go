@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -39,11 +38,7 @@ func interpretCompute(l *lab) error {
 }
 
 func (l *lab) interpret(path string) error {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	m, err := ir.Read(path, data)
+	m, err := readModule(path)
 	if err != nil {
 		return err
 	}

@@ -3,13 +3,10 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -85,59 +82,3 @@ func (l *lab) median(runs int, args ...string) (cost, error) {
 	slices.SortFunc(costs, func(a, b cost) int { return int(a.wall - b.wall) })
 	return costs[runs/2], nil
 }
-
-// profiled returns the path of a source file's IR with its exact profile, as tools/profiled-ir makes it.
-func (l *lab) profiled(source string) (string, error) {
-	path := filepath.Join(l.dir, filepath.Base(source)+".ll")
-	if _, err := os.Stat(path); err == nil {
-		return path, nil
-	}
-	text, err := proc.Command{Args: []string{"tools/profiled-ir", source}}.Output(l.ctx)
-	if err != nil {
-		return "", err
-	}
-	return path, os.WriteFile(path, text, 0o600)
-}
-
-// programNames lists the real programs in testdata/programs.
-func programNames() []string { return []string{"images.c", "json.cpp", "duktape.c"} }
-
-// program returns the profiled IR of a real program.
-func (l *lab) program(name string) (string, error) { return l.profiled("testdata/programs/" + name) }
-
-// csmith returns the profiled IR of a random program.
-func (l *lab) csmith(seed int) (string, error) {
-	source := filepath.Join(l.dir, "csmith"+strconv.Itoa(seed)+".c")
-	generate := proc.Command{Args: []string{"csmith", "--seed", strconv.Itoa(seed), "-o", source}, Dir: l.dir}
-	if err := generate.Run(l.ctx); err != nil {
-		return "", err
-	}
-	return l.profiled(source)
-}
-
-// header starts a Markdown table.
-func header(cells ...any) {
-	row(cells...)
-	fmt.Println(strings.Repeat("|---", len(cells)) + "|")
-}
-
-func row(cells ...any) {
-	for _, cell := range cells {
-		if d, isTime := cell.(time.Duration); isTime {
-			cell = seconds(d)
-		}
-		fmt.Printf("| %v ", cell)
-	}
-	fmt.Println("|")
-}
-
-func seconds(d time.Duration) string {
-	if d >= 100*time.Second {
-		return fmt.Sprintf("%.0f s", d.Seconds())
-	}
-	return fmt.Sprintf("%.3g s", d.Seconds())
-}
-
-func ratio(a, b time.Duration) string { return fmt.Sprintf("%.1f", a.Seconds()/b.Seconds()) }
-
-func mebibytes(bytes int64) string { return fmt.Sprintf("%d MiB", bytes>>20) }

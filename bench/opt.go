@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strconv"
-	"time"
 
 	"weighbridge/internal/proc"
 )
@@ -36,21 +33,12 @@ func optDuktape(l *lab) error {
 
 // sweepPasses makes the programs for ./bench/sweep and runs it on them.
 func sweepPasses(l *lab) error {
-	const programs, sample = 300, 10
-	var random, actual []string
-	for seed := 1; len(random) < programs; seed++ {
-		quick, err := l.endsQuickly(seed)
-		if err != nil {
-			return err
-		}
-		if quick {
-			path, err := l.csmith(seed)
-			if err != nil {
-				return err
-			}
-			random = append(random, path)
-		}
+	const sample = 10
+	random, err := l.corpus()
+	if err != nil {
+		return err
 	}
+	var actual []string
 	for _, name := range programNames() {
 		path, err := l.program(name)
 		if err != nil {
@@ -71,24 +59,4 @@ func (l *lab) sweep(title string, args []string) error {
 	defer fmt.Println()
 	args = append([]string{"go", "run", "./bench/sweep", "-opt", l.llvm.Opt}, args...)
 	return proc.Command{Args: args, Stdout: os.Stdout, Stderr: os.Stderr}.Run(l.ctx)
-}
-
-// endsQuickly reports whether a csmith program ends at once; the others mostly never do.
-func (l *lab) endsQuickly(seed int) (bool, error) {
-	clang, err := l.llvm.Tool("clang")
-	if err != nil {
-		return false, err
-	}
-	program := filepath.Join(l.dir, "trial")
-	if err := (proc.Command{Args: []string{"csmith", "--seed", strconv.Itoa(seed), "-o", program + ".c"}, Dir: l.dir}).Run(l.ctx); err != nil {
-		return false, err
-	}
-	if _, err := l.time(clang, "-w", "-I/usr/include/csmith", program+".c", "-o", program); err != nil {
-		return false, err
-	}
-	err = proc.Command{Args: []string{program}, Timeout: 150 * time.Millisecond}.Run(l.ctx)
-	if failure, ok := errors.AsType[*proc.Error](err); ok && failure.TimedOut > 0 {
-		return false, nil
-	}
-	return err == nil, err
 }

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"weighbridge/internal/check"
-	"weighbridge/internal/ir"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/reduce"
 	"weighbridge/internal/reduce/shrink"
@@ -116,14 +115,7 @@ func (l *lab) llvmReduce(input, output string, checkArgs []string, f *check.Find
 }
 
 func instructionsIn(path string) (int, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return 0, err
-	}
-	m, err := ir.Read(path, text)
-	if err == nil {
-		err = m.LoadAll()
-	}
+	m, err := readModule(path)
 	if err != nil {
 		return 0, err
 	}

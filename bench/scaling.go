@@ -24,8 +24,8 @@ func scaling(l *lab) error {
 		size  int
 		build func(size int) string
 	}{
-		{"50 functions, then 500", 50, func(n int) string { return syntheticProgram(n, 2) }},
-		{"one function of 50 tests, then 500", 50, func(n int) string { return syntheticProgram(1, n) }},
+		{"200 functions, then 2,000", 200, func(n int) string { return syntheticProgram(n, 2) }},
+		{"one function of 200 tests, then 2,000", 200, func(n int) string { return syntheticProgram(1, n) }},
 	} {
 		small, err := l.ownTime(shape.build(shape.size))
 		if err != nil {
@@ -42,32 +42,34 @@ func scaling(l *lab) error {
 }
 
 // syntheticProgram has functions that each run a loop over a chain of tests, which -O2 rotates, threads and merges.
+// Each has a global to itself, since LLVM's licm is quadratic in the uses of one.
 func syntheticProgram(functions, tests int) string {
 	var text strings.Builder
-	text.WriteString("@sink = global i32 0\n@bounds = global [4 x i32] [i32 0, i32 0, i32 0, i32 9]\n")
+	text.WriteString("@bounds = global [4 x i32] [i32 0, i32 0, i32 0, i32 9]\n")
 	for f := range functions {
-		fmt.Fprintf(&text, `define void @f%d(i32 %%k) noinline {
+		fmt.Fprintf(&text, `@sink%[1]d = global i32 0
+define void @f%[1]d(i32 %%k) noinline {
 entry:
   %%at = getelementptr i32, ptr @bounds, i32 %%k
   %%n = load i32, ptr %%at
   br label %%head
 head:
-  %%i = phi i32 [ 0, %%entry ], [ %%next, %%test%d ]
+  %%i = phi i32 [ 0, %%entry ], [ %%next, %%test%[2]d ]
   %%more = icmp slt i32 %%i, %%n
   br i1 %%more, label %%test0, label %%exit
 `, f, tests)
 		for t := range tests {
 			fmt.Fprintf(&text, `test%[1]d:
-  %%v%[1]d = load volatile i32, ptr @sink
+  %%v%[1]d = load volatile i32, ptr @sink%[4]d
   %%a%[1]d = icmp ult i32 %%v%[1]d, %[3]d
   br i1 %%a%[1]d, label %%also%[1]d, label %%test%[2]d
 also%[1]d:
   %%b%[1]d = icmp ne i32 %%v%[1]d, %%i
   br i1 %%b%[1]d, label %%then%[1]d, label %%test%[2]d
 then%[1]d:
-  store volatile i32 %%i, ptr @sink
+  store volatile i32 %%i, ptr @sink%[4]d
   br label %%test%[2]d
-`, t, t+1, 3+(f+t)%5)
+`, t, t+1, 3+(f+t)%5, f)
 		}
 		fmt.Fprintf(&text, "test%d:\n  %%next = add i32 %%i, 1\n  br label %%head\nexit:\n  ret void\n}\n", tests)
 	}

@@ -104,7 +104,7 @@ func (a *analyser) examine(e *edit) (whole bool) {
 	}
 	maps.Copy(lost, inlined)
 	for name := range e.after.calls {
-		if callee := a.version(name); callee != nil && isReadOnly(callee.fn) {
+		if callee := a.version(name); callee != nil && ir.OnlyReads(callee.fn.Attrs()) {
 			a.addWithCallees(lost, name) // a call that only reads can be hoisted or sunk
 		}
 	}
@@ -187,14 +187,8 @@ func (a *analyser) addWithCallees(set map[string]bool, root string) {
 	}
 }
 
-func isReadOnly(f *ir.Function) bool {
-	attrs := f.Attrs()
-	effects, limited := attrs.Value("memory")
-	return limited && !strings.Contains(effects, "write") || attrs.Has("readnone") || attrs.Has("readonly")
-}
-
 // isRemovable reports whether a call may be dead although it runs.
 func isRemovable(f *ir.Function) bool {
 	attrs := f.Attrs()
-	return isReadOnly(f) || attrs.Has("willreturn") && (attrs.Has("memory") || attrs.Has("argmemonly")) || attrs.Has("allockind")
+	return ir.OnlyReads(attrs) || attrs.Has("willreturn") && (attrs.Has("memory") || attrs.Has("argmemonly")) || attrs.Has("allockind")
 }

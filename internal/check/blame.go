@@ -39,7 +39,7 @@ func (c *checker) newTrial(s *analysedStep) *trial {
 func (c *checker) blame(s *analysedStep, updates []update) *trial {
 	for _, u := range updates {
 		if u.refresh {
-			c.ledger.set(u.name, c.newState(u.version, u.counts), c.watches(u.name))
+			c.ledger.set(u.name, c.newState(u.version, u.counts), c.Watches(u.name))
 		}
 	}
 	c.ledger.now++
@@ -62,11 +62,11 @@ func (c *checker) blame(s *analysedStep, updates []update) *trial {
 			if c.input.unstable() {
 				tracer.spreadInstability(u.again)
 			}
-			if relevant && c.watches(u.name) && state.off > 0 && (tracer.before == nil || tracer.before.known()) {
+			if relevant && c.Watches(u.name) && state.off > 0 && (tracer.before == nil || tracer.before.known()) {
 				charges = append(charges, c.charges(s, tracer)...)
 			}
 		}
-		c.ledger.set(u.name, state, c.watches(u.name))
+		c.ledger.set(u.name, state, c.Watches(u.name))
 	}
 	t := c.newTrial(s)
 	t.charges = charges
@@ -92,7 +92,7 @@ func (c *checker) charges(s *analysedStep, tracer *tracer) []charge {
 			finding.Verdict = Inherited
 			finding.Because = fmt.Sprintf("it came from %s, which was already off", Describe(sources[at].site()))
 		}
-		if len(c.keep(nil, finding, tracer.before, state, i)) > 0 {
+		if c.admit(finding, tracer.before, state, i) {
 			charges = append(charges, charge{finding, state.sites[i]})
 		}
 	}

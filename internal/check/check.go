@@ -45,6 +45,14 @@ type Options struct {
 	Progress     func(Progress)
 }
 
+// Watches reports whether a function is to be checked.
+func (o *Options) Watches(function string) bool {
+	return o.Function == nil || o.Function.MatchString(function)
+}
+
+// StepsPerFunction is about how many steps -O2 makes for each function that runs.
+const StepsPerFunction = 16
+
 // Progress is how far a check has come.
 type Progress struct {
 	Steps    int // checked so far
@@ -94,25 +102,23 @@ var (
 type checker struct {
 	Options
 	input    *input
+	behavior engine.Behavior // what each step must keep
 	scale    claimScale
 	skip     map[string]bool
 	ledger   *ledger
 	report   *Report
 	ids      IDMaker
-	expected int
 	exits    *derive.Exits // nil until the first verdicts
 }
 
 func newChecker(in *input, options Options, skipIdle bool) *checker {
 	c := &checker{
-		Options: options, input: in, scale: scaleOf(in.module, in.counts), ledger: newLedger(), ids: NewIDMaker(),
+		Options: options, input: in, behavior: in.behavior, scale: scaleOf(in.module, in.counts), ledger: newLedger(), ids: NewIDMaker(),
 		report: &Report{
 			Optimizer: options.Optimizer.Version(), Pipeline: options.Pipeline, Tolerance: options.Tolerance,
 			Steps: []StepSummary{}, Findings: []*Finding{},
 		},
 	}
-	const stepsPerFunction = 16
-	c.expected = stepsPerFunction * len(in.counts)
 	if skipIdle && !in.unstable() {
 		c.skip = map[string]bool{}
 		for _, f := range in.module.Funcs() {
@@ -153,7 +159,7 @@ func (c *checker) noteEmptyChoice() {
 		c.note("No pass named " + c.Pass + " made a step.")
 	}
 	for name := range c.ledger.history {
-		if c.watches(name) {
+		if c.Watches(name) {
 			return
 		}
 	}
@@ -161,10 +167,6 @@ func (c *checker) noteEmptyChoice() {
 }
 
 func (c *checker) note(text string) { c.report.Notes = append(c.report.Notes, text) }
-
-func (c *checker) watches(function string) bool {
-	return c.Function == nil || c.Function.MatchString(function)
-}
 
 // checkInput is step 0.
 func (c *checker) checkInput() {
@@ -180,14 +182,19 @@ func (c *checker) checkInput() {
 				state.markUnstable(i)
 				c.report.Unstable = append(c.report.Unstable, placeOf(site))
 			}
-			if state.standings[i].off && c.watches(f.Name) && c.Pass == "" {
+			if state.standings[i].off && c.Watches(f.Name) && c.Pass == "" {
 				finding := c.newFinding(0, InputPass, state, i)
 				finding.Verdict, finding.Because = Undetermined, "the input's profile does not describe this run"
-				findings = c.keep(findings, finding, nil, state, i)
+				if finding.Kind != Wrong {
+					finding.Because = "the input's profile says nothing about this site"
+				}
+				if c.admit(finding, nil, state, i) {
+					findings = append(findings, finding)
+				}
 			}
 		}
 		c.report.Input.Off += state.off
-		c.ledger.set(f.Name, state, c.watches(f.Name))
+		c.ledger.set(f.Name, state, c.Watches(f.Name))
 	}
 	c.report.Result = c.report.Input
 	c.publish(findings)

@@ -352,3 +352,17 @@ func TestNoPassIsBlamedForUnstableSites(t *testing.T) {
 		})
 	}
 }
+
+func TestFreeRoundingIsNoChangeOfBehavior(t *testing.T) {
+	const text = `@format = constant [3 x i8] c"%g\00"
+declare i32 @printf(ptr, ...)
+define i32 @main() {
+  %x = call double @llvm.fmuladd.f64(double 0.1, double 10.0, double -1.0)
+  call i32 (ptr, ...) @printf(ptr @format, double %x)
+  ret i32 0
+}`
+	report := mustCheck(t, testkit.Parse(t, text), interpreted(t, "function(instcombine),cgscc(function-attrs)"))
+	if len(report.Findings) > 0 || report.Partial || len(report.Notes) != 1 || !strings.Contains(report.Notes[0], "taken for rounding") {
+		t.Errorf("got %q with the notes %q", lines(report.Findings), report.Notes)
+	}
+}

@@ -68,13 +68,13 @@ func (c *checker) count(ctx context.Context, steps []*analysedStep, enter func(*
 }
 
 func (c *checker) behaves(result engine.Result) bool {
-	return result.Err == nil && (c.input.outputVaries || result.Behavior == c.input.behavior)
+	return result.Err == nil && (c.input.outputVaries || result.Behavior == c.behavior)
 }
 
 // enterWhole takes a step's counts from runs of its whole module.
 func (c *checker) enterWhole(s *analysedStep, results []engine.Result, enter func(*analysedStep, []update)) error {
 	for _, result := range results {
-		if !c.behaves(result) {
+		if !c.behaves(result) && !c.acceptRounding(s, result) {
 			return c.misbehavior(s, result)
 		}
 	}

@@ -1,10 +1,6 @@
 package check
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"fmt"
-	"slices"
 	"strings"
 
 	"weighbridge/internal/ir"
@@ -27,67 +23,14 @@ func NewFinding(stepIndex int, pass string, site profile.Site, claim profile.Cla
 	return f
 }
 
-func (c *checker) newFinding(stepIndex int, pass string, state *funcState, i int) *Finding {
-	f := NewFinding(stepIndex, pass, state.sites[i], state.claims[i])
-	f.ID = c.ids.Next(f)
-	f.Measured = slices.Clone(state.counts.Of(state.sites[i]))
-	f.Misplaced = state.standings[i].err * c.executions(state, i)
-	return f
-}
-
-// executions returns how often a site ran or, for an entry, is claimed to have run if that is more.
-func (c *checker) executions(state *funcState, i int) float64 {
-	executions := float64(profile.Sum(state.counts.Of(state.sites[i])))
-	if claim := state.claims[i]; i == 0 && claim.Kind == profile.Weights {
-		return max(executions, float64(claim.Weights[0])/float64(c.scale.runs))
-	}
-	return executions
-}
-
-// keep appends a finding unless its site ran too seldom.
-func (c *checker) keep(findings []*Finding, f *Finding, before, after *funcState, i int) []*Finding {
-	if c.executions(after, i) < float64(c.MinCount) {
-		return findings
-	}
-	if c.KeepEvidence {
-		if after.evidence == nil {
-			after.evidence = &Evidence{After: after.fn.Unloaded(), AfterCounts: after.counts}
-			if before != nil {
-				after.evidence.Before, after.evidence.BeforeCounts = before.fn.Unloaded(), before.counts
-			}
-		}
-		f.Evidence = after.evidence
-	}
-	return append(findings, f)
-}
-
-// publish adds one step's findings to the report, worst first.
-func (c *checker) publish(findings []*Finding) {
-	slices.SortStableFunc(findings, func(a, b *Finding) int {
-		return cmp.Or(cmp.Compare(b.Misplaced, a.Misplaced), cmp.Compare(a.Function, b.Function))
-	})
-	c.report.Findings = append(c.report.Findings, findings...)
-}
-
-// IDMaker gives findings IDs that depend neither on step numbers nor on what else was checked.
-type IDMaker struct {
-	seen  map[string]int
-	taken map[string]bool
-}
-
-// NewIDMaker returns an IDMaker for one report.
-func NewIDMaker() IDMaker { return IDMaker{seen: map[string]int{}, taken: map[string]bool{}} }
-
-// Next returns the ID of a finding. Findings must come in the order of their steps.
-func (m IDMaker) Next(f *Finding) string {
-	key := fmt.Sprintf("%q %q %q %q %s", f.Pass, f.Function, f.Block, f.Instruction, f.Site) + f.File
-	for {
-		m.seen[key]++
-		if id := fmt.Sprintf("%.4x", sha256.Sum256(fmt.Append(nil, key, m.seen[key]))); !m.taken[id] {
-			m.taken[id] = true
-			return id
+// Locate returns the finding's site in f, which is its function after its step, loaded.
+func (finding *Finding) Locate(f *ir.Function) (profile.Site, bool) {
+	for _, s := range profile.Sites(f) {
+		if s.Kind == finding.Site && (s.Kind == profile.Entry || s.Block().Name == finding.Block && s.Instr.Name == finding.Instruction) {
+			return s, true
 		}
 	}
+	return profile.Site{}, false
 }
 
 func placeOf(site profile.Site) Place {

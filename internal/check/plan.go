@@ -52,7 +52,7 @@ func (c *checker) segments(steps []*analysedStep) [][]*analysedStep {
 // relevant reports whether a step can make a finding that the user asked for.
 func (c *checker) relevant(s *analysedStep) bool {
 	return (c.Pass == "" || s.Pass == c.Pass) && (s.whole || slices.ContainsFunc(s.edits, func(e edit) bool {
-		return c.watches(e.name) || slices.ContainsFunc(e.callees, c.watches)
+		return c.Watches(e.name) || slices.ContainsFunc(e.callees, c.Watches)
 	}))
 }
 

@@ -62,7 +62,7 @@ func isEvent(in *ir.Instr) bool {
 	case ir.OpBr:
 		return len(in.Blocks) > 1
 	case ir.OpCall:
-		return !isIntrinsic(in.CalleeName())
+		return !in.CallsIntrinsic()
 	case ir.OpSelect:
 		return true
 	default:

@@ -120,7 +120,7 @@ func (c *checker) adopt(m *ir.Module) error {
 		} else if old != nil && len(old.sites) == len(v.sites) {
 			state.standings, state.off = old.standings, old.off
 		}
-		c.ledger.set(f.Name, state, c.watches(f.Name))
+		c.ledger.set(f.Name, state, c.Watches(f.Name))
 	}
 	return nil
 }
@@ -151,7 +151,7 @@ func (c *checker) checkWindow(ctx context.Context, window []*parsedStep) error {
 	c.ledger.forgetPast()
 	c.Engine.Retain(c.input.ran, window[len(window)-1].After)
 	if c.Progress != nil {
-		c.Progress(Progress{Steps: len(c.report.Steps), Expected: c.expected, Findings: len(c.report.Findings), Found: c.report.Findings})
+		c.Progress(Progress{Steps: len(c.report.Steps), Expected: StepsPerFunction * len(c.input.counts), Findings: len(c.report.Findings), Found: c.report.Findings})
 	}
 	return err
 }

@@ -128,19 +128,28 @@ func (c *checker) judge(t *trial, result *derive.Result, ch charge) *Outside {
 	}
 	reason := result.Explain(ch.site)
 	Judge(f, bounds, reason.Because, c.Tolerance)
-	for _, site := range reason.Rests {
-		state := c.ledger.at(site.Func.Name, t.time-1)
-		if !state.known() {
-			continue
-		}
-		i, found := slices.BinarySearchFunc(state.sites, site.Slot, func(s profile.Site, slot int) int { return s.Slot - slot })
-		if found && state.standings[i].suspect {
-			f.Verdict, f.Derived = Inherited, nil
-			f.Because = fmt.Sprintf("its weights follow from %s, which was already off", Describe(site))
-			break
-		}
+	if because, inherited := c.inherits(ch.site, reason, t.time-1); inherited {
+		f.Verdict, f.Derived, f.Because = Inherited, nil, because
 	}
 	return nil
+}
+
+// inherits reports whether the reason for a site's bounds rests on claims that were already off at a time.
+func (c *checker) inherits(judged profile.Site, reason derive.Reason, time int) (because string, inherited bool) {
+	// Shares that follow from one function alone are the same whatever its entry count.
+	scaleFree := judged.Kind != profile.Entry && !slices.ContainsFunc(reason.Rests, func(site profile.Site) bool { return site.Func.Name != judged.Func.Name })
+	for _, site := range reason.Rests {
+		if scaleFree && site.Kind == profile.Entry {
+			continue
+		}
+		if state := c.ledger.at(site.Func.Name, time); state.known() && state.standings[profile.IndexOfSlot(state.sites, site.Slot)].suspect {
+			return fmt.Sprintf("its weights follow from %s, which was already off", Describe(site)), true
+		}
+	}
+	return Misled(reason.Calls, func(caller string) bool {
+		state := c.ledger.at(caller, time)
+		return state.known() && state.off > 0
+	}, c.Tolerance)
 }
 
 // test returns a description of a site whose measured counts lie outside its bounds, or nil.

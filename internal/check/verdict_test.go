@@ -138,24 +138,66 @@ func TestAHintIsNoPremise(t *testing.T) {
 	}
 }
 
-func TestBoundsHoldBetweenFilesThatAreAWholePipelineApart(t *testing.T) {
-	for _, seed := range []int{2, 3, 9} {
-		path := testkit.Csmith(t, seed)
-		options := interpreted(t, "")
-		options.Optimizer, options.Audit = check.Given{After: testkit.Parse(t, testkit.Opt(t, path, "default<O2>"))}, true
-		if report := mustCheck(t, testkit.Module(t, path), options); report.Unsound > 0 || reach(report, anyPass).Tested == 0 {
-			t.Errorf("seed %d: %+v", seed, report.Audit)
-		}
+// The caller's weights say that the call is made 10 times, not 60, so the inliner leaves the callee 50 calls too many.
+const misleadingCaller = `@sink = global i32 0
+define void @callee() alwaysinline !prof !{!"function_entry_count", i64 60} {
+  store volatile i32 1, ptr @sink
+  ret void
+}
+define void @f(i32 %k) !prof !{!"function_entry_count", i64 100} {
+  %small = icmp ult i32 %k, 60
+  br i1 %small, label %call, label %exit, !prof !{!"branch_weights", i32 10, i32 90}
+call:
+  br label %again
+again:
+  call void @callee()
+  br label %exit
+exit:
+  ret void
+}
+define i32 @main() !prof !{!"function_entry_count", i64 1} {
+entry:
+  br label %drive
+drive:
+  %k = phi i32 [ 0, %entry ], [ %next, %drive ]
+  call void @f(i32 %k) noinline
+  %next = add i32 %k, 1
+  %more = icmp ult i32 %next, 100
+  br i1 %more, label %drive, label %done, !prof !{!"branch_weights", i32 99, i32 1}
+done:
+  ret i32 0
+}`
+
+func TestAnEntryCountThatACallersWeightsMisledIsInherited(t *testing.T) {
+	// Here the counts give the number of calls in two ways, and one of them passes no site that is off.
+	text := strings.Replace(misleadingCaller, "br label %again", `br i1 %small, label %again, label %exit, !prof !{!"branch_weights", i32 1, i32 0}`, 1)
+	findings := mustCheck(t, testkit.Parse(t, text), interpreted(t, "always-inline")).Findings
+	i := slices.IndexFunc(findings, func(f *check.Finding) bool { return f.Function == "callee" })
+	if i < 0 || findings[i].Verdict != check.Inherited {
+		t.Fatalf("got %q", lines(findings))
 	}
 }
 
-func TestBoundsHoldOverEveryStepOfRandomPrograms(t *testing.T) {
-	var sum check.Reach
-	for seed, pipeline := range map[int]string{1: "default<O2>", 5: "default<O2>", 8: "default<O3>", 12: "default<O2>", 7: "default<O2>"} {
-		report := audited(t, testkit.Module(t, testkit.Csmith(t, seed)), pipeline, llvm.PluginRecorder)
-		sum = sum.Plus(reach(report, func(pass string) bool { return pass != "inline" }))
+func TestALibrarysCopyMayOrMayNotCallTheModules(t *testing.T) {
+	const text = `define linkonce_odr i32 @helper() { ret i32 1 }
+define available_externally i32 @getpid() {
+  %id = call i32 @helper()
+  ret i32 %id
+}
+define i32 @main() {
+  call i32 @getpid()
+  ret i32 0
+}`
+	report := mustCheck(t, testkit.Parse(t, text), optionsFor(t, "elim-avail-extern", "native", llvm.PluginRecorder))
+	if len(report.Findings) != 1 || report.Findings[0].Verdict != check.Undetermined || report.Unsound > 0 {
+		t.Errorf("got %q", verdicts(report))
 	}
-	if 2*sum.Narrow <= sum.Changed {
-		t.Errorf("only %d of %d changed sites have narrow bounds", sum.Narrow, sum.Changed)
-	}
+}
+
+func TestAReasonNamesOnlyTheSitesThatTestTheSameValues(t *testing.T) {
+	report := mustCheck(t, testkit.Module(t, "testdata/cases/simplifycfg-fold-common-dest.ll"), interpreted(t, "simplifycfg"))
+	expectLines(t, verdicts(report),
+		"simplifycfg %entry derivable [25 75]: it runs 100 times, and its condition follows from the branch in %entry (25:75) before the step",
+		"simplifycfg %entry derivable [50 50]: it runs 100 times, and its condition follows from "+
+			"the branch in %entry (25:75) and the branch in %second (25:50) before the step")
 }

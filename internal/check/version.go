@@ -2,7 +2,6 @@ package check
 
 import (
 	"slices"
-	"strings"
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
@@ -30,14 +29,12 @@ func newVersion(f *ir.Function) *version {
 	v := newClaims(f)
 	v.shape, v.calls = shapeOf(v), map[string]int{}
 	for in := range f.Instrs() {
-		if name := in.CalleeName(); name != "" && !isIntrinsic(name) {
+		if name := in.CalleeName(); name != "" && !in.CallsIntrinsic() {
 			v.calls[name]++
 		}
 	}
 	return v
 }
-
-func isIntrinsic(name string) bool { return strings.HasPrefix(name, "llvm.") }
 
 // siteAt returns the position among the sites of the instruction with the given Index.
 func (v *version) siteAt(index int) (int, bool) {

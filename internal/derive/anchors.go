@@ -147,7 +147,7 @@ func (d *deriver) traits(m *ir.Module, call *ir.Instr) callTraits {
 	key := callKey{m, call.Block.Func.Scope, call.CalleeName(), call.Call.Attrs, call.Op}
 	traits, found := d.callTraits[key]
 	if !found {
-		traits.removable = !isIntrinsic(call) && removable(m, call)
+		traits.removable = !call.CallsIntrinsic() && removable(m, call)
 		traits.fails = (!traits.removable || call.Op == ir.OpInvoke) && d.premises.Exits.mayFail(m, call)
 		d.callTraits[key] = traits
 	}
@@ -157,5 +157,5 @@ func (d *deriver) traits(m *ir.Module, call *ir.Instr) callTraits {
 func (d *deriver) removable(m *ir.Module, call *ir.Instr) bool { return d.traits(m, call).removable }
 
 func (d *deriver) mayFail(m *ir.Module, call *ir.Instr) bool {
-	return d.traits(m, call).fails || call.Block.Term().Op == ir.OpUnreachable && !isIntrinsic(call) && call.Index+1 == call.Block.Term().Index
+	return d.traits(m, call).fails || call.Block.Term().Op == ir.OpUnreachable && !call.CallsIntrinsic() && call.Index+1 == call.Block.Term().Index
 }

@@ -31,9 +31,8 @@ func markedToReturn(m *ir.Module, call *ir.Instr) bool {
 // removable reports whether a pass may delete or move a call because it writes nothing that matters.
 func removable(m *ir.Module, call *ir.Instr) bool {
 	check := func(attrs ir.Words) bool {
-		memory, found := attrs.Value("memory")
-		return found && !strings.Contains(memory, "write") || attrs.Has("readnone") || attrs.Has("readonly") ||
-			attrs.Has("allockind") || attrs.Has("willreturn") && (attrs.Has("argmemonly") || strings.HasPrefix(memory, "argmem"))
+		memory, _ := attrs.Value("memory")
+		return ir.OnlyReads(attrs) || attrs.Has("allockind") || attrs.Has("willreturn") && (attrs.Has("argmemonly") || strings.HasPrefix(memory, "argmem"))
 	}
 	callee := m.Func(call.CalleeName())
 	return call.Call.Attrs != "" && check(call.Block.Func.Scope.Expand(call.Call.Attrs)) || callee != nil && check(callee.Attrs())

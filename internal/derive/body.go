@@ -2,7 +2,6 @@ package derive
 
 import (
 	"slices"
-	"strings"
 
 	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
@@ -75,14 +74,7 @@ func (b *body) site(in *ir.Instr) profile.Site { return b.sites[b.siteAt[in.Inde
 
 func (b *body) slot(in *ir.Instr) int { return b.sites[b.siteAt[in.Index]].Slot }
 
-// siteAtSlot returns the site to which a slot belongs.
-func (b *body) siteAtSlot(slot int) profile.Site {
-	i, first := slices.BinarySearchFunc(b.sites, slot, func(s profile.Site, slot int) int { return s.Slot - slot })
-	if !first {
-		i--
-	}
-	return b.sites[i]
-}
+func (b *body) siteAtSlot(slot int) profile.Site { return b.sites[profile.IndexOfSlot(b.sites, slot)] }
 
 func (b *body) slots() int { return profile.Slots(b.sites) }
 
@@ -138,9 +130,7 @@ func (b *body) incoming(phi *ir.Instr, from *ir.Block) ir.Value {
 	return b.widePhis[phi][from]
 }
 
-func isIntrinsic(call *ir.Instr) bool { return strings.HasPrefix(call.CalleeName(), "llvm.") }
-
-func isRealCall(in *ir.Instr) bool { return in.Call != nil && !isIntrinsic(in) }
+func isRealCall(in *ir.Instr) bool { return in.Call != nil && !in.CallsIntrinsic() }
 
 // pure reports whether an instruction's result depends on its operands alone.
 func pure(in *ir.Instr) bool {

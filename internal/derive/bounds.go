@@ -168,7 +168,7 @@ func saturated(a, b uint64) uint64 { return profile.Sum([]uint64{a, b}) }
 func boundsOf(kind profile.SiteKind, counts []Interval, total Interval, ratio []uint64) Bounds {
 	var all Interval
 	for _, count := range counts {
-		all = Interval{saturated(all.Low, count.Low), saturated(all.High, count.High)}
+		all = all.Plus(count)
 	}
 	b := Bounds{Counts: counts, Total: Interval{max(all.Low, total.Low), min(all.High, total.High)}}
 	if kind == profile.Entry {

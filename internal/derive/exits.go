@@ -58,7 +58,7 @@ func FindExits(m *ir.Module, premises Premises) (*Exits, error) {
 func (e *Exits) mayFail(m *ir.Module, call *ir.Instr) bool {
 	name := call.CalleeName()
 	switch {
-	case isIntrinsic(call):
+	case call.CallsIntrinsic():
 		return m.CallHas(call, "noreturn") || call.Op == ir.OpInvoke
 	case e != nil && e.returns[name], markedToReturn(m, call):
 		return false

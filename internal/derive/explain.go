@@ -15,13 +15,20 @@ import (
 type Reason struct {
 	Because string         // a clause that a person can check against the IR
 	Rests   []profile.Site // the sites of the step's Before that the site came from, or that its bounds rest on
+	Calls   []Call         // of an entry: the calls that the step inlined, straight from the function that it changed
+}
+
+// Call is a call in the step's Before, and how often it was made.
+type Call struct {
+	Instr *ir.Instr
+	Count Interval
 }
 
 // Explain returns the reason for the bounds of a site of the step's After.
 func (r *Result) Explain(site profile.Site) Reason {
 	a := r.d.accounts[site.Func.Name]
 	if a == nil {
-		return Reason{"the step changed neither @" + ir.Quote(site.Func.Name) + " nor any call of it", []profile.Site{site}}
+		return Reason{Because: "the step changed neither @" + ir.Quote(site.Func.Name) + " nor any call of it", Rests: []profile.Site{site}}
 	}
 	r.Bounds(site)
 	e := &explanation{Result: r, account: a, site: site}
@@ -42,7 +49,16 @@ func (r *Result) Explain(site profile.Site) Reason {
 			}
 		}
 	}
-	return Reason{strings.Join(e.clauses, "; "), e.rests}
+	return Reason{strings.Join(e.clauses, "; "), e.rests, e.inlinedCalls()}
+}
+
+func (e *explanation) inlinedCalls() (calls []Call) {
+	for _, x := range e.account.expanded {
+		if e.site.Instr == nil && x.frame.traced && x.frame.parent == x.relation.root {
+			calls = append(calls, Call{x.frame.call, e.count(x.relation.counts(x.frame)[0])})
+		}
+	}
+	return calls
 }
 
 // explanation collects the reason for one site.

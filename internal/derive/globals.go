@@ -159,7 +159,7 @@ func (p *program) note(b *body, in *ir.Instr) {
 	operands := in.Args
 	if name := in.CalleeName(); name != "" {
 		p.callers[name], operands = append(p.callers[name], b), operands[:len(operands)-1]
-		p.closed = p.closed && (defines(p.step.After, name) || isIntrinsic(in) || libraryReturns(name) || name == "exit")
+		p.closed = p.closed && (defines(p.step.After, name) || in.CallsIntrinsic() || libraryReturns(name) || name == "exit")
 	} else if name := accessed(in); name != "" {
 		p.users[name], operands = append(p.users[name], b), operands[:len(operands)-1]
 	}

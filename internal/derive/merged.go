@@ -90,6 +90,18 @@ func (d *deriver) followDeleted(before *body) {
 	if a.uses == nil || !ir.IsLocal(before.Linkage()) || d.guessing {
 		d.lose(a.name, d.system.Var(), declared || d.guessing)
 	}
+	if declared {
+		d.allowCallbacks(before)
+	}
+}
+
+// allowCallbacks allows for the copy in a library that runs in a function's stead: it may call what this one called, or its own copies.
+func (d *deriver) allowCallbacks(before *body) {
+	for _, in := range before.instrs {
+		if callee := d.step.After.Func(in.CalleeName()); callee != nil && !ir.IsLocal(callee.Linkage()) && before.mayRun(in.Block) {
+			d.gain(callee.Name, d.system.Var(), false)
+		}
+	}
 }
 
 // twinOf returns a function after the step that has the code of one before it, or "".

@@ -100,7 +100,7 @@ func (w *walker) proceed(t *trail, f *frame, rest []*ir.Instr) point {
 		rest = rest[1:]
 		w.work--
 		w.trace = append(w.trace, p)
-		if in.Call != nil && !isIntrinsic(in) && w.counted(here) {
+		if in.Call != nil && !in.CallsIntrinsic() && w.counted(here) {
 			w.tallies = append(w.tallies, tally{point: p})
 		}
 		switch {

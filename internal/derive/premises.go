@@ -23,6 +23,11 @@ func (i Interval) Exact() bool { return i.Low == i.High }
 // Contains reports whether the interval holds n.
 func (i Interval) Contains(n uint64) bool { return i.Low <= n && n <= i.High }
 
+// Plus returns the interval of a sum.
+func (i Interval) Plus(j Interval) Interval {
+	return Interval{saturated(i.Low, j.Low), saturated(i.High, j.High)}
+}
+
 // Known is what is known about the counts of one function. It is immutable once it is in a Premises.
 type Known struct {
 	// Counts has an interval for each slot. If it is nil, nothing is known.

@@ -126,7 +126,7 @@ func (u *unit) link(after, before point, same bool) {
 // what a pointer points to, or put another definition in the callee's stead.
 func (u *unit) sameCallee(before, after *ir.Instr) bool {
 	was, is := before.CalleeName(), after.CalleeName()
-	return was == is || was == "" && !isIntrinsic(after) || u.step.Before.Func(was) == nil && u.step.Before.Global(was) != nil ||
+	return was == is || was == "" && !after.CallsIntrinsic() || u.step.Before.Func(was) == nil && u.step.Before.Global(was) != nil ||
 		defines(u.step.Before, was) && defines(u.step.After, is)
 }
 

@@ -84,7 +84,7 @@ func (u *unit) becameJump(call *ir.Instr) bool {
 	rest := following(call)
 	for range mostBlocks {
 		for _, in := range rest {
-			if u.root.isSite(in) || in.Op == ir.OpStore || in.Call != nil && !isIntrinsic(in) {
+			if u.root.isSite(in) || in.Op == ir.OpStore || in.Call != nil && !in.CallsIntrinsic() {
 				return false
 			}
 		}

@@ -14,6 +14,7 @@ type trail struct {
 	metAt         int   // the length of the trace then
 	moves, splits int
 	failures      int
+	narrowed      bool    // an arm that never ran was left out, and the other side may be one that never runs
 	joins         [2]edge // before and after the step; see tally
 }
 
@@ -158,7 +159,7 @@ func (w *walker) disagree(t trail) {
 			return // that a case fell to the default was a guess
 		}
 	}
-	w.stuck = w.stuck || w.naming == inStep && w.unguessed(t) && t.failures == 0 && (t.before < 0 || w.at(t.before).images > 0)
+	w.stuck = w.stuck || w.naming == inStep && w.unguessed(t) && t.failures == 0 && !t.narrowed && (t.before < 0 || w.at(t.before).images > 0)
 }
 
 // meet lets the two sites of a pair decide together.
@@ -231,8 +232,10 @@ func (w *walker) moveAlone(t trail, p point) {
 		return
 	}
 	options := w.options(p)
-	known := len(options) == 1 && w.unguessed(t)
+	open := len(options)
+	known := open == 1 && w.unguessed(t)
 	options = slices.DeleteFunc(options, func(arm int) bool { return !w.ran(p, arm) })
+	t.narrowed = t.narrowed || len(options) < open
 	if w.mustDrift(t, p, len(options) > 1) {
 		w.finish(t, node{kind: adrift, before: t.before, after: t.after})
 		return

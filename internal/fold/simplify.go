@@ -102,12 +102,12 @@ func holds(pred ir.Pred, x, y uint64) bool {
 func simplifyBinary(op ir.Op, a, b ir.Value) ir.Value {
 	x, y := ir.AsInt(a), ir.AsInt(b)
 	if x != nil && y != nil {
-		if result, defined := foldBinary(op, x, y); defined {
+		if result, defined := Binary(op, x.Bits, y.Bits, x.Typ.Bits); defined {
 			return ir.NewInt(x.Typ, int64(result))
 		}
 		return nil
 	}
-	if commutes := op == ir.OpAdd || op == ir.OpMul || op == ir.OpAnd || op == ir.OpOr || op == ir.OpXor; commutes && x != nil {
+	if Commutes(op) && x != nil {
 		a, y = b, x
 	}
 	if y == nil {
@@ -135,42 +135,4 @@ func simplifyBinary(op ir.Op, a, b ir.Value) ir.Value {
 		}
 	}
 	return nil
-}
-
-// foldBinary ignores nsw, nuw and exact: where they make poison, any value may stand for it.
-func foldBinary(op ir.Op, x, y *ir.Const) (result uint64, defined bool) {
-	a, b := x.Bits, y.Bits
-	switch op {
-	case ir.OpAdd:
-		return a + b, true
-	case ir.OpSub:
-		return a - b, true
-	case ir.OpMul:
-		return a * b, true
-	case ir.OpAnd:
-		return a & b, true
-	case ir.OpOr:
-		return a | b, true
-	case ir.OpXor:
-		return a ^ b, true
-	case ir.OpShl:
-		return a << b, b < uint64(x.Typ.Bits)
-	case ir.OpLShr:
-		return a >> b, b < uint64(x.Typ.Bits)
-	case ir.OpAShr:
-		return uint64(x.Signed() >> b), b < uint64(x.Typ.Bits)
-	}
-	overflows := y.Signed() == -1 && a == 1<<(x.Typ.Bits-1)
-	switch {
-	case b == 0:
-	case op == ir.OpUDiv:
-		return a / b, true
-	case op == ir.OpURem:
-		return a % b, true
-	case op == ir.OpSDiv:
-		return uint64(x.Signed() / y.Signed()), !overflows
-	case op == ir.OpSRem:
-		return uint64(x.Signed() % y.Signed()), !overflows
-	}
-	return 0, false
 }

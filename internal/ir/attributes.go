@@ -37,6 +37,15 @@ func (m *Module) CallHas(call *Instr, attribute string) bool {
 	return callee != nil && callee.Attrs().Has(attribute)
 }
 
+// CallsIntrinsic reports whether an instruction is a call of one of LLVM's intrinsics.
+func (in *Instr) CallsIntrinsic() bool { return strings.HasPrefix(in.CalleeName(), "llvm.") }
+
+// OnlyReads reports whether a function's attributes say that it writes no memory.
+func OnlyReads(attrs Words) bool {
+	effects, limited := attrs.Value("memory")
+	return limited && !strings.Contains(effects, "write") || attrs.Has("readnone") || attrs.Has("readonly")
+}
+
 // IntrinsicFamily returns "memcpy" for llvm.memcpy.p0.p0.i64, "deoptimize" for
 // llvm.experimental.deoptimize.i32, and "" for a function that is no intrinsic.
 func IntrinsicFamily(name string) string {

@@ -60,7 +60,7 @@ func (m *matcher) spread(same bool) {
 
 func neighbour(in *ir.Instr, offset int) *ir.Instr {
 	instrs := in.Block.Instrs
-	if at := in.Index - instrs[0].Index + offset; at >= 0 && at < len(instrs) {
+	if at := in.Position() + offset; at >= 0 && at < len(instrs) {
 		return instrs[at]
 	}
 	return nil

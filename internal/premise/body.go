@@ -32,7 +32,7 @@ func newBody(m *ir.Module, f *ir.Function) *body {
 		b.place[site.Instr] = i + 1
 		if weights := Weights(site); profile.Sum(weights) > 0 {
 			b.weights[i+1] = weights
-			b.weighted = b.weighted || b.entry > 0 || !profile.LooksExpected(weights)
+			b.weighted = b.weighted || b.entry > 0 || !profile.MayBeHint(weights)
 		}
 	}
 	return b
@@ -48,7 +48,7 @@ func (b *body) weightsLessOne() [][]uint64 {
 	return less
 }
 
-// withoutHints drops the weights that LLVM before 19 gives for __builtin_expect.
+// withoutHints drops the weights that a compiler made up.
 func withoutHints(weights [][]uint64) [][]uint64 {
 	left := slices.Clone(weights)
 	for i := range left {

@@ -62,10 +62,6 @@ func (r *reader) seenToLeave(b *body) bool {
 	return false
 }
 
-func plus(a, b derive.Interval) derive.Interval {
-	return derive.Interval{Low: profile.Sum([]uint64{a.Low, b.Low}), High: profile.Sum([]uint64{a.High, b.High})}
-}
-
 // callsUnder returns how often each function is called if the blocks run as counts says.
 func (b *body) callsUnder(counts *freq.Counts) map[string]derive.Interval {
 	calls := map[string]derive.Interval{}
@@ -75,7 +71,7 @@ func (b *body) callsUnder(counts *freq.Counts) map[string]derive.Interval {
 			if count := counts.Blocks[in.Block.Index]; count != nil {
 				times = enclose(count)
 			}
-			calls[name] = plus(calls[name], times)
+			calls[name] = calls[name].Plus(times)
 		}
 	}
 	return calls
@@ -91,7 +87,7 @@ func (r *reader) checkEntries(readings map[string]*Reading) (found []Contradicti
 			// Clang works some counts out from others, as if every call returned.
 			inexact := r.plusOne && r.seenToLeave(b)
 			for callee, times := range reading.calls {
-				called[callee], doubtful[callee] = plus(called[callee], times), doubtful[callee] || inexact
+				called[callee], doubtful[callee] = called[callee].Plus(times), doubtful[callee] || inexact
 			}
 			continue
 		}

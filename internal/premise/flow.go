@@ -57,7 +57,7 @@ func (b *body) flow(weights [][]uint64, entry uint64, calls calling) *Reading {
 	}
 	for callee, counts := range n.calls {
 		for _, count := range counts {
-			reading.calls[callee] = plus(reading.calls[callee], n.interval(count))
+			reading.calls[callee] = reading.calls[callee].Plus(n.interval(count))
 		}
 	}
 	return reading

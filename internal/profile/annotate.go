@@ -38,38 +38,3 @@ func dropStaleCounts(f *ir.Function) {
 		}
 	}
 }
-
-// Present reports whether a module has a profile: an entry count, or weights that are no hint.
-// Before LLVM 19 hints are not marked, so the weights that llvm.expect gives do not count either.
-func Present(m *ir.Module) bool {
-	funcs := m.Funcs()
-	for _, f := range funcs {
-		if f.Defined && EntryClaim(f).Kind == Weights {
-			return true
-		}
-	}
-	for _, f := range funcs {
-		if !f.Defined || f.Load() != nil {
-			continue
-		}
-		for _, site := range Sites(f) {
-			if claim := ClaimOf(site); claim.Kind == Weights && !LooksExpected(claim.Weights) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// LooksExpected reports whether weights are those that LLVM gives for __builtin_expect: one 2000, the rest 1.
-func LooksExpected(weights []uint64) bool {
-	likely := 0
-	for _, weight := range weights {
-		if weight == 2000 {
-			likely++
-		} else if weight != 1 {
-			return false
-		}
-	}
-	return likely == 1
-}

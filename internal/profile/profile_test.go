@@ -87,7 +87,9 @@ func TestLLVMTellsHotFromColdByTheSummary(t *testing.T) {
 }
 
 func TestHintsAreNoProfile(t *testing.T) {
-	for weights, want := range map[string]bool{`i32 2000, i32 1`: false, `!"expected", i32 9, i32 1`: false, `i32 9, i32 1`: true} {
+	for weights, want := range map[string]bool{
+		`i32 2000, i32 1`: false, `i32 1, i32 1048575`: false, `i32 1, i32 1023`: false, `!"expected", i32 9, i32 1`: false, `i32 9, i32 1`: true,
+	} {
 		m := testkit.Parse(t, "define i8 @f(i1 %c) {\n  %s = select i1 %c, i8 1, i8 2, !prof !{!\"branch_weights\", "+weights+"}\n  ret i8 %s\n}")
 		if profile.Present(m) != want {
 			t.Errorf("Present is not %v with the weights %s", want, weights)

@@ -2,7 +2,11 @@
 // writes the metadata that carries claims.
 package profile
 
-import "weighbridge/internal/ir"
+import (
+	"slices"
+
+	"weighbridge/internal/ir"
+)
 
 // SiteKind is the kind of a site, as reports spell it.
 type SiteKind string
@@ -91,3 +95,12 @@ func (c Counts) Entry() uint64 {
 
 // ModuleCounts holds the counts of each function that ran, by name.
 type ModuleCounts map[string]Counts
+
+// IndexOfSlot returns the position among a function's sites of the one to which a slot belongs.
+func IndexOfSlot(sites []Site, slot int) int {
+	i, first := slices.BinarySearchFunc(sites, slot, func(s Site, slot int) int { return s.Slot - slot })
+	if !first {
+		i--
+	}
+	return i
+}

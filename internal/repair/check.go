@@ -3,13 +3,9 @@ package repair
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"weighbridge/internal/check"
-	"weighbridge/internal/derive"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/premise"
 	"weighbridge/internal/profile"
@@ -126,16 +122,12 @@ func countSites(m *ir.Module) (sites int, err error) {
 	return sites, nil
 }
 
-func (c *checker) watches(function string) bool {
-	return c.Function == nil || c.Function.MatchString(function)
-}
-
 // checkInput is step 0.
 func (c *checker) checkInput(m *ir.Module) {
 	c.report.Input.Sites, _ = countSites(m) // it is loaded
 	var findings []*check.Finding
 	for _, contradiction := range c.input.Contradictions {
-		if fn := contradiction.Site.Func; c.watches(fn.Name) {
+		if fn := contradiction.Site.Func; c.Watches(fn.Name) {
 			c.report.Input.Off++
 			finding := describeContradiction(contradiction, c.tolerance)
 			if c.identify(finding); c.KeepEvidence {
@@ -174,7 +166,7 @@ func (c *checker) observe(s *step.Step, changed []*state) []step.Weights {
 	}
 	var findings []*check.Finding
 	for _, next := range changed {
-		if c.watches(next.name()) {
+		if c.Watches(next.name()) {
 			findings = append(findings, c.findings(s, next)...)
 		}
 	}
@@ -228,36 +220,4 @@ func (c *checker) publish(findings []*check.Finding) {
 func worstFirst(findings []*check.Finding) []*check.Finding {
 	slices.SortStableFunc(findings, func(a, b *check.Finding) int { return cmp.Compare(b.Misplaced, a.Misplaced) })
 	return findings
-}
-
-func (f *follower) progress(s *step.Step, findings int) check.Progress {
-	const stepsPerFunction = 16
-	return check.Progress{Steps: s.Index, Expected: stepsPerFunction * (len(f.input.Functions) - len(f.skip)), Findings: findings}
-}
-
-// notes say how the profile was read, and where the bounds are wider than it allows.
-func (f *follower) notes() (notes []string) {
-	if f.input.PlusOne {
-		notes = append(notes, check.PlusOneNote)
-	}
-	if names := f.limited[derive.TooLarge]; names != nil {
-		notes = append(notes, "Too large to solve in some step, and judged in part at most from then on: "+someOf(names)+".")
-	}
-	if names := f.limited[derive.Contradictory]; names != nil {
-		notes = append(notes, "Some step showed that the profile does not fit the code, so judging ended there: "+someOf(names)+".")
-	}
-	return notes
-}
-
-// someOf lists the first few functions.
-func someOf(functions map[string]bool) string {
-	const shown = 3
-	names := slices.Sorted(maps.Keys(functions))
-	for i, name := range names {
-		names[i] = "@" + ir.Quote(name)
-	}
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

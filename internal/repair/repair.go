@@ -121,7 +121,7 @@ func (r *repairer) rewrite(last *ir.Module) *ir.Module {
 
 // mend returns better claims for a function's sites, and enters them into its records.
 func (r *repairer) mend(s *state, sites []profile.Site) (weights []step.Weights) {
-	if r.Function != nil && !r.Function.MatchString(s.name()) {
+	if !r.Watches(s.name()) {
 		return nil
 	}
 	for i, site := range sites {

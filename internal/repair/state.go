@@ -60,11 +60,13 @@ func (f *follower) recordOf(site profile.Site) *record {
 	if s == nil {
 		return nil
 	}
-	i, found := slices.BinarySearchFunc(s.sites, site.Slot, func(site profile.Site, slot int) int { return site.Slot - slot })
-	if !found {
-		return nil
-	}
-	return &s.records[i]
+	return &s.records[profile.IndexOfSlot(s.sites, site.Slot)]
+}
+
+// inDoubt reports whether some claim of a function may have been off before the step.
+func (f *follower) inDoubt(function string) bool {
+	s := f.states[function]
+	return s == nil || slices.ContainsFunc(s.records, func(r record) bool { return r.standing != right })
 }
 
 func (f *follower) firstState(fn *ir.Function, reading *premise.Reading, shared, own *derive.Result) *state {
@@ -127,7 +129,10 @@ func (f *follower) nextRecord(s *step.Step, next *state, site profile.Site, resu
 	} else if site.Kind == profile.Entry && f.states[site.Func.Name] != nil {
 		reason.Rests = append(slices.Clip(reason.Rests), site)
 	}
-	f.weighRests(&r, site, reason.Rests)
+	if f.weighRests(&r, site, reason.Rests); r.fresh {
+		_, misled := check.Misled(reason.Calls, f.inDoubt, f.tolerance)
+		r.fresh = !misled
+	}
 	return r
 }
 

@@ -1,6 +1,9 @@
 package symbolic
 
-import "weighbridge/internal/ir"
+import (
+	"weighbridge/internal/fold"
+	"weighbridge/internal/ir"
+)
 
 // Facts is what is assumed about the terms of a table. Assumptions are taken back in reverse order.
 type Facts struct {
@@ -161,7 +164,7 @@ func (f *Facts) operate(n node, depth int) Set {
 		}
 		xs := f.possible(n.x, depth)
 		if x, known := xs.Single(); known {
-			if value, defined := fold(n.op, x, y, bits); defined {
+			if value, defined := fold.Binary(n.op, x, y, bits); defined {
 				return Only(value)
 			}
 		}

@@ -6,6 +6,7 @@ package symbolic
 import (
 	"encoding/binary"
 
+	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
 )
 
@@ -154,14 +155,14 @@ func (t *Table) Binary(op ir.Op, x, y Term, bits int) Term {
 	switch {
 	case bits == 0:
 	case xConst && yConst:
-		if value, defined := fold(op, a, b, bits); defined {
+		if value, defined := fold.Binary(op, a, b, bits); defined {
 			return t.Const(value, bits)
 		}
 	case bits == 1 && op == ir.OpAnd:
 		return t.And(x, y)
 	case bits == 1 && op == ir.OpOr:
 		return t.or(x, y)
-	case commutes(op) && (xConst || !yConst && x > y):
+	case fold.Commutes(op) && (xConst || !yConst && x > y):
 		return t.Binary(op, y, x, bits)
 	case bits == 1 && op == ir.OpXor:
 		return t.Select(y, x.Not(), x)
@@ -187,46 +188,6 @@ func (t *Table) Offset(term Term) (base Term, offset uint64) {
 		}
 	}
 	return term, 0
-}
-
-func commutes(op ir.Op) bool {
-	return op == ir.OpAdd || op == ir.OpMul || op == ir.OpAnd || op == ir.OpOr || op == ir.OpXor
-}
-
-// fold computes an operation on integers, unless its result is undefined.
-func fold(op ir.Op, a, b uint64, bits int) (value uint64, defined bool) {
-	sa, sb := signed(a, bits), signed(b, bits)
-	switch {
-	case op == ir.OpAdd:
-		value = a + b
-	case op == ir.OpSub:
-		value = a - b
-	case op == ir.OpMul:
-		value = a * b
-	case op == ir.OpAnd:
-		value = a & b
-	case op == ir.OpOr:
-		value = a | b
-	case op == ir.OpXor:
-		value = a ^ b
-	case op == ir.OpUDiv && b != 0:
-		value = a / b
-	case op == ir.OpURem && b != 0:
-		value = a % b
-	case op == ir.OpSDiv && b != 0 && sb != -1:
-		value = uint64(sa / sb)
-	case op == ir.OpSRem && b != 0 && sb != -1:
-		value = uint64(sa % sb)
-	case op == ir.OpShl && b < uint64(bits):
-		value = a << b
-	case op == ir.OpLShr && b < uint64(bits):
-		value = a >> b
-	case op == ir.OpAShr && b < uint64(bits):
-		value = uint64(sa >> b)
-	default:
-		return 0, false
-	}
-	return value & mask(bits), true
 }
 
 // Resize returns a trunc, zext or sext between widths that are followed.

@@ -30,7 +30,7 @@ const (
 	maxCallbackDepth = 1000      // calls from libc into the program, which use Go's stack
 	maxObjectSize    = 1<<31 - 1 // bytes
 	maxValueWords    = 1 << 14   // registers of one value
-	maxFunctionOps   = 1 << 22
+	maxFunctionOps   = 1 << 21
 )
 
 // Name is what --engine calls this engine.

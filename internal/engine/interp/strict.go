@@ -2,7 +2,6 @@ package interp
 
 import (
 	"slices"
-	"strings"
 
 	"weighbridge/internal/ir"
 )
@@ -125,8 +124,6 @@ func (l *lowerer) trapIf(condition operand, name string) {
 	l.ops[at].yes, l.ops[at].no = l.labelHere(), no
 }
 
-func isIntrinsicCall(in *ir.Instr) bool { return strings.HasPrefix(in.CalleeName(), "llvm.") }
-
 // shadowBefore checks the operands that must be defined, and passes on the shadows of the others.
 func (l *lowerer) shadowBefore(in *ir.Instr) {
 	if !l.strict || len(in.Args) == 0 {
@@ -150,7 +147,7 @@ func (l *lowerer) shadowBefore(in *ir.Instr) {
 }
 
 func (l *lowerer) shadowArguments(in *ir.Instr) {
-	if isIntrinsicCall(in) {
+	if in.CallsIntrinsic() {
 		if in.CalleeName() == "llvm.assume" && len(in.CallArgs()) == 1 {
 			l.trapIf(l.compare(ir.EQ, l.value(in.Args[0]), splat(ir.I1, 0)).word(), trapUnreachable)
 		}
@@ -204,7 +201,7 @@ func (l *lowerer) resultShadow(in *ir.Instr) (shadow operand) {
 		return l.wordSelect(l.inRegister(l.operand(in.Args[0])), l.shadow(in.Args[1]), l.shadow(in.Args[2]), l.noCounter())
 	case in.Op == ir.OpAnd && ir.AsInt(in.Args[1]) != nil && in.Typ.Bits > 1 && clearsBitField(in.Args[0]):
 		return operand{}
-	case in.Call != nil && !isIntrinsicCall(in):
+	case in.Call != nil && !in.CallsIntrinsic():
 		return l.produceBy(func(m *machine) uint64 { return bit(m.undefinedResult) })
 	}
 	for _, arg := range in.Args {

@@ -85,7 +85,7 @@ func (r *run) callUnknown(f *routine, in *ir.Instr, callee *ir.Function, args []
 	switch {
 	case pure:
 		return r.remembered(f, in, name, args)
-	case attrs.Has("readonly") || limited && !strings.Contains(memory, "write"):
+	case ir.OnlyReads(attrs):
 		return r.remembered(f, in, name+" "+strconv.Itoa(r.epoch), args)
 	}
 	if !attrs.Has("argmemonly") && !attrs.Has("inaccessiblememonly") && !limited {

@@ -77,7 +77,7 @@ func TestADirectoryIsCheckedFileByFile(t *testing.T) {
 	const rotates = "; RUN: opt < %s -S -passes=loop-rotate"
 	for name, text := range map[string]string{
 		"a.ll":         rotates + " -o " + filepath.Join(dir, "written") + "\n" + rotates + ",dce\n" + faulty,
-		"deep/b.ll":    rotates + "\n" + faulty,
+		"deep/b.LL":    "\xff\xfe" + strings.Join(strings.Split(rotates+"\r\n"+faulty, ""), "\x00") + "\x00", // UTF-16
 		"flagged.ll":   rotates + " -rotation-max-header-size=0\n" + faulty,
 		"Inputs/no.ll": rotates + "\n" + faulty,
 		"bare.ll":      rotates + "\ndefine void @f() {\n ret void\n}\n",
@@ -112,7 +112,7 @@ func TestADirectoryIsCheckedFileByFile(t *testing.T) {
 		got = append(got, filepath.Base(skip.File)+" "+skip.Reason)
 	}
 	want := []string{
-		"a.ll a.ll [30 10]", "b.ll b.ll [30 10]",
+		"a.ll a.ll [30 10]", "b.LL b.LL [30 10]",
 		"bare.ll has no profile", "broken.ll is not valid IR", "plain.ll no RUN: line", "unknown.ll opt rejects its pipeline or flags",
 	}
 	if !slices.Equal(got, want) || report.Files.Checked != 3 || report.Findings[0].ID == report.Findings[1].ID {

@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 
@@ -31,38 +28,6 @@ type Suite struct {
 	Flags llvm.FlagKinds
 	// WithFlags returns the optimiser with further flags. It is called only if Flags has any.
 	WithFlags func(flags []string) step.Optimizer
-}
-
-// Find returns the .ll files in and below the directories among paths, and the other paths as they are.
-// Like lit, it leaves out directories named Inputs.
-func Find(paths []string) (files []string, err error) {
-	for _, root := range paths {
-		info, err := os.Stat(root)
-		if err != nil {
-			return nil, err
-		}
-		if !info.IsDir() {
-			files = append(files, root)
-			continue
-		}
-		start := root + string(filepath.Separator) // so that a link to a directory is followed
-		err = filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-				return err
-			case entry.IsDir() && path != start && (entry.Name() == "Inputs" || strings.HasPrefix(entry.Name(), ".")):
-				return filepath.SkipDir
-			case !entry.IsDir() && filepath.Ext(path) == ".ll":
-				files = append(files, path)
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	slices.Sort(files)
-	return slices.Compact(files), nil
 }
 
 // outcome is what became of one file: a report for each job that could be done, or else why none could.
@@ -164,11 +129,11 @@ func (s Suite) checkFile(ctx context.Context, file string) (o outcome) {
 	}
 	jobs, reason := []Job{{Pipeline: s.Pipeline}}, ""
 	if s.Pipeline == "" {
-		if jobs, reason = Jobs(string(text), s.Flags); reason != "" {
+		if jobs, reason = Jobs(text, s.Flags); reason != "" {
 			return skipped(reason, nil)
 		}
 	}
-	m, err := ir.Read(file, text)
+	m, err := ir.Read(file, []byte(text))
 	if err == nil {
 		err = m.LoadAll()
 	}
@@ -205,16 +170,16 @@ func (s Suite) checkFile(ctx context.Context, file string) (o outcome) {
 	return o
 }
 
-func readTest(file string) ([]byte, error) {
-	switch info, err := os.Stat(file); {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("it is not a regular file")
-	case info.Size() > ir.MaxFileSize:
-		return nil, fmt.Errorf("it is larger than %d MiB, which is the limit", ir.MaxFileSize>>20)
+func readTest(file string) (string, error) {
+	// Opening a named pipe would wait for ever.
+	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
+		return "", errors.New("it is not a regular file")
 	}
-	return os.ReadFile(file)
+	_, data, err := llvm.ReadInput(file, nil)
+	if err != nil {
+		return "", err
+	}
+	return ir.DecodeText(data)
 }
 
 func reasonFor(err error) string {

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/profile"
+)
+
+// auditTally adds up the audits of some programs.
+type auditTally struct {
+	inlining, rest     check.Reach
+	outside            int
+	unrun, unconfirmed int // findings of --no-run
+}
+
+// verdictTally counts findings by pass and verdict.
+type verdictTally map[string]map[check.Verdict]int
+
+func auditPrograms(l *lab) error {
+	random, err := l.corpus()
+	if err != nil {
+		return err
+	}
+	header("input", "sites tested", "outside their bounds", "narrow, outside inlining", "narrow, in inlining", "unsolved", "findings of --no-run", "not confirmed")
+	if err := l.auditRow(fmt.Sprint(len(random), " csmith programs"), random, verdictTally{}); err != nil {
+		return err
+	}
+	verdicts := verdictTally{}
+	for _, name := range programNames() {
+		input, err := l.program(name)
+		if err != nil {
+			return err
+		}
+		if err := l.auditRow(name, []string{input}, verdicts); err != nil {
+			return err
+		}
+	}
+	fmt.Print("\nThe verdicts on the real programs:\n\n")
+	verdicts.print()
+	return nil
+}
+
+func (l *lab) auditRow(title string, inputs []string, verdicts verdictTally) error {
+	var sum auditTally
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
+	for _, input := range inputs {
+		group.Go(func() error {
+			run, _, err := l.check(input, "--audit")
+			if err != nil {
+				return err
+			}
+			unrun, _, err := l.check(input, "--no-run")
+			if err != nil {
+				return err
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			sum.add(run, unrun)
+			verdicts.add(run.Findings)
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	all := sum.inlining.Plus(sum.rest)
+	row(title, all.Tested, sum.outside, narrowOf(sum.rest), narrowOf(sum.inlining), all.Unsolved, sum.unrun, sum.unconfirmed)
+	return nil
+}
+
+func (t *auditTally) add(run, unrun *check.Report) {
+	for pass, reach := range run.Audit.Passes {
+		if strings.HasSuffix(pass, "inline") {
+			t.inlining = t.inlining.Plus(reach)
+		} else {
+			t.rest = t.rest.Plus(reach)
+		}
+	}
+	t.outside, t.unrun = t.outside+run.Unsound, t.unrun+len(unrun.Findings)
+	for _, f := range unrun.Findings {
+		if !slices.ContainsFunc(run.Findings, func(measured *check.Finding) bool { return confirms(measured, f) }) {
+			t.unconfirmed++
+		}
+	}
+}
+
+// confirms reports whether a run blames the same pass for the same site, and measures what was derived without one.
+func confirms(measured, derived *check.Finding) bool {
+	return measured.Pass == derived.Pass && measured.Function == derived.Function && measured.Block == derived.Block &&
+		measured.Instruction == derived.Instruction && measured.Site == derived.Site && measured.Verdict != check.Inherited &&
+		(derived.Derived == nil || !profile.Exceeds(profile.Error(profile.Claim{Weights: derived.Derived}, measured.Measured), check.DefaultTolerance))
+}
+
+func narrowOf(r check.Reach) string {
+	return fmt.Sprintf("%d of %d (%s)", r.Narrow, r.Changed, percent(r.Narrow, r.Changed))
+}
+
+func percent(part, whole int) string {
+	return fmt.Sprintf("%.0f%%", 100*float64(part)/float64(max(whole, 1)))
+}
+
+func (t verdictTally) add(findings []*check.Finding) {
+	for _, f := range findings {
+		if t[f.Pass] == nil {
+			t[f.Pass] = map[check.Verdict]int{}
+		}
+		t[f.Pass][f.Verdict]++
+	}
+}
+
+func (t verdictTally) total(pass string) (findings int) {
+	for _, n := range t[pass] {
+		findings += n
+	}
+	return findings
+}
+
+func (t verdictTally) print() {
+	header("pass", "findings", check.Derivable, check.Impossible, check.Inherited, check.Undetermined)
+	for _, pass := range slices.SortedFunc(maps.Keys(t), func(a, b string) int { return cmp.Or(t.total(b)-t.total(a), cmp.Compare(a, b)) }) {
+		share := func(verdict check.Verdict) string { return percent(t[pass][verdict], t.total(pass)) }
+		row("`"+pass+"`", t.total(pass), share(check.Derivable), share(check.Impossible), share(check.Inherited), share(check.Undetermined))
+	}
+}

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"weighbridge/internal/ir"
+	"weighbridge/internal/proc"
+)
+
+// profiled returns the path of a source file's IR with its exact profile, as tools/profiled-ir makes it.
+func (l *lab) profiled(source string) (string, error) {
+	path := filepath.Join(l.dir, filepath.Base(source)+".ll")
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	text, err := proc.Command{Args: []string{"tools/profiled-ir", source}}.Output(l.ctx)
+	if err != nil {
+		return "", err
+	}
+	return path, os.WriteFile(path, text, 0o600)
+}
+
+// programNames lists the real programs in testdata/programs.
+func programNames() []string { return []string{"images.c", "json.cpp", "duktape.c"} }
+
+// program returns the profiled IR of a real program.
+func (l *lab) program(name string) (string, error) { return l.profiled("testdata/programs/" + name) }
+
+// csmith returns the profiled IR of a random program.
+func (l *lab) csmith(seed int) (string, error) {
+	source := filepath.Join(l.dir, "csmith"+strconv.Itoa(seed)+".c")
+	generate := proc.Command{Args: []string{"csmith", "--seed", strconv.Itoa(seed), "-o", source}, Dir: l.dir}
+	if err := generate.Run(l.ctx); err != nil {
+		return "", err
+	}
+	return l.profiled(source)
+}
+
+// corpus returns the profiled IR of the first 300 random programs that end quickly.
+func (l *lab) corpus() (paths []string, err error) {
+	const programs = 300
+	for seed := 1; len(paths) < programs; seed++ {
+		quick, err := l.endsQuickly(seed)
+		if err != nil {
+			return nil, err
+		}
+		if quick {
+			path, err := l.csmith(seed)
+			if err != nil {
+				return nil, err
+			}
+			paths = append(paths, path)
+		}
+	}
+	return paths, nil
+}
+
+// endsQuickly reports whether a csmith program ends at once; the others mostly never do.
+func (l *lab) endsQuickly(seed int) (bool, error) {
+	clang, err := l.llvm.Tool("clang")
+	if err != nil {
+		return false, err
+	}
+	program := filepath.Join(l.dir, "trial")
+	if err := (proc.Command{Args: []string{"csmith", "--seed", strconv.Itoa(seed), "-o", program + ".c"}, Dir: l.dir}).Run(l.ctx); err != nil {
+		return false, err
+	}
+	if _, err := l.time(clang, "-w", "-I/usr/include/csmith", program+".c", "-o", program); err != nil {
+		return false, err
+	}
+	err = proc.Command{Args: []string{program}, Timeout: 150 * time.Millisecond}.Run(l.ctx)
+	if failure, ok := errors.AsType[*proc.Error](err); ok && failure.TimedOut > 0 {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func readModule(path string) (*ir.Module, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	m, err := ir.Read(path, text)
+	if err != nil {
+		return nil, err
+	}
+	return m, m.LoadAll()
+}

@@ -1,0 +1,55 @@
+package profile
+
+import "weighbridge/internal/ir"
+
+// Compilers write some weights without any profile, and without marking them `expected`:
+// one arm gets a fixed weight, and the others 1.
+const (
+	expectWeight      = 2000      // __builtin_expect, before LLVM 19
+	rareWeight        = 1<<20 - 1 // clang, as on the guard of a local static and on a complex product that is NaN
+	threadGuardWeight = 1023      // clang, on the guard of a thread_local
+)
+
+// Present reports whether a module has a profile: an entry count, or weights that no compiler makes up.
+func Present(m *ir.Module) bool {
+	funcs := m.Funcs()
+	for _, f := range funcs {
+		if f.Defined && EntryClaim(f).Kind == Weights {
+			return true
+		}
+	}
+	for _, f := range funcs {
+		if !f.Defined || f.Load() != nil {
+			continue
+		}
+		for _, site := range Sites(f) {
+			if claim := ClaimOf(site); claim.Kind == Weights && !MayBeHint(claim.Weights) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// LooksExpected reports whether weights are a compiler's, and unlikely to be counts.
+func LooksExpected(weights []uint64) bool {
+	return favours(weights, expectWeight) || favours(weights, rareWeight)
+}
+
+// MayBeHint is LooksExpected, and also holds for 1023:1, which among counts is more often a loop of 1,024 trips.
+func MayBeHint(weights []uint64) bool {
+	return LooksExpected(weights) || favours(weights, threadGuardWeight)
+}
+
+// favours reports whether one arm has the given weight and the others have 1.
+func favours(weights []uint64, likely uint64) bool {
+	favoured := 0
+	for _, weight := range weights {
+		if weight == likely {
+			favoured++
+		} else if weight != 1 {
+			return false
+		}
+	}
+	return favoured == 1
+}
