@@ -1,6 +1,7 @@
 package derive
 
 import (
+	"slices"
 	"strings"
 
 	"weighbridge/internal/ir"
@@ -31,11 +32,21 @@ func markedToReturn(m *ir.Module, call *ir.Instr) bool {
 // removable reports whether a pass may delete or move a call because it writes nothing that matters.
 func removable(m *ir.Module, call *ir.Instr) bool {
 	check := func(attrs ir.Words) bool {
-		memory, _ := attrs.Value("memory")
-		return ir.OnlyReads(attrs) || attrs.Has("allockind") || attrs.Has("willreturn") && (attrs.Has("argmemonly") || strings.HasPrefix(memory, "argmem"))
+		return ir.OnlyReads(attrs) || attrs.Has("allockind") || attrs.Has("willreturn") && writesNarrowly(attrs)
 	}
 	callee := m.Func(call.CalleeName())
 	return call.Call.Attrs != "" && check(call.Block.Func.Scope.Expand(call.Call.Attrs)) || callee != nil && check(callee.Attrs())
+}
+
+// writesNarrowly reports whether a function writes only through its arguments, or to errno.
+func writesNarrowly(attrs ir.Words) bool {
+	memory, limited := attrs.Value("memory")
+	for effect := range strings.SplitSeq(memory, ",") {
+		if place, access, _ := strings.Cut(effect, ":"); strings.Contains(place+access, "write") && !slices.Contains([]string{"argmem", "errnomem"}, strings.TrimSpace(place)) {
+			return false
+		}
+	}
+	return limited || attrs.Has("argmemonly")
 }
 
 // libraryReturns reports whether name is a function of the C library that

@@ -73,6 +73,7 @@ func (w *walker) aligned(t trail, s shape) bool {
 }
 
 // ahead reports whether the path has run a part of the loop around a site more often after the step than before it.
+// What leads up to the site in a trip does not count, since a pass may repeat that to test the same ahead of the loop.
 func (w *walker) ahead(site point, loop *cfg.Loop) bool {
 	lead := make(map[point]int)
 	vanished := make(map[ir.Op]int) // one of the loop's instructions may have been moved to stand for these too
@@ -87,8 +88,10 @@ func (w *walker) ahead(site point, loop *cfg.Loop) bool {
 		}
 	}
 	w.work -= len(w.trace) / 8
+	f := w.at(site).frame
 	for p, runs := range lead {
-		if w.inLoop(p, w.at(site).frame, loop) && runs > vanished[w.at(p).in.Op] {
+		if w.inLoop(p, f, loop) && runs > vanished[w.at(p).in.Op] &&
+			!f.dominators().Dominates(w.at(p).frame.lift(w.at(p).in, f).Block, w.at(site).in.Block) {
 			return true
 		}
 	}
