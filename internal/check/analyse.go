@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"weighbridge/internal/derive"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/step"
 )
@@ -104,8 +105,8 @@ func (a *analyser) examine(e *edit) (whole bool) {
 	}
 	maps.Copy(lost, inlined)
 	for name := range e.after.calls {
-		if callee := a.version(name); callee != nil && ir.OnlyReads(callee.fn.Attrs()) {
-			a.addWithCallees(lost, name) // a call that only reads can be hoisted or sunk
+		if callee := a.version(name); callee != nil && derive.Dispensable(callee.fn.Attrs()) {
+			a.addWithCallees(lost, name) // such a call can be hoisted or sunk
 		}
 	}
 	e.callees = slices.Sorted(maps.Keys(lost))
@@ -190,5 +191,5 @@ func (a *analyser) addWithCallees(set map[string]bool, root string) {
 // isRemovable reports whether a call may be dead although it runs.
 func isRemovable(f *ir.Function) bool {
 	attrs := f.Attrs()
-	return ir.OnlyReads(attrs) || attrs.Has("willreturn") && (attrs.Has("memory") || attrs.Has("argmemonly")) || attrs.Has("allockind")
+	return derive.Dispensable(attrs) || attrs.Has("willreturn") && attrs.Has("memory")
 }

@@ -29,13 +29,18 @@ func markedToReturn(m *ir.Module, call *ir.Instr) bool {
 	return m.CallHas(call, "willreturn") && m.CallHas(call, "nounwind")
 }
 
-// removable reports whether a pass may delete or move a call because it writes nothing that matters.
+// Dispensable reports whether a function's attributes let a pass move a call of it, or make it less often:
+// it writes nothing, nothing that others can tell from its last call, or only memory that may be dead.
+func Dispensable(attrs ir.Words) bool {
+	memory, limited := attrs.Value("memory")
+	onlyWrites := limited && !strings.Contains(memory, "read") || attrs.Has("writeonly")
+	return ir.OnlyReads(attrs) || onlyWrites || attrs.Has("allockind") || writesNarrowly(attrs)
+}
+
+// removable reports whether a call of m, or its callee, is Dispensable.
 func removable(m *ir.Module, call *ir.Instr) bool {
-	check := func(attrs ir.Words) bool {
-		return ir.OnlyReads(attrs) || attrs.Has("allockind") || attrs.Has("willreturn") && writesNarrowly(attrs)
-	}
 	callee := m.Func(call.CalleeName())
-	return call.Call.Attrs != "" && check(call.Block.Func.Scope.Expand(call.Call.Attrs)) || callee != nil && check(callee.Attrs())
+	return call.Call.Attrs != "" && Dispensable(call.Block.Func.Scope.Expand(call.Call.Attrs)) || callee != nil && Dispensable(callee.Attrs())
 }
 
 // writesNarrowly reports whether a function writes only through its arguments, or to errno.

@@ -99,7 +99,9 @@ func (w *walker) proceed(t *trail, f *frame, rest []*ir.Instr) point {
 		here := w.at(p)
 		rest = rest[1:]
 		w.work--
-		w.trace = append(w.trace, p)
+		if here.origin != nowhere {
+			w.trace = append(w.trace, here.origin)
+		}
 		if in.Call != nil && !in.CallsIntrinsic() && w.counted(here) {
 			w.tallies = append(w.tallies, tally{point: p})
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"weighbridge/internal/cfg"
-	"weighbridge/internal/ir"
 )
 
 // This file tells whether the two sites of a pair, in a loop that the step
@@ -18,11 +17,9 @@ func (w *walker) await(t trail) {
 	case t.before == origin && w.aligned(t, s):
 		w.meet(t, false)
 	case t.before == origin:
-		if !w.ahead(origin, s.loop) {
-			// Nothing tells whether the step did away with this test, so both must be allowed for.
-			t.splits++
-			w.fork(func() { w.meet(t, true) })
-		}
+		// The step may have done away with this run of the test, or not. Anchors and counts often rule one out.
+		t.splits++
+		w.fork(func() { w.meet(t, true) })
 		t.met = nowhere
 		w.moveAlone(t, t.before)
 	case s.reshaped && w.visits[origin] > 0 && (!w.decides(t.before) || !w.inLoop(t.before, w.at(origin).frame, s.loop)):
@@ -61,41 +58,11 @@ func (w *walker) aligned(t trail, s shape) bool {
 	if !w.inLoop(t.met, w.at(t.before).frame, s.loop) || s.strided && t.met == t.before {
 		return false
 	}
-	var since []point
-	for _, p := range w.trace[t.metAt:] {
-		if origin := w.at(p).origin; w.inLoop(origin, w.at(t.before).frame, s.loop) {
-			since = append(since, origin)
-		}
-	}
+	since := slices.Clone(w.trace[t.metAt:])
+	since = slices.DeleteFunc(since, func(p point) bool { return !w.inLoop(p, w.at(t.before).frame, s.loop) })
 	slices.Sort(since)
 	ran := len(since)
 	return len(slices.Compact(since)) == ran
-}
-
-// ahead reports whether the path has run a part of the loop around a site more often after the step than before it.
-// What leads up to the site in a trip does not count, since a pass may repeat that to test the same ahead of the loop.
-func (w *walker) ahead(site point, loop *cfg.Loop) bool {
-	lead := make(map[point]int)
-	vanished := make(map[ir.Op]int) // one of the loop's instructions may have been moved to stand for these too
-	for _, p := range w.trace {
-		switch here := w.at(p); {
-		case w.isAfter(p):
-			lead[here.origin]++
-		case here.images == 0:
-			vanished[here.in.Op]++
-		default:
-			lead[p]--
-		}
-	}
-	w.work -= len(w.trace) / 8
-	f := w.at(site).frame
-	for p, runs := range lead {
-		if w.inLoop(p, f, loop) && runs > vanished[w.at(p).in.Op] &&
-			!f.dominators().Dominates(w.at(p).frame.lift(w.at(p).in, f).Block, w.at(site).in.Block) {
-			return true
-		}
-	}
-	return false
 }
 
 // sameTest reports whether the two sites of a pair test the same values. Equal constant outcomes do not show that.

@@ -59,7 +59,7 @@ func (u *unit) trust(p point) *pair {
 	switch {
 	case a.in.Op == ir.OpSelect:
 		list = u.selectPolarity(b, a).arms()
-	case u.hoisted(b, a) || u.mayStandForTwo(b):
+	case u.hoisted(b, a) || u.mayStandForTwo(b) || u.repeats(b, a):
 	case a.in.Op == ir.OpBr:
 		list = u.branchPolarity(b, a).arms()
 	case a.in.Op == ir.OpSwitch:
@@ -125,6 +125,21 @@ func (u *unit) hoisted(b, a *place) bool {
 	}
 	loop := b.frame.loops().Of(b.in.Block)
 	return loop != nil && u.shallower(b, a) && b.frame.invariant(b.in.Args[0], loop)
+}
+
+// repeats reports whether a copy tests the very value that its origin, which is still there, tests.
+// It may be a new test that borrowed the origin, and the value ties the two without a pair.
+func (u *unit) repeats(b, a *place) bool {
+	if a.same || b.frame != u.root {
+		return false
+	}
+	const mostCompared = 64
+	for p, n := b.image, 0; p != nowhere && n < mostCompared; p, n = u.at(p).image, n+1 {
+		if original := u.at(p); original.same {
+			return original.in.Args[0] == a.in.Args[0]
+		}
+	}
+	return false
 }
 
 // mayStandForTwo reports whether the step deleted a terminator that led to the same blocks as b, which may now do its work too.

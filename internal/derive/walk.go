@@ -31,7 +31,7 @@ type walker struct {
 	from, budget   int // the node being left, and how many more paths may leave it in step
 	tallies        []tally
 	selects        []choice
-	trace          []point // what has run, on both sides
+	trace          []point // the origins of what has run after the step
 	visits, forked []int32
 
 	work     int

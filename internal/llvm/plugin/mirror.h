@@ -216,6 +216,7 @@ private:
       L.Text = textOf(I, &L.Symbols);
     };
     auto Prints = Blocks.write(F, Lines, [&](const Value *V) { return Family.lineOf(V); }, Fresh, Definition);
+    Print.renumber();
     S.Body = Prints.Body, S.Profile = Prints.Profile;
     Definition += "}\n";
     if (publish(S, Definition, Pending.Definitions) && Commit > 1)

@@ -37,7 +37,7 @@ public:
     return render(U, [&](raw_ostream &Out) { GV.print(Out, Shared.slots()); });
   }
 
-  // Before a function's first instruction comes renumber.
+  // A function's instructions are printed between two calls of renumber.
   StringRef text(Instruction &I, const Uses &U) {
     Orphaned Alone(*I.getFunction(), Scratch);
     return render(U, [&](raw_ostream &Out) {
@@ -51,7 +51,8 @@ public:
     });
   }
 
-  // renumber makes the tracker count the unnamed values of the next function afresh.
+  // renumber makes the tracker count the unnamed values of the next function afresh. It also
+  // makes it let go of the last one, which it would otherwise read later, perhaps after a pass has deleted it.
   void renumber() { Shared.slots().incorporateFunction(*Blank); }
 
   StringRef text(NamedMDNode &Named, const Uses &U) {
