@@ -26,6 +26,7 @@ type shaper struct {
 	arrivals [][]*ir.Block // by block: the predecessor on each way in, in the order of discovery
 	values   []int32       // by instruction: 1 + the order of discovery
 	next     int32
+	phis     ir.PhiIndex
 	operands []*ir.Instr // numbered, but their operands not yet hashed
 }
 
@@ -185,16 +186,8 @@ func (s *shaper) hashOperands(in *ir.Instr) {
 
 func (s *shaper) hashPhi(phi *ir.Instr) {
 	s.add(uint64(s.numbers[phi.Block.Index]))
-	incoming := phi.Incoming
-	if len(phi.Args) > 16 {
-		byBlock := make(map[*ir.Block]ir.Value, len(phi.Args))
-		for i, b := range phi.Blocks {
-			byBlock[b] = phi.Args[i]
-		}
-		incoming = func(b *ir.Block) ir.Value { return byBlock[b] }
-	}
 	for _, pred := range s.arrivals[phi.Block.Index] {
-		s.hashValue(incoming(pred))
+		s.hashValue(s.phis.Incoming(phi, pred))
 	}
 }
 

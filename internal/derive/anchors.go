@@ -104,8 +104,8 @@ func (u *unit) anchors(b *place, unsettled map[string]bool) bool {
 	case u.caution == visibleEffects || unsettled[anyPlain] || u.shapeAt(b.frame.point(b.in)).shared:
 		return false
 	case b.in.Call != nil:
-		// Where code was copied, a call may be dead in one copy and so have no image there.
-		return b.images == 1 && (b.frame != u.root || u.stayed(b) && !u.copies)
+		// In the function's own code, such a call may be dead in one copy of its block, or on most trips of its loop.
+		return b.images == 1 && b.frame != u.root
 	case b.images == 0:
 		return b.frame.traced
 	}

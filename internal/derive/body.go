@@ -24,9 +24,9 @@ type body struct {
 	tree   *cfg.Tree
 	forest *cfg.Forest
 
-	calls    map[string][]*ir.Instr
-	widePhis map[*ir.Instr]map[*ir.Block]ir.Value
-	weights  []uint8 // by instruction: the size of its term, or 0 if it is a leaf
+	calls   map[string][]*ir.Instr
+	phis    ir.PhiIndex
+	weights []uint8 // by instruction: the size of its term, or 0 if it is a leaf
 }
 
 func newBody(m *ir.Module, f *ir.Function) *body {
@@ -110,24 +110,6 @@ func (b *body) callsOf(name string) []*ir.Instr {
 		}
 	}
 	return b.calls[name]
-}
-
-// incoming returns the value that a phi takes on the edge from a block.
-func (b *body) incoming(phi *ir.Instr, from *ir.Block) ir.Value {
-	const mostScanned = 32
-	if len(phi.Blocks) <= mostScanned {
-		return phi.Incoming(from)
-	}
-	if b.widePhis == nil {
-		b.widePhis = make(map[*ir.Instr]map[*ir.Block]ir.Value)
-	}
-	if b.widePhis[phi] == nil {
-		b.widePhis[phi] = make(map[*ir.Block]ir.Value, len(phi.Blocks))
-		for i, block := range phi.Blocks {
-			b.widePhis[phi][block] = phi.Args[i]
-		}
-	}
-	return b.widePhis[phi][from]
 }
 
 func isRealCall(in *ir.Instr) bool { return in.Call != nil && !in.CallsIntrinsic() }

@@ -46,7 +46,7 @@ type deriver struct {
 	system     *linear.System
 	sums       map[string]linear.Var
 	premiseOf  map[linear.Var]profile.Site
-	notes      map[*ir.Instr]string // the fact that settles a site after the step
+	notes      map[*ir.Instr]note // by site after the step
 
 	accounts     map[string]*account
 	names        []string // of the accounts, in order
@@ -94,7 +94,7 @@ func deriveStep(s *step.Step, premises Premises, probing bool) (*Result, error) 
 func (in *inputs) attempt(distrusted map[string]bool) (d *deriver, solved bool) {
 	d = &deriver{
 		inputs: in, distrusted: distrusted, system: linear.New(), sums: map[string]linear.Var{}, premiseOf: map[linear.Var]profile.Site{},
-		notes: map[*ir.Instr]string{}, accounts: map[string]*account{}, dropped: map[string]*flows{},
+		notes: map[*ir.Instr]note{}, accounts: map[string]*account{}, dropped: map[string]*flows{},
 		moved: map[transfer][]linear.Var{}, entries: map[transfer]linear.Var{}, absorbed: map[transfer]bool{},
 	}
 	return d, d.solve()

@@ -43,11 +43,7 @@ func (r *Result) Explain(site profile.Site) Reason {
 	default:
 		e.restOnOrigin()
 		e.describe()
-		for _, v := range r.d.system.Support(a.after[site.Slot:][:site.Arms]...) {
-			if premise, isPremise := r.d.premiseOf[v]; isPremise {
-				e.restOn(premise)
-			}
-		}
+		e.restOnSupport()
 	}
 	return Reason{strings.Join(e.clauses, "; "), e.rests, e.inlinedCalls()}
 }
@@ -59,6 +55,12 @@ func (e *explanation) inlinedCalls() (calls []Call) {
 		}
 	}
 	return calls
+}
+
+// note is a fact about the code after the step that bears on a site.
+type note struct {
+	text     string
+	suffices bool // it gives the site's shares without any count
 }
 
 // explanation collects the reason for one site.
@@ -92,6 +94,18 @@ func (e *explanation) restOn(site profile.Site) {
 	}
 	if !e.resting[site] {
 		e.resting[site], e.rests = true, append(e.rests, site)
+	}
+}
+
+// restOnSupport adds the sites whose counts the bounds were worked out from, unless the code alone gives the shares.
+func (e *explanation) restOnSupport() {
+	if in := e.site.Instr; in != nil && (ir.AsInt(in.Args[0]) != nil || e.d.notes[in].suffices) {
+		return
+	}
+	for _, v := range e.d.system.Support(e.account.after[e.site.Slot:][:e.site.Arms]...) {
+		if premise, isPremise := e.d.premiseOf[v]; isPremise {
+			e.restOn(premise)
+		}
 	}
 }
 
@@ -223,8 +237,8 @@ func (e *explanation) describe() {
 		e.say("the condition is the constant %s", ir.Ref(condition))
 		return
 	}
-	if note := e.d.notes[e.site.Instr]; note != "" {
-		if e.say("%s", note); !e.narrow() {
+	if note, found := e.d.notes[e.site.Instr]; found {
+		if e.say("%s", note.text); !e.narrow() {
 			e.say("the counts before the step do not settle the rest")
 		}
 		return

@@ -90,7 +90,7 @@ func (r *relation) settleByLoad(g *reaching, site, load *ir.Instr) bool {
 		if giving[1-closed]&initial != 0 {
 			when = "never comes after a store of anything else"
 		}
-		r.notes[site] = fmt.Sprintf("%s is %s whenever %s loads it: on the edges that ran, the load %s", global, g.spell(giving[1-closed], load.Typ), ir.Ref(load), when)
+		r.notes[site] = note{text: fmt.Sprintf("%s is %s whenever %s loads it: on the edges that ran, the load %s", global, g.spell(giving[1-closed], load.Typ), ir.Ref(load), when)}
 		return true
 	}
 	runs := g.split()[load]
@@ -105,7 +105,7 @@ func (r *relation) settleByLoad(g *reaching, site, load *ir.Instr) bool {
 		}
 		r.system.Equate(v, parts...)
 	}
-	r.notes[site] = fmt.Sprintf("the condition holds when %s sees %s in %s, and only %s can change that", ir.Ref(load), g.spell(giving[0], load.Typ), global, list(g.stores))
+	r.notes[site] = note{text: fmt.Sprintf("the condition holds when %s sees %s in %s, and only %s can change that", ir.Ref(load), g.spell(giving[0], load.Typ), global, list(g.stores))}
 	return true
 }
 
@@ -148,14 +148,14 @@ func (d *deriver) newProgram() *program {
 		p.open[b] = open
 		for _, in := range b.instrs {
 			if p.ran[b][in.Block.Index] {
-				p.note(b, in)
+				p.record(b, in)
 			}
 		}
 	}
 	return p
 }
 
-func (p *program) note(b *body, in *ir.Instr) {
+func (p *program) record(b *body, in *ir.Instr) {
 	operands := in.Args
 	if name := in.CalleeName(); name != "" {
 		p.callers[name], operands = append(p.callers[name], b), operands[:len(operands)-1]

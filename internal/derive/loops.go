@@ -53,7 +53,7 @@ func (r *relation) boundLoop(loop *cfg.Loop) {
 	if invariant && leaks == nil {
 		r.system.Equate(entries, trips)
 		for _, block := range loop.Blocks {
-			r.notes[block.Term()] = fmt.Sprintf("no condition in the loop at %s changes from trip to trip, so a run that ends never takes its back edge", label(loop.Header))
+			r.notes[block.Term()] = note{text: fmt.Sprintf("no condition in the loop at %s changes from trip to trip, so a run that ends never takes its back edge", label(loop.Header))}
 		}
 		return
 	}
@@ -70,10 +70,11 @@ func (r *relation) boundLoop(loop *cfg.Loop) {
 			partial, missed := r.system.Var(), r.system.Var()
 			r.system.Add(linear.Term{Coef: -1, Var: stay}, linear.Term{Coef: stays, Var: leave}, linear.Term{Coef: 1, Var: partial})
 			r.system.Add(linear.Term{Coef: -stays, Var: early}, linear.Term{Coef: 1, Var: partial}, linear.Term{Coef: 1, Var: missed})
-			if len(leaving)+len(leaks) == 1 {
+			onlyExit := len(leaving)+len(leaks) == 1
+			if onlyExit {
 				r.system.Equate(linear.Zero, early)
 			}
-			r.notes[term] = fmt.Sprintf("the loop at %s counts from a constant to a constant, and this test ends it on trip %d", label(loop.Header), stays+1)
+			r.notes[term] = note{fmt.Sprintf("the loop at %s counts from a constant to a constant, and this test ends it on trip %d", label(loop.Header), stays+1), onlyExit}
 		}
 	}
 }

@@ -18,7 +18,7 @@ func (w *walker) cross(t *trail, f *frame, from, to *ir.Block) []*ir.Instr {
 	phis := to.Phis()
 	w.scratch = w.scratch[:0]
 	for _, phi := range phis {
-		value := f.incoming(phi, from)
+		value := f.phis.Incoming(phi, from)
 		if value == nil {
 			value = ir.Poison(phi.Typ)
 		}

@@ -16,12 +16,11 @@ type unit struct {
 	caution       caution
 	guessed       bool // the origins are not the optimiser's
 	outlined      bool // some of its code is now in a function that the step made
-	copies        bool // some instruction of the function now stands in several places
 	recurses      bool // some call jumps
 	table         *symbolic.Table
 	static, plain *values
 	shapes        map[loopKey]shape
-	deleted       map[[2]*ir.Block]bool // the destinations of the decisions that have no image
+	deleted       *deletions // nil until it is needed
 	sameEdges     bool
 	graph         *product // nil if the function was left as it was, or could not be walked
 }
@@ -121,7 +120,6 @@ func (u *unit) link(after, before point, same bool) {
 	a.origin, a.same, a.image = before, same, b.image
 	b.image = after
 	b.images++
-	u.copies = u.copies || b.images > 1 && b.frame == u.root
 }
 
 // sameCallee reports whether two calls can be one: the step may have found

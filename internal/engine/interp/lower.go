@@ -21,7 +21,7 @@ type lowerer struct {
 	blockStart int // the first operation of the current block
 	charged    int // the operations before this one have been charged for
 	loads      map[reg][]*ir.Instr
-	incoming   map[*ir.Instr]map[*ir.Block]ir.Value
+	phis       ir.PhiIndex
 	shadows    shadows
 }
 

@@ -117,7 +117,8 @@ type move struct {
 func (l *lowerer) phiMoves(to *ir.Block) []move {
 	var moves []move
 	for _, phi := range to.Phis() {
-		v, dst := l.incomingValue(phi), l.facts[phi.Index].reg
+		v, dst := l.phis.Incoming(phi, l.current.Block), l.facts[phi.Index].reg
+		require(v != nil)
 		moves = l.shadowPhi(moves, phi, v)
 		if isWord(phi.Typ) {
 			moves = append(moves, move{dst, l.operand(v)})
@@ -130,26 +131,6 @@ func (l *lowerer) phiMoves(to *ir.Block) []move {
 		}
 	}
 	return moves
-}
-
-// incomingValue indexes large phis, which a search on each edge would make quadratic.
-func (l *lowerer) incomingValue(phi *ir.Instr) (v ir.Value) {
-	if len(phi.Blocks) <= 32 {
-		v = phi.Incoming(l.current.Block)
-	} else {
-		if l.incoming == nil {
-			l.incoming = make(map[*ir.Instr]map[*ir.Block]ir.Value)
-		}
-		if l.incoming[phi] == nil {
-			l.incoming[phi] = make(map[*ir.Block]ir.Value, len(phi.Blocks))
-			for i, from := range phi.Blocks {
-				l.incoming[phi][from] = phi.Args[i]
-			}
-		}
-		v = l.incoming[phi][l.current.Block]
-	}
-	require(v != nil)
-	return v
 }
 
 // sequence makes simultaneous moves safe to run in order, by first saving each source that an earlier move overwrites.

@@ -14,6 +14,7 @@ type world struct {
 	module   *ir.Module
 	layout   *ir.Layout
 	routines map[*ir.Function]*routine
+	phis     ir.PhiIndex
 	pointer  *ir.Type // the integer type that addresses have here
 }
 
@@ -139,7 +140,7 @@ func (r *run) cross(f *frame, from, block *ir.Block) ending {
 	phis := block.Phis()
 	incoming := make([]*ir.Const, len(phis))
 	for i, phi := range phis {
-		incoming[i] = r.value(f, phi.Incoming(from))
+		incoming[i] = r.value(f, r.phis.Incoming(phi, from))
 	}
 	for i, phi := range phis {
 		f.values[phi.Index] = incoming[i]
