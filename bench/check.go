@@ -25,7 +25,7 @@ func (l *lab) check(input string, flags ...string) (*check.Report, cost, error) 
 
 func checkCsmith(l *lab) error {
 	const seeds, samples = 19, 4
-	var ours, stock, plain time.Duration
+	var ours, stock, least, plain time.Duration
 	var times []time.Duration
 	var peak int64
 	for seed := 1; seed <= seeds; seed++ {
@@ -45,19 +45,24 @@ func checkCsmith(l *lab) error {
 		if err != nil {
 			return err
 		}
-		ours, stock, plain = ours+checking.wall, stock+recipe, plain+optimising.wall
+		dumping, err := l.dump(input)
+		if err != nil {
+			return err
+		}
+		ours, plain = ours+checking.wall, plain+optimising.wall
+		stock, least = stock+dumping+recipe.counting, least+recipe.least()
 		times, peak = append(times, checking.wall), max(peak, checking.peak)
 	}
 	slices.Sort(times)
-	header("check", "median", "slowest", "peak memory", "stock recipe", "times faster", "plain opt", "times opt")
-	row(ours, times[seeds/2], times[seeds-1], mebibytes(peak), stock, ratio(stock, ours), plain, ratio(ours, plain))
-	fmt.Printf("\nThe recipe is estimated from %d steps of each program.\n", samples)
+	header("check", "median", "slowest", "peak memory", "stock recipe", "times faster", "with ideal dumps", "times faster", "plain opt", "times opt")
+	row(ours, times[seeds/2], times[seeds-1], mebibytes(peak), stock, ratio(stock, ours), least, ratio(least, ours), plain, ratio(ours, plain))
+	fmt.Printf("\nThe recipe's dumping is timed whole, and the rest is estimated from %d steps of each program.\n", samples)
 	return nil
 }
 
 func checkPrograms(l *lab) error {
 	const samples = 4
-	header("program", "steps", "runs", "check", "peak memory", "plain opt", "times opt", "stock recipe", "times faster")
+	header("program", "steps", "runs", "check", "peak memory", "plain opt", "times opt", "recipe with ideal dumps", "times faster")
 	for _, name := range programNames() {
 		input, err := l.program(name)
 		if err != nil {
@@ -76,7 +81,7 @@ func checkPrograms(l *lab) error {
 			return err
 		}
 		row(name, len(report.Steps), report.Runs, checking.wall, mebibytes(checking.peak),
-			plain.wall, ratio(checking.wall, plain.wall), recipe, ratio(recipe, checking.wall))
+			plain.wall, ratio(checking.wall, plain.wall), recipe.least(), ratio(recipe.least(), checking.wall))
 	}
 	fmt.Printf("\nThe recipe is estimated from %d steps of each program.\n", samples)
 	return nil

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,14 +16,27 @@ import (
 	"weighbridge/internal/step"
 )
 
-// stock estimates the recipe with stock tools: dump the module after each step, then
-// instrument, build and run each dump, on all cores. It times evenly spaced dumps and
-// scales that to all. The estimate is low: it charges each step one printing of the
-// module, though -print-changed prints it round every pass, also those that change nothing.
-func (l *lab) stock(input string, samples int) (time.Duration, error) {
+// recipe is the time that stock tools take to find the steps that broke a profile.
+type recipe struct {
+	counting time.Duration // instrumenting, building and running every dump, on all cores; scaled up from a sample
+	printing time.Duration // printing the module once for each step, which is less than any way to dump it takes
+}
+
+// least is a lower limit on the whole recipe.
+func (r recipe) least() time.Duration { return r.counting + r.printing }
+
+// dump times opt's own way to print the module after each step.
+func (l *lab) dump(input string) (time.Duration, error) {
+	args := []string{l.llvm.Opt, "-O2", "-disable-output", "-print-changed=quiet", "-print-module-scope", input}
+	spent, err := l.timeCommand(proc.Command{Args: args, Stderr: io.Discard, Timeout: time.Hour})
+	return spent.wall, err
+}
+
+// stock estimates the recipe from evenly spaced steps.
+func (l *lab) stock(input string, samples int) (recipe, error) {
 	steps := 0
 	if err := l.record(input, func(*step.Step) { steps++ }); err != nil {
-		return 0, err
+		return recipe{}, err
 	}
 	var dumps [][]byte
 	err := l.record(input, func(s *step.Step) {
@@ -31,18 +45,18 @@ func (l *lab) stock(input string, samples int) (time.Duration, error) {
 		}
 	})
 	if err != nil {
-		return 0, err
+		return recipe{}, err
 	}
 	each, err := l.countDumps(dumps)
 	if err != nil {
-		return 0, err
+		return recipe{}, err
 	}
 	reading, err := l.median(3, l.llvm.Opt, "-disable-output", input)
 	if err != nil {
-		return 0, err
+		return recipe{}, err
 	}
 	printing, err := l.median(3, l.llvm.Opt, "-S", "-o", os.DevNull, input)
-	return (each + max(printing.wall-reading.wall, 0)) * time.Duration(steps), err
+	return recipe{each * time.Duration(steps), max(printing.wall-reading.wall, 0) * time.Duration(steps)}, err
 }
 
 // record calls visit for each step of -O2 on a file.

@@ -26,6 +26,7 @@ type shaper struct {
 	arrivals [][]*ir.Block // by block: the predecessor on each way in, in the order of discovery
 	values   []int32       // by instruction: 1 + the order of discovery
 	next     int32
+	spelled  map[*ir.Const]uint64
 	phis     ir.PhiIndex
 	operands []*ir.Instr // numbered, but their operands not yet hashed
 }
@@ -48,6 +49,7 @@ func shapeOf(v *version) shape {
 	s := &shaper{
 		shape: shape{order: []int32{0}}, version: v, forward: make([]*ir.Block, blocks), entries: make([]int32, blocks),
 		numbers: make([]int32, blocks), arrivals: make([][]*ir.Block, blocks), values: make([]int32, f.NumInstrs()),
+		spelled: map[*ir.Const]uint64{},
 	}
 	s.countEntries(f.Blocks[0])
 	s.hashPaths(f.Blocks[0])
@@ -191,6 +193,16 @@ func (s *shaper) hashPhi(phi *ir.Instr) {
 	}
 }
 
+// hashOfText spells a constant only once, since the parser shares one among the lines that are alike.
+func (s *shaper) hashOfText(c *ir.Const) uint64 {
+	hash, found := s.spelled[c]
+	if !found {
+		hash = maphash.String(shapeSeed, ir.Ref(c))
+		s.spelled[c] = hash
+	}
+	return hash
+}
+
 func (s *shaper) hashValue(v ir.Value) {
 	const longestChain = 64 // of phis with one value, which in dead code may be a ring
 	for range longestChain {
@@ -216,7 +228,7 @@ func (s *shaper) hashValue(v ir.Value) {
 		case v.Kind == ir.GlobalConst:
 			s.addText(v.Name)
 		default:
-			s.addText(ir.Ref(v))
+			s.add(s.hashOfText(v))
 		}
 	}
 }
