@@ -23,7 +23,12 @@ func (l *lab) check(input string, flags ...string) (*check.Report, cost, error) 
 	return report, c, json.Unmarshal(out.Bytes(), report)
 }
 
-func checkCsmith(l *lab) error {
+func checkCsmith(l *lab) error { return l.compareOnCsmith(false) }
+
+func checkCsmithWithDumps(l *lab) error { return l.compareOnCsmith(true) }
+
+// compareOnCsmith times the recipe's dumping if asked to, which takes far longer than all the rest.
+func (l *lab) compareOnCsmith(timeDumps bool) error {
 	const seeds, samples = 19, 4
 	var ours, stock, least, plain time.Duration
 	var times []time.Duration
@@ -45,18 +50,23 @@ func checkCsmith(l *lab) error {
 		if err != nil {
 			return err
 		}
-		dumping, err := l.dump(input)
-		if err != nil {
-			return err
+		if timeDumps {
+			dumping, err := l.dump(input)
+			if err != nil {
+				return err
+			}
+			stock += dumping + recipe.counting
 		}
-		ours, plain = ours+checking.wall, plain+optimising.wall
-		stock, least = stock+dumping+recipe.counting, least+recipe.least()
+		ours, plain, least = ours+checking.wall, plain+optimising.wall, least+recipe.least()
 		times, peak = append(times, checking.wall), max(peak, checking.peak)
 	}
 	slices.Sort(times)
-	header("check", "median", "slowest", "peak memory", "stock recipe", "times faster", "with ideal dumps", "times faster", "plain opt", "times opt")
-	row(ours, times[seeds/2], times[seeds-1], mebibytes(peak), stock, ratio(stock, ours), least, ratio(least, ours), plain, ratio(ours, plain))
-	fmt.Printf("\nThe recipe's dumping is timed whole, and the rest is estimated from %d steps of each program.\n", samples)
+	header("check", "median", "slowest", "peak memory", "recipe with ideal dumps", "times faster", "plain opt", "times opt")
+	row(ours, times[seeds/2], times[seeds-1], mebibytes(peak), least, ratio(least, ours), plain, ratio(ours, plain))
+	if timeDumps {
+		fmt.Printf("\nWith opt's own dumps the recipe takes %s, and check is %s times faster.\n", seconds(stock), ratio(stock, ours))
+	}
+	fmt.Printf("\nThe recipe's building and running is estimated from %d steps of each program.\n", samples)
 	return nil
 }
 

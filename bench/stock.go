@@ -28,7 +28,7 @@ func (r recipe) least() time.Duration { return r.counting + r.printing }
 // dump times opt's own way to print the module after each step.
 func (l *lab) dump(input string) (time.Duration, error) {
 	args := []string{l.llvm.Opt, "-O2", "-disable-output", "-print-changed=quiet", "-print-module-scope", input}
-	spent, err := l.timeCommand(proc.Command{Args: args, Stderr: io.Discard, Timeout: time.Hour})
+	spent, err := l.timeCommand(proc.Command{Args: args, Stderr: io.Discard})
 	return spent.wall, err
 }
 

@@ -3,6 +3,7 @@ package main
 func workloads() []workload {
 	return []workload{
 		{name: "csmith", summary: "check -O2 on csmith seeds 1 to 19, beside the stock recipe", run: checkCsmith},
+		{name: "dumps", summary: "the same, with the recipe's dumping timed in full", run: checkCsmithWithDumps, long: true},
 		{name: "programs", summary: "check -O2 on three real programs, beside plain opt and the stock recipe", run: checkPrograms},
 		{name: "parse", summary: "reading all of duktape's IR, beside opt", run: parseDuktape},
 		{name: "interp", summary: "the interpreter on a compute-bound program, beside lli", run: interpretCompute},
