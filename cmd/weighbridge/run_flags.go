@@ -11,6 +11,7 @@ import (
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/auto"
+	"weighbridge/internal/engine/native"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm"
 )
@@ -84,6 +85,7 @@ func explainRun(ctx context.Context, tools *toolFlags, m *ir.Module, err error) 
 			return tooNew
 		}
 	}
+	crash, isCrash := errors.AsType[*engine.Crash](err)
 	hint := ""
 	switch {
 	case errors.Is(err, engine.ErrNoMain), errors.As(err, new(*engine.Unresolved)):
@@ -96,7 +98,11 @@ func explainRun(ctx context.Context, tools *toolFlags, m *ir.Module, err error) 
 		hint = "; --max-steps raises it"
 	case errors.Is(err, engine.ErrOutputLimit):
 		hint = fmt.Sprintf(" of %d MiB", engine.MaxOutput>>20)
-	case isUnsupported, errors.As(err, new(*engine.Trap)), errors.As(err, new(*engine.Crash)):
+	case errors.As(err, new(*engine.Trap)):
+		hint = "\n`--engine native` does not look for undefined behaviour, and may run the program all the same"
+	case isCrash && crash.Signal == "SIGSEGV":
+		hint = fmt.Sprintf("\nthe cause is a bad address, or calls nested past the limit of %d MiB of stack", native.StackSize>>20)
+	case isUnsupported, isCrash:
 	default:
 		return err
 	}

@@ -50,7 +50,7 @@ func newImage(t target, symbols *symbolTable, p *program) *image {
 
 func (m *image) linkFlags() []string {
 	if m.target.darwin() {
-		return []string{fmt.Sprintf("-Wl,-stack_size,%#x", stackSize)}
+		return []string{fmt.Sprintf("-Wl,-stack_size,%#x", StackSize)}
 	}
 	flags := []string{"-no-pie", "-s", "-Wl,--no-demangle,--build-id=none,-z,norelro"}
 	if m.pinned {

@@ -15,8 +15,8 @@ const (
 	// The library's clock of whole seconds, and what the program calls in its place.
 	clockName, delayedClockName = "time", "wb.time"
 
-	// stackSize allows for frames that no optimiser has made small.
-	stackSize = 64 << 20
+	// StackSize is the limit on the stack, which allows for frames that no optimiser has made small.
+	StackSize = 64 << 20
 )
 
 // startUpCode runs before any of the program's. It lays the shared file, descriptor 3,
@@ -125,7 +125,7 @@ func (m *image) startUp() {
 	m.ir.WriteString(strings.NewReplacer(
 		"<mmap>", libc("mmap"), "<sbrk>", libc("sbrk"), "<time>", libc(clockName), "<getrlimit>", libc("getrlimit"), "<setrlimit>", libc("setrlimit"),
 		"<words>", strconv.Itoa(bytes/4), "<bytes>", strconv.Itoa(bytes), "<slots>", strconv.Itoa(p.slots()),
-		"<stack>", strconv.Itoa(stackSize), "<table>", table, "<bodies>", bodies, "<ifuncs>", m.resolveIfuncs(shared, table),
+		"<stack>", strconv.Itoa(StackSize), "<table>", table, "<bodies>", bodies, "<ifuncs>", m.resolveIfuncs(shared, table),
 		"<shared*>", t.pointerTo(shared), "<table*>", t.pointerTo(table), "<bodies*>", t.pointerTo(bodies),
 		"<limit*>", t.pointerTo("[2 x i64]"), "<i32*>", t.pointerTo("i32"), "<i64*>", t.pointerTo("i64"),
 		"<i8*>", byte8, "<i8**>", t.pointerTo(byte8),
