@@ -1,7 +1,6 @@
 package derive
 
 import (
-	"slices"
 	"strings"
 
 	"weighbridge/internal/ir"
@@ -30,7 +29,7 @@ func markedToReturn(m *ir.Module, call *ir.Instr) bool {
 }
 
 // Dispensable reports whether a function's attributes let a pass move a call of it, or make it less often:
-// it writes nothing, nothing that others can tell from its last call, or only memory that may be dead.
+// it only reads, it only writes and so may repeat itself, or what it writes may be dead.
 func Dispensable(attrs ir.Words) bool {
 	memory, limited := attrs.Value("memory")
 	onlyWrites := limited && !strings.Contains(memory, "read") || attrs.Has("writeonly")
@@ -47,7 +46,7 @@ func removable(m *ir.Module, call *ir.Instr) bool {
 func writesNarrowly(attrs ir.Words) bool {
 	memory, limited := attrs.Value("memory")
 	for effect := range strings.SplitSeq(memory, ",") {
-		if place, access, _ := strings.Cut(effect, ":"); strings.Contains(place+access, "write") && !slices.Contains([]string{"argmem", "errnomem"}, strings.TrimSpace(place)) {
+		if place, _, _ := strings.Cut(strings.TrimSpace(effect), ":"); strings.Contains(effect, "write") && place != "argmem" && place != "errnomem" {
 			return false
 		}
 	}

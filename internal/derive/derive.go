@@ -112,8 +112,8 @@ func (in *inputs) distrust() (d *deriver, solved bool) {
 		}
 		return in.attempt(distrusted)
 	}
-	if d, solved = trusting(0); !solved {
-		return d, false
+	if d, solved = trusting(0); !solved || len(suspects) == 1 {
+		return d, solved
 	}
 	for len(suspects) > 1 && len(culprits) < mostSought {
 		first := sort.Search(len(suspects)-1, func(i int) bool {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"weighbridge/internal/derive/linear"
+	"weighbridge/internal/derive/symbolic"
 	"weighbridge/internal/ir"
 )
 
@@ -16,7 +17,8 @@ type relation struct {
 	calls   map[point][]linear.Var
 	from    []int // for each slot after the step, the slot of its origin that has the same variable, or -1
 	flows   *flows
-	through map[point][]int // the paths on which each site lies; made when first needed
+	testers map[symbolic.Term][]point // see testersLike; made when first needed
+	through map[point][]int           // the paths on which each site lies; made when first needed
 }
 
 func (r *relation) counts(f *frame) counts { return r.arms[f.first:][:f.slots()] }

@@ -109,14 +109,14 @@ func (e *explanation) restOnSupport() {
 	}
 }
 
-// restOnOrigin adds the sites that this one is, or is a copy of, whether or not the reason names them.
+// restOnOrigin adds the sites that this one came from, whether or not the reason names them.
 func (e *explanation) restOnOrigin() {
 	if e.site.Instr == nil {
 		return
 	}
 	for _, r := range e.account.relations {
-		if origin := r.at(r.after.point(e.site.Instr)).origin; origin != nowhere && r.at(origin).frame.isSite(r.at(origin).in) {
-			e.restOn(r.siteAt(origin))
+		for _, source := range r.sources(r.after.point(e.site.Instr)) {
+			e.restOn(r.siteAt(source))
 		}
 	}
 }

@@ -21,7 +21,7 @@ func (r *relation) describeDeciders(e *explanation, p point) {
 	}
 	testers := slices.DeleteFunc(slices.Clone(passed), func(q point) bool { return !related(q) })
 	if len(testers) == 0 && e.narrow() {
-		testers = r.sitesThatRan(related)
+		testers = r.testersLike(p)
 	}
 	switch {
 	case len(testers) > 0 && e.narrow():
@@ -48,7 +48,8 @@ func (r *relation) outcomes(e *explanation, sites []point) string {
 func (u *unit) subjects(p point) []symbolic.Term {
 	site := u.at(p)
 	if site.in.Op == ir.OpSwitch {
-		base, _ := u.table.Offset(u.code(site.frame, site.in.Args[0]))
+		tested := u.code(site.frame, site.in.Args[0]) // which makes the table
+		base, _ := u.table.Offset(tested)
 		return []symbolic.Term{base}
 	}
 	var subjects []symbolic.Term
@@ -60,13 +61,31 @@ func (u *unit) subjects(p point) []symbolic.Term {
 	return subjects
 }
 
-func (u *unit) sitesThatRan(keep func(point) bool) (sites []point) {
-	for _, site := range u.root.sites[1:] {
-		if p := u.root.point(site.Instr); u.root.mayRun(site.Block()) && keep(p) {
-			sites = append(sites, p)
+// testersLike returns the function's sites before the step that may have run, and that test a value which p tests.
+func (r *relation) testersLike(p point) (sites []point) {
+	const mostTesters = 64 // of one value
+	if r.testers == nil {
+		r.testers = make(map[symbolic.Term][]point)
+		for _, site := range r.root.sites[1:] {
+			if q := r.root.point(site.Instr); r.root.mayRun(site.Block()) {
+				for _, subject := range r.subjects(q) {
+					r.testers[subject] = append(r.testers[subject], q)
+				}
+			}
 		}
 	}
+	for _, subject := range r.subjects(p) {
+		sites = append(sites, r.testers[subject][:min(len(r.testers[subject]), mostTesters)]...)
+	}
 	return sites
+}
+
+// sources returns the sites before the step that one after it is, is a copy of, or was built in the stead of.
+func (r *relation) sources(p point) []point {
+	if origin := r.at(p).origin; origin != nowhere && r.at(origin).frame.isSite(r.at(origin).in) {
+		return []point{origin}
+	}
+	return slices.DeleteFunc(r.testersLike(p), func(q point) bool { return r.at(q).images > 0 })
 }
 
 // deciders returns the sites before the step whose arms go with those of a site that has no pair.

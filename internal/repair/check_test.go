@@ -142,7 +142,7 @@ func TestCasesAndTheirTwinsConfirmEveryFinding(t *testing.T) {
 
 func TestARunConfirmsEveryFindingInRandomPrograms(t *testing.T) {
 	options, findings := optionsFor(t, "default<O2>"), 0
-	for _, seed := range []int{1, 5, 36} {
+	for _, seed := range []int{1, 5, 9, 36} {
 		text := testkit.ReadFile(t, testkit.Csmith(t, seed))
 		for _, variant := range []string{text, withoutEntryCounts(text)} {
 			m := testkit.Parse(t, variant)
