@@ -8,14 +8,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/profile"
 )
-
-const tolerance = 0.05
 
 // measurement is what one run of a module shows.
 type measurement struct {
@@ -53,7 +52,7 @@ func interpret(ctx context.Context, m *ir.Module) (measurement, error) {
 			claim, counts := profile.ClaimOf(site), runs[0].Counts[f.Name].Of(site)
 			off := profile.Sum(counts) > 0
 			if claim.Weights != nil {
-				off = profile.Exceeds(profile.Error(claim, counts), tolerance)
+				off = profile.Exceeds(profile.Error(claim, counts), check.DefaultTolerance)
 			}
 			result.note(off, f.Name, site.Block().Name, string(site.Kind), claim.Weights, counts)
 		}

@@ -25,15 +25,14 @@ func Misled(calls []derive.Call, inDoubt func(caller string) bool, tolerance flo
 	}
 	for _, caller := range callers {
 		claimed, known := claimedCalls(caller, byCaller[caller])
+		if !known {
+			return fmt.Sprintf("the weights of @%s, which were already off, do not say how often the inlined calls ran", ir.Quote(caller.Name)), true
+		}
 		var made derive.Interval
 		for _, call := range byCaller[caller] {
 			made = made.Plus(call.Count)
 		}
-		bounds := derive.Bounds{Counts: []derive.Interval{made}, Total: made}
-		if !known {
-			return fmt.Sprintf("the weights of @%s, which were already off, do not say how often the inlined calls ran", ir.Quote(caller.Name)), true
-		}
-		if profile.Exceeds(bounds.Distance([]uint64{claimed}), tolerance) {
+		if profile.Exceeds(derive.EntryBounds(made).Distance([]uint64{claimed}), tolerance) {
 			return fmt.Sprintf("the weights of @%s, which were already off, put the inlined calls at %d and not %s", ir.Quote(caller.Name), claimed, made), true
 		}
 	}

@@ -19,6 +19,9 @@ type Bounds struct {
 	Shares []Share    // of each arm, if the site runs; nil for an entry
 }
 
+// EntryBounds returns the bounds of an entry count that lies in an interval.
+func EntryBounds(count Interval) Bounds { return Bounds{Counts: []Interval{count}, Total: count} }
+
 // Runs reports whether the site provably runs.
 func (b Bounds) Runs() bool { return b.Total.Low > 0 }
 

@@ -221,7 +221,7 @@ func (r *relation) findAliases() {
 	}
 	for _, site := range r.after.sites[1:] {
 		a := r.at(r.after.point(site.Instr))
-		if a.origin == nowhere || r.at(a.origin).frame != r.root || !r.root.isSite(r.at(a.origin).in) {
+		if !r.cameFromSite(a) || r.at(a.origin).frame != r.root {
 			continue
 		}
 		was := r.root.site(r.at(a.origin).in)

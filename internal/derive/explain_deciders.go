@@ -82,8 +82,8 @@ func (r *relation) testersLike(p point) (sites []point) {
 
 // sources returns the sites before the step that one after it is, is a copy of, or was built in the stead of.
 func (r *relation) sources(p point) []point {
-	if origin := r.at(p).origin; origin != nowhere && r.at(origin).frame.isSite(r.at(origin).in) {
-		return []point{origin}
+	if a := r.at(p); r.cameFromSite(a) {
+		return []point{a.origin}
 	}
 	return slices.DeleteFunc(r.testersLike(p), func(q point) bool { return r.at(q).images > 0 })
 }

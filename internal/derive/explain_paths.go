@@ -36,7 +36,7 @@ func (r *relation) describe(e *explanation) {
 		return
 	}
 	a := r.at(p)
-	if a.origin != nowhere && r.at(a.origin).frame.isSite(r.at(a.origin).in) && r.movedAhead(a) {
+	if r.cameFromSite(a) && r.movedAhead(a) {
 		origin := r.siteAt(a.origin)
 		e.say("it runs %s, and tests ahead of the loop what %s tested, with the same outcome, on every trip; that went %s",
 			e.runs(), e.name(origin), e.went(origin))

@@ -48,13 +48,10 @@ func positional(n int) []arms {
 // trust checks the origin of a site after the step, and returns their pair or nil.
 func (u *unit) trust(p point) *pair {
 	a := u.at(p)
-	if a.pair != nil || a.origin == nowhere {
+	if a.pair != nil || !u.cameFromSite(a) {
 		return a.pair
 	}
 	b := u.at(a.origin)
-	if !b.frame.isSite(b.in) {
-		return nil
-	}
 	var list []arms
 	switch {
 	case a.in.Op == ir.OpSelect:

@@ -70,6 +70,11 @@ func (u *unit) newFrame(b *body, parent *frame, call *ir.Instr) *frame {
 
 func (u *unit) at(p point) *place { return &u.places[p] }
 
+// cameFromSite reports whether an instruction after the step has a site for its origin.
+func (u *unit) cameFromSite(a *place) bool {
+	return a.origin != nowhere && u.at(a.origin).frame.isSite(u.at(a.origin).in)
+}
+
 func (u *unit) isAfter(p point) bool { return p >= 0 && p < u.root.base }
 
 // frameOf returns the frame that holds an origin, or nil if it names none.

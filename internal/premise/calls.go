@@ -103,7 +103,7 @@ func (r *reader) checkEntries(readings map[string]*Reading) (found []Contradicti
 		if exposed[b.Name] || times.High == 0 && !calledInText(called, b.Name) {
 			times.High = derive.Unbounded
 		}
-		bounds := derive.Bounds{Counts: []derive.Interval{times}, Total: times}
+		bounds := derive.EntryBounds(times)
 		switch {
 		case readings[b.Name] == nil || !b.counted || r.Unrelated[b.Name] || !profile.Exceeds(bounds.Distance([]uint64{b.entry}), r.Tolerance):
 		case doubtful[b.Name] || !ir.IsLocal(linkage) && linkage != "external": // another module's copy may have run

@@ -1,8 +1,6 @@
 package edit
 
 import (
-	"strings"
-
 	"weighbridge/internal/ir"
 )
 
@@ -107,7 +105,7 @@ func Size(in *ir.Instr) int {
 		if IsAnnotation(in) {
 			return 0
 		}
-		if !strings.HasPrefix(in.CalleeName(), "llvm.") {
+		if !in.CallsIntrinsic() {
 			return 1 + len(in.CallArgs())
 		}
 	}

@@ -4,7 +4,6 @@ package thread
 
 import (
 	"slices"
-	"strings"
 
 	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
@@ -173,7 +172,7 @@ func (t *threader) mayCopy(b *ir.Block, end int) bool {
 		switch {
 		case in.Op != ir.OpCall || edit.IsAnnotation(in):
 			cost += edit.Size(in)
-		case strings.HasPrefix(in.CalleeName(), "llvm."):
+		case in.CallsIntrinsic():
 			cost += 2
 		default:
 			cost += 4

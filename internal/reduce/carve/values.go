@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
@@ -42,7 +41,7 @@ func (x *cutter) copyCode(old *ir.Block) {
 // isKept reports whether an instruction needs nothing that was left out.
 func (x *cutter) isKept(in *ir.Instr) bool {
 	switch {
-	case in.Op == ir.OpCall && strings.HasPrefix(in.CalleeName(), "llvm."):
+	case in.Op == ir.OpCall && in.CallsIntrinsic():
 		return in.Typ.Kind != ir.VoidKind && in.Typ.Kind != ir.PointerKind && !slices.ContainsFunc(in.CallArgs(), func(arg ir.Value) bool {
 			kind := arg.Type().Scalar().Kind
 			return kind != ir.IntKind && kind != ir.FloatKind
