@@ -12,18 +12,19 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/profile"
 )
 
 // auditTally adds up the audits of some programs.
 type auditTally struct {
-	inlining, rest     check.Reach
+	inlining, rest     finding.Reach
 	outside            int
 	unrun, unconfirmed int // findings of --no-run
 }
 
 // verdictTally counts findings by pass and verdict.
-type verdictTally map[string]map[check.Verdict]int
+type verdictTally map[string]map[finding.Verdict]int
 
 func auditPrograms(l *lab) error {
 	random, err := l.corpus()
@@ -79,7 +80,7 @@ func (l *lab) auditRow(title string, inputs []string, verdicts verdictTally) err
 	return nil
 }
 
-func (t *auditTally) add(run, unrun *check.Report) {
+func (t *auditTally) add(run, unrun *finding.Report) {
 	for pass, reach := range run.Audit.Passes {
 		if strings.HasSuffix(pass, "inline") {
 			t.inlining = t.inlining.Plus(reach)
@@ -89,20 +90,20 @@ func (t *auditTally) add(run, unrun *check.Report) {
 	}
 	t.outside, t.unrun = t.outside+run.Unsound, t.unrun+len(unrun.Findings)
 	for _, f := range unrun.Findings {
-		if !slices.ContainsFunc(run.Findings, func(measured *check.Finding) bool { return confirms(measured, f) }) {
+		if !slices.ContainsFunc(run.Findings, func(measured *finding.Finding) bool { return confirms(measured, f) }) {
 			t.unconfirmed++
 		}
 	}
 }
 
 // confirms reports whether a run blames the same pass for the same site, and measures what was derived without one.
-func confirms(measured, derived *check.Finding) bool {
+func confirms(measured, derived *finding.Finding) bool {
 	return measured.Pass == derived.Pass && measured.Function == derived.Function && measured.Block == derived.Block &&
-		measured.Instruction == derived.Instruction && measured.Site == derived.Site && measured.Verdict != check.Inherited &&
+		measured.Instruction == derived.Instruction && measured.Site == derived.Site && measured.Verdict != finding.Inherited &&
 		(derived.Derived == nil || !profile.Exceeds(profile.Error(profile.Claim{Weights: derived.Derived}, measured.Measured), check.DefaultTolerance))
 }
 
-func narrowOf(r check.Reach) string {
+func narrowOf(r finding.Reach) string {
 	return fmt.Sprintf("%d of %d (%s)", r.Narrow, r.Changed, percent(r.Narrow, r.Changed))
 }
 
@@ -110,10 +111,10 @@ func percent(part, whole int) string {
 	return fmt.Sprintf("%.0f%%", 100*float64(part)/float64(max(whole, 1)))
 }
 
-func (t verdictTally) add(findings []*check.Finding) {
+func (t verdictTally) add(findings []*finding.Finding) {
 	for _, f := range findings {
 		if t[f.Pass] == nil {
-			t[f.Pass] = map[check.Verdict]int{}
+			t[f.Pass] = map[finding.Verdict]int{}
 		}
 		t[f.Pass][f.Verdict]++
 	}
@@ -127,9 +128,9 @@ func (t verdictTally) total(pass string) (findings int) {
 }
 
 func (t verdictTally) print() {
-	header("pass", "findings", check.Derivable, check.Impossible, check.Inherited, check.Undetermined)
+	header("pass", "findings", finding.Derivable, finding.Impossible, finding.Inherited, finding.Undetermined)
 	for _, pass := range slices.SortedFunc(maps.Keys(t), func(a, b string) int { return cmp.Or(t.total(b)-t.total(a), cmp.Compare(a, b)) }) {
-		share := func(verdict check.Verdict) string { return percent(t[pass][verdict], t.total(pass)) }
-		row("`"+pass+"`", t.total(pass), share(check.Derivable), share(check.Impossible), share(check.Inherited), share(check.Undetermined))
+		share := func(verdict finding.Verdict) string { return percent(t[pass][verdict], t.total(pass)) }
+		row("`"+pass+"`", t.total(pass), share(finding.Derivable), share(finding.Impossible), share(finding.Inherited), share(finding.Undetermined))
 	}
 }

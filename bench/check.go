@@ -7,19 +7,19 @@ import (
 	"slices"
 	"time"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/proc"
 )
 
 // check runs `weighbridge check -O2`, verdicts included.
-func (l *lab) check(input string, flags ...string) (*check.Report, cost, error) {
+func (l *lab) check(input string, flags ...string) (*finding.Report, cost, error) {
 	var out bytes.Buffer
 	args := []string{l.weighbridge, "check", input, "-O2", "--opt", l.llvm.Opt, "--format", "json", "--fail-on", "none"}
 	c, err := l.timeCommand(proc.Command{Args: append(args, flags...), Stdout: &out})
 	if err != nil {
 		return nil, c, err
 	}
-	report := &check.Report{}
+	report := &finding.Report{}
 	return report, c, json.Unmarshal(out.Bytes(), report)
 }
 

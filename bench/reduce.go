@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/reduce"
 	"weighbridge/internal/reduce/shrink"
@@ -43,7 +43,7 @@ func (l *lab) reduceBothWays(seed int, pass string) error {
 	}
 	checkArgs := []string{l.weighbridge, "check", "--opt", l.llvm.Opt, "--passes", pipeline, "--format", "json", "--fail-on", "none", "--engine", "interp"}
 	text, err := proc.Command{Args: append(checkArgs, input)}.Output(l.ctx)
-	var report check.Report
+	var report finding.Report
 	if err := errors.Join(err, json.Unmarshal(text, &report)); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (l *lab) cutOut(seed int, pass string) (path, pipeline string, err error) {
 
 // llvmReduce's script asks what reduce asks: that the candidate ends, and has a
 // finding of the same pass, site, kind and verdict. It does not rule out undefined values.
-func (l *lab) llvmReduce(input, output string, checkArgs []string, f *check.Finding) (took time.Duration, capped bool, err error) {
+func (l *lab) llvmReduce(input, output string, checkArgs []string, f *finding.Finding) (took time.Duration, capped bool, err error) {
 	tool, err := l.llvm.Tool("llvm-reduce")
 	if err != nil {
 		return 0, false, err

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/pass"
 	"weighbridge/internal/proc"
 )

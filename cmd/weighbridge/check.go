@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/report"
@@ -80,7 +81,7 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 }
 
 // check returns a report, an error, or both if it ended early.
-func (c *checkCommand) check(cmd *cobra.Command, inputs, programArgs []string) (*check.Report, error) {
+func (c *checkCommand) check(cmd *cobra.Command, inputs, programArgs []string) (*finding.Report, error) {
 	options, err := c.findings.options()
 	if err != nil {
 		return nil, err
@@ -134,7 +135,7 @@ func (c *checkCommand) chooseOptimizer(cmd *cobra.Command, options *check.Option
 	return nil
 }
 
-func (c *checkCommand) print(cmd *cobra.Command, result *check.Report, counted []*check.Finding, cause error) error {
+func (c *checkCommand) print(cmd *cobra.Command, result *finding.Report, counted []*finding.Finding, cause error) error {
 	if c.format == "sarif" {
 		return c.reports.printSARIF(cmd.OutOrStdout(), result)
 	}
@@ -149,7 +150,7 @@ func (c *checkCommand) print(cmd *cobra.Command, result *check.Report, counted [
 		return nil // "No findings" would only stand in front of the cause
 	}
 	// What makes the check fail is never folded away.
-	c.text.All = c.text.All || slices.ContainsFunc(counted, func(f *check.Finding) bool {
+	c.text.All = c.text.All || slices.ContainsFunc(counted, func(f *finding.Finding) bool {
 		return c.failOn.matches(f) && !report.IsBug(f)
 	})
 	c.text.Baseline = c.reports.comparison
@@ -157,7 +158,7 @@ func (c *checkCommand) print(cmd *cobra.Command, result *check.Report, counted [
 }
 
 // reduceCommand returns a function that spells the command which reduces a finding of this check.
-func (c *checkCommand) reduceCommand(inputs, programArgs []string) func(*check.Finding) string {
+func (c *checkCommand) reduceCommand(inputs, programArgs []string) func(*finding.Finding) string {
 	if c.after != "" || c.noRun.given() || slices.Contains(inputs, "-") {
 		return nil
 	}
@@ -165,7 +166,7 @@ func (c *checkCommand) reduceCommand(inputs, programArgs []string) func(*check.F
 	if len(programArgs) > 0 {
 		programArgs = append([]string{"--"}, programArgs...)
 	}
-	return func(f *check.Finding) string {
+	return func(f *finding.Finding) string {
 		if f.Step == 0 {
 			return ""
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/repair"
 	"weighbridge/internal/repair/lit"
@@ -41,7 +42,7 @@ func mayHaveRunLines(input string) bool {
 	return extension == ".ll" || extension == ".md" || isDirectory(input)
 }
 
-func (c *checkCommand) checkWithoutRunning(cmd *cobra.Command, inputs, programArgs []string, common check.Options) (*check.Report, error) {
+func (c *checkCommand) checkWithoutRunning(cmd *cobra.Command, inputs, programArgs []string, common check.Options) (*finding.Report, error) {
 	hasDirectory := slices.ContainsFunc(inputs, isDirectory)
 	onlyTests := !slices.ContainsFunc(inputs, func(input string) bool { return !mayHaveRunLines(input) })
 	switch {
@@ -87,7 +88,7 @@ func (c *checkCommand) injectHint() string {
 }
 
 // checkTests checks each file on its own, by its RUN: lines unless there is a pipeline.
-func (c *checkCommand) checkTests(cmd *cobra.Command, inputs []string, options repair.CheckOptions) (*check.Report, error) {
+func (c *checkCommand) checkTests(cmd *cobra.Command, inputs []string, options repair.CheckOptions) (*finding.Report, error) {
 	files, err := lit.Find(inputs)
 	if err != nil {
 		return nil, err
@@ -104,7 +105,7 @@ func (c *checkCommand) checkTests(cmd *cobra.Command, inputs []string, options r
 		return nil, err
 	}
 	skipped := result.Files.Skipped
-	lacksProfile := slices.ContainsFunc(skipped, func(skip check.Skip) bool { return skip.Reason == check.NoProfile })
+	lacksProfile := slices.ContainsFunc(skipped, func(skip finding.Skip) bool { return skip.Reason == finding.NoProfile })
 	if len(files) == 1 && !isDirectory(inputs[0]) && len(skipped) == 1 {
 		hint := "; give -O1, -O2, -O3 or --passes PIPELINE"
 		if lacksProfile {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/report/baseline"
 	"weighbridge/internal/report/page"
@@ -55,7 +55,7 @@ func readBaseline(cmd *cobra.Command, path string) (*baseline.Baseline, error) {
 }
 
 // compare returns the findings that count: the new ones, or all if there is no baseline.
-func (r *reportFlags) compare(result *check.Report, filters *findingFlags) []*check.Finding {
+func (r *reportFlags) compare(result *finding.Report, filters *findingFlags) []*finding.Finding {
 	if r.known == nil {
 		return result.Findings
 	}
@@ -69,7 +69,7 @@ func (r *reportFlags) compare(result *check.Report, filters *findingFlags) []*ch
 }
 
 // writeFiles writes the page even if the check failed, but never a baseline that would then lack findings.
-func (r *reportFlags) writeFiles(cmd *cobra.Command, result *check.Report, failed bool, reduce func(*check.Finding) string) error {
+func (r *reportFlags) writeFiles(cmd *cobra.Command, result *finding.Report, failed bool, reduce func(*finding.Finding) string) error {
 	var pageErr, baselineErr error
 	if r.html != "" {
 		options := page.Options{Title: strings.Join(r.inputs, " "), ReduceCommand: reduce, Baseline: r.comparison}
@@ -83,7 +83,7 @@ func (r *reportFlags) writeFiles(cmd *cobra.Command, result *check.Report, faile
 	return errors.Join(pageErr, baselineErr)
 }
 
-func (r *reportFlags) printSARIF(w io.Writer, result *check.Report) error {
+func (r *reportFlags) printSARIF(w io.Writer, result *finding.Report) error {
 	options := sarif.Options{Version: buildVersion(), Baseline: r.comparison}
 	if r.inputs[0] != "-" {
 		options.Input = r.inputs[0]

@@ -5,19 +5,19 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 )
 
 // failOn is the --fail-on flag: the verdicts and kinds that make the exit status 1.
 type failOn []string
 
 func defaultFailOn() failOn {
-	return failOn{string(check.Derivable), string(check.Impossible), string(check.Behavior)}
+	return failOn{string(finding.Derivable), string(finding.Impossible), string(finding.Behavior)}
 }
 
 func failOnWords() []string {
-	return append(defaultFailOn(), string(check.Inherited), string(check.Undetermined),
-		string(check.Wrong), string(check.Missing), string(check.Unknown), "any", "none")
+	return append(defaultFailOn(), string(finding.Inherited), string(finding.Undetermined),
+		string(finding.Wrong), string(finding.Missing), string(finding.Unknown), "any", "none")
 }
 
 func (f *failOn) String() string { return strings.Join(*f, ",") }
@@ -34,7 +34,7 @@ func (f *failOn) Set(text string) error {
 	return nil
 }
 
-func (f failOn) matches(finding *check.Finding) bool {
-	return slices.Contains(f, "any") || slices.Contains(f, string(finding.Kind)) ||
-		finding.Kind != check.Behavior && slices.Contains(f, string(finding.Verdict))
+func (f failOn) matches(found *finding.Finding) bool {
+	return slices.Contains(f, "any") || slices.Contains(f, string(found.Kind)) ||
+		found.Kind != finding.Behavior && slices.Contains(f, string(found.Verdict))
 }

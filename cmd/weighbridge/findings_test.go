@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/report"
 	"weighbridge/internal/testkit"
 )
@@ -39,8 +39,8 @@ func TestListedFaultsOfLLVMReproduce(t *testing.T) {
 			if document.Input.Off != 0 {
 				t.Errorf("%d sites are off before the pass", document.Input.Off)
 			}
-			if !slices.ContainsFunc(document.Findings, func(f *check.Finding) bool {
-				return f.Verdict == check.Derivable || f.Verdict == check.Impossible
+			if !slices.ContainsFunc(document.Findings, func(f *finding.Finding) bool {
+				return f.Verdict == finding.Derivable || f.Verdict == finding.Impossible
 			}) {
 				t.Errorf("no derivable or impossible finding:\n%s", output)
 			}

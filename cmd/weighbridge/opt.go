@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/pass"
-	"weighbridge/internal/verify"
 )
 
 func newOptCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/engine/auto"
 	"weighbridge/internal/engine/native"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/reduce"
 	"weighbridge/internal/report"
 )
@@ -109,7 +109,7 @@ func (c *reduceCommand) reduce(cmd *cobra.Command, inputs, programArgs []string)
 func (c *reduceCommand) summarise(w io.Writer, result *reduce.Result) {
 	f := result.Finding
 	what := fmt.Sprintf("%s, %s %s", f.Verdict, f.Kind, f.Site)
-	if f.Kind == check.Behavior {
+	if f.Kind == finding.Behavior {
 		what = "a change of behaviour"
 	}
 	printLines(w, fmt.Sprintf("Reduced finding %s (%s: %s) from %d to %s, with %s.", result.Original.ID, f.Pass, what,

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/pass"
 	"weighbridge/internal/step"
-	"weighbridge/internal/verify"
 )
 
 // builtinOpt is the value of --opt that picks weighbridge's own passes.

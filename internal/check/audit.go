@@ -4,37 +4,9 @@ import (
 	"slices"
 
 	"weighbridge/internal/derive"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/profile"
 )
-
-// Audit says how sound and how narrow the bounds were, over every step.
-type Audit struct {
-	Passes  map[string]Reach `json:"passes"`
-	Outside []Outside        `json:"outside"` // the sites that Report.Unsound counts
-}
-
-// Reach counts the sites that ran after a pass's steps.
-type Reach struct {
-	Tested   int `json:"tested"`   // compared with their bounds
-	Changed  int `json:"changed"`  // of those, the ones not shown to have the counts of a site before the step, arm for arm
-	Narrow   int `json:"narrow"`   // of those, the ones that provably run and have bounds narrower than the tolerance
-	Unsolved int `json:"unsolved"` // functions that were too large, or whose equations had no solution
-}
-
-// Plus adds up two counts.
-func (r Reach) Plus(s Reach) Reach {
-	return Reach{r.Tested + s.Tested, r.Changed + s.Changed, r.Narrow + s.Narrow, r.Unsolved + s.Unsolved}
-}
-
-// Outside is a site whose measured counts lie outside its bounds.
-type Outside struct {
-	Step int    `json:"step"`
-	Pass string `json:"pass"`
-	Place
-	Site     profile.SiteKind `json:"site"`
-	Measured []uint64         `json:"measured"`
-	Bounds   string           `json:"bounds"`
-}
 
 // recountedAt returns, for an audit, the functions that got a new state at each time of the window.
 func (c *checker) recountedAt() map[int][]string {
@@ -89,7 +61,7 @@ func (c *checker) enterAudit(t *trial, h hearing) {
 		return
 	}
 	if c.report.Audit == nil {
-		c.report.Audit = &Audit{Passes: map[string]Reach{}, Outside: []Outside{}}
+		c.report.Audit = &finding.Audit{Passes: map[string]finding.Reach{}, Outside: []finding.Outside{}}
 	}
 	audit := c.report.Audit
 	audit.Outside = append(audit.Outside, h.outside...)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"weighbridge/internal/finding"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 )
@@ -12,18 +13,18 @@ import (
 type trial struct {
 	step    *step.Step
 	time    int // the ledger holds the states before the step at time-1, and those after it at time
-	summary StepSummary
+	summary finding.StepSummary
 	charges []charge
 }
 
 // charge is a finding with its site.
 type charge struct {
-	finding *Finding
+	finding *finding.Finding
 	site    profile.Site // of the step's After; zero for a change of behaviour
 }
 
-func (t *trial) findings() []*Finding {
-	findings := make([]*Finding, len(t.charges))
+func (t *trial) findings() []*finding.Finding {
+	findings := make([]*finding.Finding, len(t.charges))
 	for i, charge := range t.charges {
 		findings[i] = charge.finding
 	}
@@ -31,7 +32,7 @@ func (t *trial) findings() []*Finding {
 }
 
 func (c *checker) newTrial(s *analysedStep) *trial {
-	summary := StepSummary{Step: s.Index, Pass: s.Pass, Pipeline: s.Pipeline, Function: s.Function, Off: c.ledger.off}
+	summary := finding.StepSummary{Step: s.Index, Pass: s.Pass, Pipeline: s.Pipeline, Function: s.Function, Off: c.ledger.off}
 	return &trial{step: s.Step, time: c.ledger.now, summary: summary}
 }
 
@@ -87,13 +88,13 @@ func (c *checker) charges(s *analysedStep, tracer *tracer) []charge {
 		if slices.ContainsFunc(sources, excuses) || slices.ContainsFunc(tracer.vanishedTwins(i), excuses) {
 			continue
 		}
-		finding := c.newFinding(s.Index, s.Pass, state, i)
+		found := c.newFinding(s.Index, s.Pass, state, i)
 		if at := slices.IndexFunc(sources, func(source source) bool { return source.standing().suspect }); at >= 0 {
-			finding.Verdict = Inherited
-			finding.Because = fmt.Sprintf("it came from %s, which was already off", Describe(sources[at].site()))
+			found.Verdict = finding.Inherited
+			found.Because = fmt.Sprintf("it came from %s, which was already off", finding.Describe(sources[at].site()))
 		}
-		if c.admit(finding, tracer.before, state, i) {
-			charges = append(charges, charge{finding, state.sites[i]})
+		if c.admit(found, tracer.before, state, i) {
+			charges = append(charges, charge{found, state.sites[i]})
 		}
 	}
 	return charges
@@ -113,18 +114,18 @@ func (c *checker) excuses(source source, state *funcState, i int) bool {
 
 func (c *checker) blameBehavior(change *behaviorChange) *trial {
 	s, result := change.step, change.result
-	finding := &Finding{
-		Step: s.Index, Pass: s.Pass, Function: s.Function, Kind: Behavior, Verdict: Undetermined, Arms: []string{},
+	found := &finding.Finding{
+		Step: s.Index, Pass: s.Pass, Function: s.Function, Kind: finding.Behavior, Verdict: finding.Undetermined, Arms: []string{},
 		Because: "the program's output changed",
 	}
 	switch {
 	case result.Err != nil:
-		finding.Because = result.Err.Error()
+		found.Because = result.Err.Error()
 	case result.Behavior.Status != c.input.behavior.Status:
-		finding.Because = fmt.Sprintf("the program's exit status changed from %d to %d", c.input.behavior.Status, result.Behavior.Status)
+		found.Because = fmt.Sprintf("the program's exit status changed from %d to %d", c.input.behavior.Status, result.Behavior.Status)
 	}
-	finding.ID = c.ids.Next(finding)
+	found.ID = c.ids.Next(found)
 	t := c.newTrial(s)
-	t.charges = []charge{{finding: finding}}
+	t.charges = []charge{{finding: found}}
 	return t
 }

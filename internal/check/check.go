@@ -16,6 +16,7 @@ import (
 
 	"weighbridge/internal/derive"
 	"weighbridge/internal/engine"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
@@ -40,8 +41,8 @@ type Options struct {
 
 	Jobs         int  // zero for all cores
 	EveryStep    bool // take no shortcut: run the whole module after each step
-	Audit        bool // derive every step, test every count against its bounds, and set Report.Audit
-	KeepEvidence bool // set Finding.Evidence
+	Audit        bool // derive every step, test every count against its bounds, and set finding.Report.Audit
+	KeepEvidence bool // set finding.Finding.Evidence
 	Progress     func(Progress)
 }
 
@@ -58,13 +59,13 @@ type Progress struct {
 	Steps    int // checked so far
 	Expected int // a guess at the number of steps
 	Findings int
-	Found    []*Finding // all so far; only to be read
+	Found    []*finding.Finding // all so far; only to be read
 }
 
 // Run checks every step of the pipeline on m, which is measured first if it
 // has no profile. Beside an error it returns the findings so far, as a partial
 // report, unless the input itself could not be run.
-func Run(ctx context.Context, m *ir.Module, options Options) (*Report, error) {
+func Run(ctx context.Context, m *ir.Module, options Options) (*finding.Report, error) {
 	if options.Jobs <= 0 {
 		options.Jobs = runtime.GOMAXPROCS(0)
 	}
@@ -106,17 +107,17 @@ type checker struct {
 	scale    claimScale
 	skip     map[string]bool
 	ledger   *ledger
-	report   *Report
-	ids      IDMaker
+	report   *finding.Report
+	ids      finding.IDMaker
 	exits    *derive.Exits // nil until the first verdicts
 }
 
 func newChecker(in *input, options Options, skipIdle bool) *checker {
 	c := &checker{
-		Options: options, input: in, behavior: in.behavior, scale: scaleOf(in.module, in.counts), ledger: newLedger(), ids: NewIDMaker(),
-		report: &Report{
+		Options: options, input: in, behavior: in.behavior, scale: scaleOf(in.module, in.counts), ledger: newLedger(), ids: finding.NewIDMaker(),
+		report: &finding.Report{
 			Optimizer: options.Optimizer.Version(), Pipeline: options.Pipeline, Tolerance: options.Tolerance,
-			Steps: []StepSummary{}, Findings: []*Finding{},
+			Steps: []finding.StepSummary{}, Findings: []*finding.Finding{},
 		},
 	}
 	if skipIdle && !in.unstable() {
@@ -155,7 +156,7 @@ func (c *checker) run(ctx context.Context) error {
 
 // noteEmptyChoice keeps a misspelt pass or function from looking like a clean result.
 func (c *checker) noteEmptyChoice() {
-	if c.Pass != "" && !slices.ContainsFunc(c.report.Steps, func(s StepSummary) bool { return s.Pass == c.Pass }) {
+	if c.Pass != "" && !slices.ContainsFunc(c.report.Steps, func(s finding.StepSummary) bool { return s.Pass == c.Pass }) {
 		c.note("No pass named " + c.Pass + " made a step.")
 	}
 	for name := range c.ledger.history {
@@ -170,7 +171,7 @@ func (c *checker) note(text string) { c.report.Notes = append(c.report.Notes, te
 
 // checkInput is step 0.
 func (c *checker) checkInput() {
-	var findings []*Finding
+	var findings []*finding.Finding
 	for _, f := range c.input.module.Funcs() {
 		if !f.Defined {
 			continue
@@ -180,16 +181,16 @@ func (c *checker) checkInput() {
 		for i, site := range state.sites {
 			if c.input.varies(site) {
 				state.markUnstable(i)
-				c.report.Unstable = append(c.report.Unstable, placeOf(site))
+				c.report.Unstable = append(c.report.Unstable, finding.PlaceOf(site))
 			}
 			if state.standings[i].off && c.Watches(f.Name) && c.Pass == "" {
-				finding := c.newFinding(0, InputPass, state, i)
-				finding.Verdict, finding.Because = Undetermined, "the input's profile does not describe this run"
-				if finding.Kind != Wrong {
-					finding.Because = "the input's profile says nothing about this site"
+				found := c.newFinding(0, finding.InputPass, state, i)
+				found.Verdict, found.Because = finding.Undetermined, "the input's profile does not describe this run"
+				if found.Kind != finding.Wrong {
+					found.Because = "the input's profile says nothing about this site"
 				}
-				if c.admit(finding, nil, state, i) {
-					findings = append(findings, finding)
+				if c.admit(found, nil, state, i) {
+					findings = append(findings, found)
 				}
 			}
 		}
@@ -207,11 +208,11 @@ func (c *checker) checkInput() {
 }
 
 // tally counts the sites of the last module, which unlike the steps' modules has no stubs.
-func (c *checker) tally(ctx context.Context, last *ir.Module) (Tally, error) {
+func (c *checker) tally(ctx context.Context, last *ir.Module) (finding.Tally, error) {
 	if err := last.LoadAll(); err != nil {
-		return Tally{}, err
+		return finding.Tally{}, err
 	}
-	var tally Tally
+	var tally finding.Tally
 	for _, f := range last.Funcs() {
 		if !f.Defined {
 			continue

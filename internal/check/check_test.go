@@ -13,6 +13,7 @@ import (
 	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/auto"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/step"
@@ -43,7 +44,7 @@ func interpreted(t *testing.T, pipeline string) check.Options {
 	return optionsFor(t, pipeline, "interp", llvm.PluginRecorder)
 }
 
-func mustCheck(t *testing.T, m *ir.Module, options check.Options) *check.Report {
+func mustCheck(t *testing.T, m *ir.Module, options check.Options) *finding.Report {
 	t.Helper()
 	report, err := check.Run(t.Context(), m, options)
 	if err != nil {
@@ -64,7 +65,7 @@ func fromC(t *testing.T, path string) *ir.Module {
 }
 
 // lines spells findings without their step numbers, which depend on what was recorded.
-func lines(findings []*check.Finding) []string {
+func lines(findings []*finding.Finding) []string {
 	var all []string
 	for _, f := range findings {
 		all = append(all, fmt.Sprintf("%s @%s %%%s %s %s %v %v", f.Pass, f.Function, f.Block, f.Site, f.Kind, f.Claimed, f.Measured))
@@ -103,7 +104,7 @@ func TestFindingsAreTheSitesThatTruthLists(t *testing.T) {
 				}
 				slices.Sort(got)
 				expectLines(t, got, want...)
-				if result := (check.Tally{Sites: len(truth.Sites), Off: len(want)}); report.Result != result {
+				if result := (finding.Tally{Sites: len(truth.Sites), Off: len(want)}); report.Result != result {
 					t.Errorf("the result is %+v, want %+v", report.Result, result)
 				}
 			}
@@ -171,7 +172,7 @@ func TestShortcutsGiveTheFindingsOfRunningEveryStep(t *testing.T) {
 			}
 			if in.module == calls {
 				for _, pass := range []string{"inline", "tailcallelim", "argpromotion"} {
-					if in.pipeline == "default<O3>" && !slices.ContainsFunc(fast.Steps, func(s check.StepSummary) bool { return s.Pass == pass }) {
+					if in.pipeline == "default<O3>" && !slices.ContainsFunc(fast.Steps, func(s finding.StepSummary) bool { return s.Pass == pass }) {
 						t.Errorf("%s made no step, so the program no longer tests it", pass)
 					}
 				}
@@ -184,7 +185,7 @@ func TestNarrowingKeepsJustTheChosenFindings(t *testing.T) {
 	m := fromC(t, "internal/check/testdata/calls.c")
 	all := mustCheck(t, m, interpreted(t, "default<O2>"))
 	for _, chosen := range all.Findings {
-		if first := slices.IndexFunc(all.Findings, func(f *check.Finding) bool { return f.Pass == chosen.Pass }); all.Findings[first] != chosen {
+		if first := slices.IndexFunc(all.Findings, func(f *finding.Finding) bool { return f.Pass == chosen.Pass }); all.Findings[first] != chosen {
 			continue
 		}
 		for _, narrow := range []func(*check.Options){
@@ -193,13 +194,13 @@ func TestNarrowingKeepsJustTheChosenFindings(t *testing.T) {
 		} {
 			options := interpreted(t, "default<O2>")
 			narrow(&options)
-			want := slices.DeleteFunc(slices.Clone(all.Findings), func(f *check.Finding) bool {
+			want := slices.DeleteFunc(slices.Clone(all.Findings), func(f *finding.Finding) bool {
 				return options.Pass != "" && f.Pass != chosen.Pass || options.Function != nil && f.Function != chosen.Function
 			})
 			got := mustCheck(t, m, options)
 			expectLines(t, lines(got.Findings), lines(want)...)
-			if !slices.ContainsFunc(got.Findings, func(f *check.Finding) bool { return f.ID == chosen.ID }) || got.Result != all.Result {
-				t.Errorf("narrowing to %s changed an ID, or the result to %+v", lines([]*check.Finding{chosen}), got.Result)
+			if !slices.ContainsFunc(got.Findings, func(f *finding.Finding) bool { return f.ID == chosen.ID }) || got.Result != all.Result {
+				t.Errorf("narrowing to %s changed an ID, or the result to %+v", lines([]*finding.Finding{chosen}), got.Result)
 			}
 		}
 	}
@@ -209,7 +210,7 @@ func TestResultOnARealProgramEqualsTruth(t *testing.T) {
 	path := testkit.Program(t, "images.c")
 	truth := testkit.Truth(t, testkit.WriteFile(t, "after.ll", testkit.Opt(t, path, "default<O2>")))
 	report := mustCheck(t, testkit.Module(t, path), optionsFor(t, "default<O2>", "auto", llvm.PluginRecorder))
-	if want := (check.Tally{Sites: len(truth.Sites), Off: len(truth.Off())}); report.Result != want || report.Input.Off != 0 {
+	if want := (finding.Tally{Sites: len(truth.Sites), Off: len(truth.Off())}); report.Result != want || report.Input.Off != 0 {
 		t.Errorf("the result is %+v, want %+v; the input has %d off", report.Result, want, report.Input.Off)
 	}
 }
@@ -318,7 +319,7 @@ func TestAMiscompileIsPinnedOnItsStep(t *testing.T) {
 		if len(report.Findings) != 1 || len(report.Steps) != 3 {
 			t.Fatalf("%d steps, and the findings %v", len(report.Steps), lines(report.Findings))
 		}
-		if f := report.Findings[0]; f.Kind != check.Behavior || f.Pass != "edit3" || !strings.Contains(f.Because, because) {
+		if f := report.Findings[0]; f.Kind != finding.Behavior || f.Pass != "edit3" || !strings.Contains(f.Because, because) {
 			t.Errorf("the finding is %+v", f)
 		}
 	}

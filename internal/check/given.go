@@ -3,14 +3,9 @@ package check
 import (
 	"context"
 
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/step"
-)
-
-// The names that stand for a pass where there is none.
-const (
-	InputPass = "input" // step 0
-	AfterPass = "after" // the one step of Given
 )
 
 // Given is an optimiser whose output is already there: its one step turns any input into After.
@@ -29,7 +24,7 @@ func (g Given) Record(_ context.Context, m *ir.Module, request step.Request) (*i
 			return nil, err
 		}
 	}
-	s := &step.Step{Index: 1, Pass: AfterPass, Before: m, After: g.After}
+	s := &step.Step{Index: 1, Pass: finding.AfterPass, Before: m, After: g.After}
 	definition := func(f *ir.Function) *ir.Function {
 		if f == nil || !f.Defined {
 			return nil

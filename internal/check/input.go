@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"weighbridge/internal/engine"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 )
@@ -30,8 +31,8 @@ const probesOfUnstable = 10
 type Measurement struct {
 	Module   *ir.Module
 	Counts   profile.ModuleCounts
-	Status   int     // the program's exit status
-	Unstable []Place // the sites whose counts differ between runs
+	Status   int             // the program's exit status
+	Unstable []finding.Place // the sites whose counts differ between runs
 }
 
 // Measure runs m and replaces its profile, if it has one, by the counts.
@@ -48,7 +49,7 @@ func Measure(ctx context.Context, m *ir.Module, runner engine.Engine) (*Measurem
 		if in.varying[f.Name] != nil {
 			for _, site := range profile.Sites(f) {
 				if in.varies(site) {
-					result.Unstable = append(result.Unstable, placeOf(site))
+					result.Unstable = append(result.Unstable, finding.PlaceOf(site))
 				}
 			}
 		}

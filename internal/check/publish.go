@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"slices"
 
+	"weighbridge/internal/finding"
 	"weighbridge/internal/profile"
 )
 
-func (c *checker) newFinding(stepIndex int, pass string, state *funcState, i int) *Finding {
-	f := NewFinding(stepIndex, pass, state.sites[i], state.claims[i])
+func (c *checker) newFinding(stepIndex int, pass string, state *funcState, i int) *finding.Finding {
+	f := finding.New(stepIndex, pass, state.sites[i], state.claims[i])
 	f.ID = c.ids.Next(f)
 	f.Measured = slices.Clone(state.counts.Of(state.sites[i]))
 	f.Misplaced = state.standings[i].err * c.executions(state, i)
@@ -25,13 +26,13 @@ func (c *checker) executions(state *funcState, i int) float64 {
 }
 
 // admit reports whether a finding's site ran often enough, and if so gives the finding its evidence.
-func (c *checker) admit(f *Finding, before, after *funcState, i int) bool {
+func (c *checker) admit(f *finding.Finding, before, after *funcState, i int) bool {
 	if c.executions(after, i) < float64(c.MinCount) {
 		return false
 	}
 	if c.KeepEvidence {
 		if after.evidence == nil {
-			after.evidence = &Evidence{After: after.fn.Unloaded(), AfterCounts: after.counts}
+			after.evidence = &finding.Evidence{After: after.fn.Unloaded(), AfterCounts: after.counts}
 			if before != nil {
 				after.evidence.Before, after.evidence.BeforeCounts = before.fn.Unloaded(), before.counts
 			}
@@ -42,8 +43,8 @@ func (c *checker) admit(f *Finding, before, after *funcState, i int) bool {
 }
 
 // publish adds one step's findings to the report, worst first.
-func (c *checker) publish(findings []*Finding) {
-	slices.SortStableFunc(findings, func(a, b *Finding) int {
+func (c *checker) publish(findings []*finding.Finding) {
+	slices.SortStableFunc(findings, func(a, b *finding.Finding) int {
 		return cmp.Or(cmp.Compare(b.Misplaced, a.Misplaced), cmp.Compare(a.Function, b.Function))
 	})
 	c.report.Findings = append(c.report.Findings, findings...)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/testkit"
 )
@@ -67,7 +68,7 @@ func TestBoundsHoldBetweenFilesThatAreAWholePipelineApart(t *testing.T) {
 }
 
 func TestBoundsHoldOverEveryStepOfRandomPrograms(t *testing.T) {
-	var sum check.Reach
+	var sum finding.Reach
 	for seed, pipeline := range map[int]string{1: "default<O2>", 5: "default<O2>", 8: "default<O3>", 12: "default<O2>", 7: "default<O2>"} {
 		report := audited(t, testkit.Module(t, testkit.Csmith(t, seed)), pipeline, llvm.PluginRecorder)
 		sum = sum.Plus(reach(report, func(pass string) bool { return pass != "inline" }))

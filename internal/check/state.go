@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 )
@@ -65,7 +66,7 @@ type funcState struct {
 	counts    profile.Counts
 	standings []standing // by site; nil if the counts are not known
 	off       int
-	evidence  *Evidence // shared by its findings
+	evidence  *finding.Evidence // shared by its findings
 }
 
 func (s *funcState) known() bool { return s != nil && s.standings != nil }

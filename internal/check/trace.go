@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"weighbridge/internal/ir"
-	"weighbridge/internal/lineage"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 )
@@ -37,7 +36,7 @@ func (c *checker) newTracer(s *analysedStep, e *edit, after *funcState) *tracer 
 
 func (t *tracer) origin(in *ir.Instr) (*funcState, int32) {
 	if t.origins == nil {
-		t.origins = lineage.Origins(t.step.Step, t.edit.change)
+		t.origins = t.step.Lineage().Origins(t.edit.name)
 	}
 	origin := t.origins[in.Index]
 	if state := t.ledger.at(origin.Func, t.ledger.now-1); state.known() {

@@ -9,34 +9,35 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"weighbridge/internal/derive"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 )
 
 // Judge gives a finding the verdict that its bounds support, short of Inherited,
 // and sets Bounds, Derived and Because. An entry's claim must be on the scale of the bounds.
-func Judge(f *Finding, bounds derive.Bounds, because string, tolerance float64) {
-	f.Verdict, f.Because, f.Bounds = Undetermined, because, nil
+func Judge(f *finding.Finding, bounds derive.Bounds, because string, tolerance float64) {
+	f.Verdict, f.Because, f.Bounds = finding.Undetermined, because, nil
 	for _, share := range bounds.Shares {
 		low, high := share.Floats()
-		f.Bounds = append(f.Bounds, Range{low, high})
+		f.Bounds = append(f.Bounds, finding.Range{Low: low, High: high})
 	}
 	if bounds.Shares == nil && bounds.Total.High != derive.Unbounded {
-		f.Bounds = []Range{{float64(bounds.Total.Low), float64(bounds.Total.High)}}
+		f.Bounds = []finding.Range{{Low: float64(bounds.Total.Low), High: float64(bounds.Total.High)}}
 	}
 	switch {
 	case (bounds.Runs() || f.Site == profile.Entry) && bounds.Narrow(tolerance):
-		f.Verdict, f.Derived = Derivable, bounds.Ratio()
-	case f.Kind == Wrong && profile.Exceeds(bounds.Distance(f.Claimed), tolerance):
-		f.Verdict = Impossible
+		f.Verdict, f.Derived = finding.Derivable, bounds.Ratio()
+	case f.Kind == finding.Wrong && profile.Exceeds(bounds.Distance(f.Claimed), tolerance):
+		f.Verdict = finding.Impossible
 	}
 }
 
 // hearing is what deriving one step added to the report.
 type hearing struct {
 	limits  map[derive.Limit][]string // the functions that were not solved
-	outside []Outside
-	reach   Reach
+	outside []finding.Outside
+	reach   finding.Reach
 }
 
 // giveVerdicts settles the findings of a window's steps. One that came from an
@@ -76,7 +77,7 @@ func (c *checker) giveVerdicts(ctx context.Context, trials []*trial) error {
 // hear derives one step, if anything depends on it.
 func (c *checker) hear(t *trial, recounted []string) (h hearing, err error) {
 	open := slices.DeleteFunc(slices.Clone(t.charges), func(ch charge) bool { return ch.finding.Verdict != "" })
-	if len(open) == 0 && !c.Audit || len(t.charges) == 1 && t.charges[0].finding.Kind == Behavior {
+	if len(open) == 0 && !c.Audit || len(t.charges) == 1 && t.charges[0].finding.Kind == finding.Behavior {
 		return h, nil
 	}
 	result, err := derive.Step(t.step, derive.Lookup(func(name string) *derive.Known { return c.known(name, t.time-1) }, c.exits))
@@ -88,7 +89,7 @@ func (c *checker) hear(t *trial, recounted []string) (h hearing, err error) {
 		if outside := c.judge(t, result, ch); outside != nil && !c.Audit {
 			h.outside = append(h.outside, *outside)
 		}
-		if limit := result.Limit(ch.site.Func.Name); limit != "" && ch.finding.Verdict == Undetermined {
+		if limit := result.Limit(ch.site.Func.Name); limit != "" && ch.finding.Verdict == finding.Undetermined {
 			h.limits[limit] = append(h.limits[limit], ch.site.Func.Name)
 		}
 	}
@@ -120,30 +121,29 @@ func (c *checker) known(name string, time int) *derive.Known {
 }
 
 // judge gives one finding its verdict. It returns the site if its counts lie outside their bounds.
-func (c *checker) judge(t *trial, result *derive.Result, ch charge) *Outside {
+func (c *checker) judge(t *trial, result *derive.Result, ch charge) *finding.Outside {
 	f, bounds := ch.finding, result.Bounds(ch.site)
 	if outside := c.test(t, ch.site, f.Measured, bounds); outside != nil {
-		f.Verdict, f.Because = Undetermined, "the measured counts lie outside the derived bounds, which is a fault in weighbridge"
+		f.Verdict, f.Because = finding.Undetermined, "the measured counts lie outside the derived bounds, which is a fault in weighbridge"
 		return outside
 	}
-	reason := result.Explain(ch.site)
-	Judge(f, bounds, reason.Because, c.Tolerance)
-	if because, inherited := c.inherits(ch.site, reason, t.time-1); inherited {
-		f.Verdict, f.Derived, f.Because = Inherited, nil, because
+	Judge(f, bounds, result.Explain(ch.site), c.Tolerance)
+	if because, inherited := c.inherits(ch.site, result.Support(ch.site), t.time-1); inherited {
+		f.Verdict, f.Derived, f.Because = finding.Inherited, nil, because
 	}
 	return nil
 }
 
 // inherits reports whether the reason for a site's bounds rests on claims that were already off at a time.
-func (c *checker) inherits(judged profile.Site, reason derive.Reason, time int) (because string, inherited bool) {
+func (c *checker) inherits(judged profile.Site, reason derive.Support, time int) (because string, inherited bool) {
 	// Shares that follow from one function alone are the same whatever its entry count.
-	scaleFree := judged.Kind != profile.Entry && !slices.ContainsFunc(reason.Rests, func(site profile.Site) bool { return site.Func.Name != judged.Func.Name })
-	for _, site := range reason.Rests {
+	scaleFree := judged.Kind != profile.Entry && !slices.ContainsFunc(reason.Sites, func(site profile.Site) bool { return site.Func.Name != judged.Func.Name })
+	for _, site := range reason.Sites {
 		if scaleFree && site.Kind == profile.Entry {
 			continue
 		}
 		if state := c.ledger.at(site.Func.Name, time); state.known() && state.standings[profile.IndexOfSlot(state.sites, site.Slot)].suspect {
-			return fmt.Sprintf("its weights follow from %s, which was already off", Describe(site)), true
+			return fmt.Sprintf("its weights follow from %s, which was already off", finding.Describe(site)), true
 		}
 	}
 	return Misled(reason.Calls, func(caller string) bool {
@@ -153,7 +153,7 @@ func (c *checker) inherits(judged profile.Site, reason derive.Reason, time int) 
 }
 
 // test returns a description of a site whose measured counts lie outside its bounds, or nil.
-func (c *checker) test(t *trial, site profile.Site, measured []uint64, bounds derive.Bounds) *Outside {
+func (c *checker) test(t *trial, site profile.Site, measured []uint64, bounds derive.Bounds) *finding.Outside {
 	scaled := slices.Clone(measured)
 	for i, n := range scaled {
 		var overflow uint64
@@ -164,7 +164,7 @@ func (c *checker) test(t *trial, site profile.Site, measured []uint64, bounds de
 	if bounds.Contains(scaled) {
 		return nil
 	}
-	return &Outside{Step: t.step.Index, Pass: t.step.Pass, Place: placeOf(site), Site: site.Kind, Measured: scaled, Bounds: fmt.Sprint(bounds.Counts)}
+	return &finding.Outside{Step: t.step.Index, Pass: t.step.Pass, Place: finding.PlaceOf(site), Site: site.Kind, Measured: scaled, Bounds: fmt.Sprint(bounds.Counts)}
 }
 
 // enter adds a hearing to the report.

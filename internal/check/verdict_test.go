@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/profile"
@@ -17,7 +17,7 @@ import (
 )
 
 // audited checks a module with every step derived, and fails if any count lies outside its bounds.
-func audited(t *testing.T, m *ir.Module, pipeline string, recorder llvm.Recorder) *check.Report {
+func audited(t *testing.T, m *ir.Module, pipeline string, recorder llvm.Recorder) *finding.Report {
 	t.Helper()
 	options := optionsFor(t, pipeline, "interp", recorder)
 	options.Audit = true
@@ -31,7 +31,7 @@ func audited(t *testing.T, m *ir.Module, pipeline string, recorder llvm.Recorder
 	return report
 }
 
-func reach(report *check.Report, keep func(pass string) bool) (sum check.Reach) {
+func reach(report *finding.Report, keep func(pass string) bool) (sum finding.Reach) {
 	for pass, r := range report.Audit.Passes {
 		if keep(pass) {
 			sum = sum.Plus(r)
@@ -47,7 +47,7 @@ func TestVerdictsOnTheCases(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			report := audited(t, testkit.Module(t, c.Path), c.Passes, llvm.PluginRecorder)
 			for _, f := range report.Findings {
-				if f.Because == "" || c.Class == "derivable" && (f.Verdict != check.Derivable || !slices.Equal(f.Derived, f.Measured)) {
+				if f.Because == "" || c.Class == "derivable" && (f.Verdict != finding.Derivable || !slices.Equal(f.Derived, f.Measured)) {
 					t.Errorf("%%%s is %s as %v, and ran %v: %s", f.Block, f.Verdict, f.Derived, f.Measured, f.Because)
 				}
 			}
@@ -57,7 +57,7 @@ func TestVerdictsOnTheCases(t *testing.T) {
 			twin := audited(t, testkit.Module(t, c.Twin), c.Passes, llvm.PluginRecorder)
 			for _, f := range slices.Concat(report.Findings, twin.Findings) {
 				// Both modules have the same premises, so the audit of each vouches for the other's bounds.
-				if f.Verdict == check.Derivable && !slices.Equal(f.Derived, f.Measured) {
+				if f.Verdict == finding.Derivable && !slices.Equal(f.Derived, f.Measured) {
 					t.Errorf("%%%s is derivable as %v, but ran %v", f.Block, f.Derived, f.Measured)
 				}
 			}
@@ -89,7 +89,7 @@ func TestBoundsOfEachKindOfRewrite(t *testing.T) {
 	}
 }
 
-func verdicts(report *check.Report) (all []string) {
+func verdicts(report *finding.Report) (all []string) {
 	for _, f := range report.Findings {
 		all = append(all, fmt.Sprintf("%s %%%s %s %v: %s", f.Pass, f.Block, f.Verdict, f.Derived, f.Because))
 	}
@@ -109,8 +109,8 @@ func TestReasonsCanBeCheckedAgainstTheIR(t *testing.T) {
 
 func TestAClaimOutsideWideBoundsIsImpossible(t *testing.T) {
 	report := mustCheck(t, testkit.Module(t, "testdata/cases/instcombine-nested-select.ll"), interpreted(t, "instcombine"))
-	i := slices.IndexFunc(report.Findings, func(f *check.Finding) bool { return f.Instruction == "outer" })
-	if f := report.Findings[i]; f.Verdict != check.Impossible || f.Bounds[0] != (check.Range{Low: 0.25, High: 0.5}) {
+	i := slices.IndexFunc(report.Findings, func(f *finding.Finding) bool { return f.Instruction == "outer" })
+	if f := report.Findings[i]; f.Verdict != finding.Impossible || f.Bounds[0] != (finding.Range{Low: 0.25, High: 0.5}) {
 		t.Errorf("%s within %v, want impossible within 25%% to 50%%", f.Verdict, f.Bounds)
 	}
 }
@@ -125,7 +125,7 @@ func withClaim(t *testing.T, name string, claim profile.Claim) *ir.Module {
 func TestAFindingThatRestsOnAnOffSiteIsInherited(t *testing.T) {
 	m := withClaim(t, "simplifycfg-thread-known-value", profile.Claim{Kind: profile.Weights, Weights: []uint64{5, 95}})
 	findings := mustCheck(t, m, interpreted(t, "simplifycfg")).Findings
-	if last := findings[len(findings)-1]; last.Block != "right" || last.Verdict != check.Inherited || !strings.Contains(last.Because, "%entry of @f") {
+	if last := findings[len(findings)-1]; last.Block != "right" || last.Verdict != finding.Inherited || !strings.Contains(last.Because, "%entry of @f") {
 		t.Errorf("%%%s is %s: %s", last.Block, last.Verdict, last.Because)
 	}
 }
@@ -133,7 +133,7 @@ func TestAFindingThatRestsOnAnOffSiteIsInherited(t *testing.T) {
 func TestAHintIsNoPremise(t *testing.T) {
 	m := withClaim(t, "simplifycfg-thread-known-value", profile.Claim{Kind: profile.Expected, Weights: []uint64{2000, 1}})
 	findings := mustCheck(t, m, interpreted(t, "simplifycfg")).Findings
-	if len(findings) != 1 || findings[0].Verdict != check.Undetermined {
+	if len(findings) != 1 || findings[0].Verdict != finding.Undetermined {
 		t.Errorf("got %v, want one undetermined finding", lines(findings))
 	}
 }
@@ -172,8 +172,8 @@ func TestAnEntryCountThatACallersWeightsMisledIsInherited(t *testing.T) {
 	// Here the counts give the number of calls in two ways, and one of them passes no site that is off.
 	text := strings.Replace(misleadingCaller, "br label %again", `br i1 %small, label %again, label %exit, !prof !{!"branch_weights", i32 1, i32 0}`, 1)
 	findings := mustCheck(t, testkit.Parse(t, text), interpreted(t, "always-inline")).Findings
-	i := slices.IndexFunc(findings, func(f *check.Finding) bool { return f.Function == "callee" })
-	if i < 0 || findings[i].Verdict != check.Inherited {
+	i := slices.IndexFunc(findings, func(f *finding.Finding) bool { return f.Function == "callee" })
+	if i < 0 || findings[i].Verdict != finding.Inherited {
 		t.Fatalf("got %q", lines(findings))
 	}
 }
@@ -189,7 +189,7 @@ define i32 @main() {
   ret i32 0
 }`
 	report := mustCheck(t, testkit.Parse(t, text), optionsFor(t, "elim-avail-extern", "native", llvm.PluginRecorder))
-	if len(report.Findings) != 1 || report.Findings[0].Verdict != check.Undetermined || report.Unsound > 0 {
+	if len(report.Findings) != 1 || report.Findings[0].Verdict != finding.Undetermined || report.Unsound > 0 {
 		t.Errorf("got %q", verdicts(report))
 	}
 }

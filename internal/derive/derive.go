@@ -14,7 +14,6 @@ import (
 
 	"weighbridge/internal/derive/linear"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/lineage"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 )
@@ -24,7 +23,7 @@ type inputs struct {
 	step       *step.Step
 	premises   Premises
 	changes    map[string]step.Change // by the name after the step
-	origins    map[string][]step.Origin
+	lineage    *step.Lineage
 	bodies     map[bodyKey]*body
 	callTraits map[callKey]callTraits
 	sizes      *ir.Layout
@@ -72,7 +71,7 @@ func deriveStep(s *step.Step, premises Premises, probing bool) (*Result, error) 
 	in := &inputs{
 		probing: probing,
 		step:    s, premises: premises, changes: make(map[string]step.Change, len(s.Changes)),
-		origins: map[string][]step.Origin{}, bodies: map[bodyKey]*body{}, callTraits: map[callKey]callTraits{},
+		lineage: s.Lineage(), bodies: map[bodyKey]*body{}, callTraits: map[callKey]callTraits{},
 	}
 	for _, change := range s.Changes {
 		if change.After != nil {
@@ -163,17 +162,6 @@ func (in *inputs) layout() *ir.Layout {
 	return in.sizes
 }
 
-func (in *inputs) originsOf(change step.Change) []step.Origin {
-	origins, found := in.origins[change.After.Name]
-	if !found {
-		if origins = lineage.Origins(in.step, change); len(origins) != change.After.NumInstrs() {
-			origins = nil
-		}
-		in.origins[change.After.Name] = origins
-	}
-	return origins
-}
-
 // later queues work, so that following calls from function to function needs no recursion.
 func (d *deriver) later(work func()) { d.pending = append(d.pending, work) }
 
@@ -224,7 +212,7 @@ func (d *deriver) relateChange(change step.Change) {
 	if before == nil || after == nil || d.becameThunk(before, after) {
 		return
 	}
-	u := d.newUnit(before, after, d.originsOf(change), change.Origins == nil)
+	u := d.newUnit(before, after, d.lineage.Origins(name), change.Origins == nil)
 	if !d.probing {
 		a.from = u.untouched()
 	}

@@ -11,11 +11,10 @@ import (
 	"weighbridge/internal/profile"
 )
 
-// Reason explains the bounds of a site.
-type Reason struct {
-	Because string         // a clause that a person can check against the IR
-	Rests   []profile.Site // the sites of the step's Before that the site came from, or that its bounds rest on
-	Calls   []Call         // of an entry: the calls that the step inlined, straight from the function that it changed
+// Support is what the bounds of a site rest on.
+type Support struct {
+	Sites []profile.Site // of the step's Before: those that the site came from, and those whose counts were used
+	Calls []Call         // of an entry: the calls that the step inlined, straight from the function that it changed
 }
 
 // Call is a call in the step's Before, and how often it was made.
@@ -24,11 +23,22 @@ type Call struct {
 	Count Interval
 }
 
-// Explain returns the reason for the bounds of a site of the step's After.
-func (r *Result) Explain(site profile.Site) Reason {
+// Support returns what the bounds of a site of the step's After rest on.
+func (r *Result) Support(site profile.Site) Support {
+	_, support := r.reason(site)
+	return support
+}
+
+// Explain gives the reason for the bounds of a site of the step's After, as a clause that a person can check against the IR.
+func (r *Result) Explain(site profile.Site) string {
+	because, _ := r.reason(site)
+	return because
+}
+
+func (r *Result) reason(site profile.Site) (string, Support) {
 	a := r.d.accounts[site.Func.Name]
 	if a == nil {
-		return Reason{Because: "the step changed neither @" + ir.Quote(site.Func.Name) + " nor any call of it", Rests: []profile.Site{site}}
+		return "the step changed neither @" + ir.Quote(site.Func.Name) + " nor any call of it", Support{Sites: []profile.Site{site}}
 	}
 	r.Bounds(site)
 	e := &explanation{Result: r, account: a, site: site}
@@ -45,7 +55,7 @@ func (r *Result) Explain(site profile.Site) Reason {
 		e.describe()
 		e.restOnSupport()
 	}
-	return Reason{strings.Join(e.clauses, "; "), e.rests, e.inlinedCalls()}
+	return strings.Join(e.clauses, "; "), Support{e.rests, e.inlinedCalls()}
 }
 
 func (e *explanation) inlinedCalls() (calls []Call) {

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/derive/linear"
 	"weighbridge/internal/derive/symbolic"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 )
 
 // boundLoops adds what the code after the step says about the loops in which it changed a site.

@@ -19,7 +19,7 @@ func (d *deriver) originsAcross(source, target *body) (origins []step.Origin, gu
 		return origins, false
 	}
 	if change, changed := d.changes[target.Name]; changed {
-		return d.originsOf(change), change.Origins == nil
+		return d.lineage.Origins(target.Name), change.Origins == nil
 	}
 	return nil, true
 }

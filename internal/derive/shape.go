@@ -3,8 +3,8 @@ package derive
 import (
 	"slices"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 )
 
 type loopKey struct {

@@ -3,7 +3,7 @@ package derive
 import (
 	"slices"
 
-	"weighbridge/internal/cfg"
+	"weighbridge/internal/ir/cfg"
 )
 
 // This file tells whether the two sites of a pair, in a loop that the step

@@ -3,9 +3,9 @@ package derive
 import (
 	"slices"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/derive/symbolic"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 )
 
 // pair says that whenever a site after the step runs in the place of its

@@ -3,8 +3,8 @@ package freq
 import (
 	"math"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/profile"
 )
 

@@ -4,9 +4,9 @@ import (
 	"math/bits"
 	"slices"
 
-	"weighbridge/internal/cfg"
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
+	"weighbridge/internal/ir/fold"
 )
 
 // comparison returns the icmp or fcmp on which a conditional branch depends, or nil.

@@ -3,8 +3,8 @@ package freq
 import (
 	"slices"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 )
 
 // level says how readily a block runs, next to its neighbours. The values are LLVM's.

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/testkit"
 )
 

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 )
 
 // In a reducible graph the flow equations can be solved loop by loop, innermost

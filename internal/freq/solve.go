@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"weighbridge/internal/cfg"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/profile"
 )
 

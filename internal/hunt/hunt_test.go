@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm"
@@ -74,7 +75,7 @@ func TestShapes(t *testing.T) {
 
 // Databases that were written earlier hold these values.
 func TestIDsAndSeedsKeepTheirMeaning(t *testing.T) {
-	if got := (Signature{"gvn", check.Missing, check.Derivable, "kept select"}).ID(); got != "3aabfae43b" {
+	if got := (Signature{"gvn", finding.Missing, finding.Derivable, "kept select"}).ID(); got != "3aabfae43b" {
 		t.Errorf("the id is %s", got)
 	}
 	if got := seedKey(7) + " " + proc.Quote(csmithArgs(7)); got != "csmith1:7 csmith --seed 7 --concise --max-funcs 6 --max-block-depth 5 --max-block-size 5 --max-expr-complexity 4 "+

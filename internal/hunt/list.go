@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/hunt/store"
 )
 
@@ -56,24 +56,24 @@ type Group struct {
 
 // Example is the best finding of a group: the one in the smallest function and program.
 type Example struct {
-	Program     string         `json:"program"`
-	Pipeline    string         `json:"pipeline"`
-	Finding     *check.Finding `json:"finding,omitempty"`
-	ReducedFrom string         `json:"reducedFrom,omitempty"` // another program, if this one could not be reduced
-	ReduceError string         `json:"reduceError,omitempty"`
+	Program     string           `json:"program"`
+	Pipeline    string           `json:"pipeline"`
+	Finding     *finding.Finding `json:"finding,omitempty"`
+	ReducedFrom string           `json:"reducedFrom,omitempty"` // another program, if this one could not be reduced
+	ReduceError string           `json:"reduceError,omitempty"`
 }
 
 // IsBug reports whether the pass could have known better.
 func (g *Group) IsBug() bool {
-	return g.Kind != check.Behavior && (g.Verdict == check.Derivable || g.Verdict == check.Impossible)
+	return g.Kind != finding.Behavior && (g.Verdict == finding.Derivable || g.Verdict == finding.Impossible)
 }
 
 // IsGuess reports whether the group is probably no fault of its pass.
-func (g *Group) IsGuess() bool { return !g.IsBug() && g.Kind != check.Behavior && g.Kind != Crash }
+func (g *Group) IsGuess() bool { return !g.IsBug() && g.Kind != finding.Behavior && g.Kind != Crash }
 
 // Class is the group's verdict or, where that says more, its kind.
 func (g *Group) Class() string {
-	if g.Kind == check.Behavior || g.Kind == Crash {
+	if g.Kind == finding.Behavior || g.Kind == Crash {
 		return string(g.Kind)
 	}
 	return string(g.Verdict)
@@ -216,7 +216,7 @@ func readGroups(ctx context.Context, db *store.Store, campaign string) ([]*Group
 		}
 		groups = append(groups, g)
 	}
-	order := []string{string(check.Behavior), string(Crash), string(check.Derivable), string(check.Impossible), string(check.Undetermined), string(check.Inherited)}
+	order := []string{string(finding.Behavior), string(Crash), string(finding.Derivable), string(finding.Impossible), string(finding.Undetermined), string(finding.Inherited)}
 	slices.SortStableFunc(groups, func(a, b *Group) int {
 		return cmp.Or(slices.Index(order, a.Class())-slices.Index(order, b.Class()), cmp.Compare(b.Programs, a.Programs), cmp.Compare(b.Count, a.Count))
 	})

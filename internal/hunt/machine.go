@@ -20,10 +20,10 @@ import (
 	"weighbridge/internal/engine/auto"
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/pass"
 	"weighbridge/internal/step"
-	"weighbridge/internal/verify"
 )
 
 // Settings are all that decides a check's result beside the optimiser, the program and the

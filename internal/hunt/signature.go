@@ -6,20 +6,20 @@ import (
 	"regexp"
 	"strings"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/reduce/shape"
 )
 
 // Crash is the kind of a group in which the optimiser itself fails.
-const Crash check.Kind = "crash"
+const Crash finding.Kind = "crash"
 
 // Signature is what the findings of a group have in common. It holds no name, count or version.
 type Signature struct {
-	Pass    string        `json:"pass"`
-	Kind    check.Kind    `json:"kind"`
-	Verdict check.Verdict `json:"verdict"`
-	Shape   string        `json:"shape"` // what the step did to the site, in words
+	Pass    string          `json:"pass"`
+	Kind    finding.Kind    `json:"kind"`
+	Verdict finding.Verdict `json:"verdict"`
+	Shape   string          `json:"shape"` // what the step did to the site, in words
 }
 
 // ID names the group in every database.
@@ -30,7 +30,7 @@ func (s Signature) ID() string {
 // example is what the store keeps of a group's best finding.
 type example struct {
 	Signature
-	Finding *check.Finding `json:"finding,omitempty"` // nil for a crash
+	Finding *finding.Finding `json:"finding,omitempty"` // nil for a crash
 }
 
 // gathered is the findings of one check in one group.
@@ -41,7 +41,7 @@ type gathered struct {
 }
 
 // group sorts findings by their signatures' ids. Those of step 0 are no pass's doing, and are left out.
-func group(findings []*check.Finding) (map[string]*gathered, error) {
+func group(findings []*finding.Finding) (map[string]*gathered, error) {
 	groups := map[string]*gathered{}
 	var shapes shape.Finder
 	for _, f := range findings {
@@ -49,7 +49,7 @@ func group(findings []*check.Finding) (map[string]*gathered, error) {
 			continue
 		}
 		signature, size := Signature{Pass: f.Pass, Kind: f.Kind, Verdict: f.Verdict, Shape: "the program does something else"}, 0
-		if f.Kind != check.Behavior {
+		if f.Kind != finding.Behavior {
 			found, err := shapes.Of(f)
 			if err != nil {
 				return groups, err

@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
-	"weighbridge/internal/verify"
 )
 
 func describe(s *step.Step) string {

@@ -14,11 +14,11 @@ import (
 
 	"weighbridge/internal/derive"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/pass/weigh"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
-	"weighbridge/internal/verify"
 )
 
 type optimizer struct{ options Options }

@@ -4,10 +4,10 @@ package pass
 
 import (
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/pass/loops"
 	"weighbridge/internal/pass/thread"
-	"weighbridge/internal/verify"
 )
 
 // Level is the unit that a pass runs on, from the largest to the smallest.

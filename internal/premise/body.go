@@ -5,10 +5,10 @@ import (
 	"math/big"
 	"slices"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/derive"
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/profile"
 )
 

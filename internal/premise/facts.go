@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sort"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/derive"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 )
@@ -137,5 +137,5 @@ func (t *trial) firstMisfit() (at int, contradiction *Contradiction, err error) 
 	}
 	at = t.order[n-1]
 	copied := profile.Sites(t.step.Changes[0].After)[at]
-	return at, &Contradiction{Site: t.sites[at], Because: result.Explain(copied).Because, Bounds: result.Bounds(copied)}, nil
+	return at, &Contradiction{Site: t.sites[at], Because: result.Explain(copied), Bounds: result.Bounds(copied)}, nil
 }

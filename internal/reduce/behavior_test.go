@@ -11,6 +11,7 @@ import (
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/enginetest"
 	"weighbridge/internal/engine/native"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/step"
@@ -69,7 +70,7 @@ func TestAMiscompileReduces(t *testing.T) {
 		}`)
 	result, dir := reduced(t, testkit.Module(t, enginetest.Compile(t, testkit.Tool(t, "clang"), source)), options)
 	report := string(result.Files[ReportFile])
-	if result.Finding.Kind != check.Behavior || 3*result.Instructions > 2*result.From || len(result.Notes) > 0 || !strings.Contains(report, "urem") {
+	if result.Finding.Kind != finding.Behavior || 3*result.Instructions > 2*result.From || len(result.Notes) > 0 || !strings.Contains(report, "urem") {
 		t.Errorf("from %d to %d instructions:\n%s", result.From, result.Instructions, report)
 	}
 	before, after := testkit.Truth(t, filepath.Join(dir, BeforeFile)), testkit.Truth(t, filepath.Join(dir, AfterFile))
@@ -82,7 +83,7 @@ func TestAMiscompileReduces(t *testing.T) {
 }
 
 func TestTheLitTestTellsTwoFailingStatusesApart(t *testing.T) {
-	e := &exhibit{specimen: &specimen{finding: &check.Finding{Kind: check.Behavior}}, opt: []string{"opt", "-passes=unsign", "-S"}, beforeText: "define i32 @main() {\n  ret i32 41\n}\n"}
+	e := &exhibit{specimen: &specimen{finding: &finding.Finding{Kind: finding.Behavior}}, opt: []string{"opt", "-passes=unsign", "-S"}, beforeText: "define i32 @main() {\n  ret i32 41\n}\n"}
 	if test := testkit.WriteFile(t, TestFile, e.litTest()); passesLit(t, test, "sed s/41/42/") || !passesLit(t, test, "cat") {
 		t.Errorf("the test is:\n%s", e.litTest())
 	}
@@ -98,7 +99,7 @@ define i32 @main() {
   %status = zext i1 %grew to i32
   ret i32 %status
 }`), optionsFor(t, "instcombine"))
-	if report := string(result.Files[ReportFile]); result.Finding.Kind != check.Behavior || !strings.Contains(report, "the pass may be right") {
+	if report := string(result.Files[ReportFile]); result.Finding.Kind != finding.Behavior || !strings.Contains(report, "the pass may be right") {
 		t.Errorf("the report is:\n%s", report)
 	}
 }

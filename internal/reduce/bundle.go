@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/profile"
@@ -94,7 +94,7 @@ func (j *judge) bundle(result *Result) (Bundle, error) {
 	if e.optimizer == "builtin" {
 		e.opt = append([]string{"weighbridge"}, e.opt...)
 	}
-	if !e.lasting || e.finding.Kind == check.Behavior {
+	if !e.lasting || e.finding.Kind == finding.Behavior {
 		e.after = e.step.After
 	}
 	e.annotated.Compact()
@@ -103,7 +103,7 @@ func (j *judge) bundle(result *Result) (Bundle, error) {
 	after.RemoveDirectives(func(d *ir.Directive) bool { return strings.HasPrefix(d.Text(), "source_filename") })
 	after.Compact()
 	files := Bundle{BeforeFile: []byte("; passes: " + j.pipeline + "\n" + e.beforeText), AfterFile: []byte(after.String())}
-	if e.finding.Kind != check.Behavior {
+	if e.finding.Kind != finding.Behavior {
 		if err := e.draw(files); err != nil {
 			return nil, err
 		}

@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/lineage"
+	"weighbridge/internal/ir/cfg"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce/carve"
 	"weighbridge/internal/reduce/shrink"
 	"weighbridge/internal/step"
-	"weighbridge/internal/verify"
 )
 
 const (
@@ -31,7 +31,7 @@ const (
 func (j *judge) carve(ctx context.Context) {
 	whole := j.best
 	size := shrink.Instructions(whole.Module)
-	if size <= worthCarving && whole.lasting || j.goal.kind == check.Behavior {
+	if size <= worthCarving && whole.lasting || j.goal.kind == finding.Behavior {
 		return
 	}
 	parts := j.parts()
@@ -68,7 +68,7 @@ func (j *judge) carve(ctx context.Context) {
 // counts that the check did not keep. It returns nil unless a piece shows the finding.
 func carveUnrun(ctx context.Context, s *source, options Options) *judge {
 	f, own := s.finding, s.steps[len(s.steps)-1]
-	if f.Verdict == check.Inherited || f.Kind == check.Behavior {
+	if f.Verdict == finding.Inherited || f.Kind == finding.Behavior {
 		return nil
 	}
 	counts := profile.ModuleCounts{}
@@ -99,7 +99,7 @@ func (j *judge) firstShowing(ctx context.Context, programs []*ir.Module) (fading
 	template := j.trialOf(nil)
 	template.lastResort, template.steps, template.mayFade = strict, carvedSteps, false
 	// A piece has other names for its function and for what became its inputs.
-	template.accepts = func(f *check.Finding) bool { return goalOf(f) == j.goal && faultOf(f) == j.best.fault }
+	template.accepts = func(f *finding.Finding) bool { return goalOf(f) == j.goal && faultOf(f) == j.best.fault }
 	tested := 0
 	for i, promising := range j.screen(ctx, programs, template) {
 		if !promising || tested == maxCarvedTests {
@@ -133,7 +133,7 @@ func (j *judge) parts() []carve.Part {
 			continue
 		}
 		if site, found := f.Locate(change.After); found {
-			origins := lineage.Origins(s, change)
+			origins := s.Lineage().Origins(f.Function)
 			l.addOrigins(origins, surroundings(site))
 			// The guards that a loop pass adds have no origin, but lead to the loop.
 			if len(l.parts) == 0 || j.worksOnLoops() {

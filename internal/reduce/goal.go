@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce/shape"
 )
@@ -12,12 +12,12 @@ import (
 // goal is what every candidate must keep of the finding.
 type goal struct {
 	pass    string
-	kind    check.Kind
-	verdict check.Verdict
+	kind    finding.Kind
+	verdict finding.Verdict
 	site    profile.SiteKind
 }
 
-func goalOf(f *check.Finding) goal { return goal{f.Pass, f.Kind, f.Verdict, f.Site} }
+func goalOf(f *finding.Finding) goal { return goal{f.Pass, f.Kind, f.Verdict, f.Site} }
 
 // fault tells apart the faults of one pass that meet the same goal. It is
 // the part of a finding's shape that does not change as the code around the site shrinks.
@@ -27,8 +27,8 @@ type fault struct {
 	onConstant bool
 }
 
-func faultOf(f *check.Finding) fault {
-	if f.Kind == check.Behavior {
+func faultOf(f *finding.Finding) fault {
+	if f.Kind == finding.Behavior {
 		return fault{}
 	}
 	s, _ := new(shape.Finder).Of(f) // the check has read both functions
@@ -37,13 +37,13 @@ func faultOf(f *check.Finding) fault {
 
 // sameSite reports whether a candidate's finding can be at the site of the best so far. Shrinking merges
 // blocks and makes a function main, but keeps the names of values, and a pass names a select after those.
-func sameSite(f, best *check.Finding) bool {
-	return f.Kind == check.Behavior ||
+func sameSite(f, best *finding.Finding) bool {
+	return f.Kind == finding.Behavior ||
 		(f.Function == best.Function || f.Function == "main") && (f.Site != profile.Select || placeStem(f) == placeStem(best))
 }
 
 // placeStem is a finding's place without the numbers that LLVM adds to names.
-func placeStem(f *check.Finding) string {
+func placeStem(f *finding.Finding) string {
 	if f.Site == profile.Select {
 		return stem(f.Instruction)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/reduce/shrink"
 	"weighbridge/internal/step"
@@ -39,8 +40,8 @@ func (s *spy) Record(ctx context.Context, m *ir.Module, request step.Request) (_
 
 // source is a finding in its pipeline.
 type source struct {
-	finding *check.Finding
-	report  *check.Report
+	finding *finding.Finding
+	report  *finding.Report
 	steps   []*step.Step // those that changed its function or the one its pass ran on, up to its own
 }
 
@@ -69,7 +70,7 @@ func (n stepNamer) name(s *step.Step) stepName {
 }
 
 // checkUntil ends the check once it has the finding with the given ID.
-func checkUntil(ctx context.Context, m *ir.Module, options check.Options, id string) (*check.Report, error) {
+func checkUntil(ctx context.Context, m *ir.Module, options check.Options, id string) (*finding.Report, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	tell := options.Progress
@@ -77,7 +78,7 @@ func checkUntil(ctx context.Context, m *ir.Module, options check.Options, id str
 		if tell != nil {
 			tell(p)
 		}
-		if slices.ContainsFunc(p.Found, func(f *check.Finding) bool { return f.ID == id }) {
+		if slices.ContainsFunc(p.Found, func(f *finding.Finding) bool { return f.ID == id }) {
 			stop()
 		}
 	}
@@ -100,16 +101,16 @@ func findStep(ctx context.Context, m *ir.Module, options Options) (*source, erro
 	if report == nil || ctx.Err() != nil {
 		return nil, cmp.Or(checkErr, context.Cause(ctx))
 	}
-	finding, err := Choose(report.Findings, options.Finding)
+	chosen, err := Choose(report.Findings, options.Finding)
 	if err != nil {
 		return nil, cmp.Or(checkErr, err)
 	}
-	found, own := &source{finding: finding, report: report}, names[finding.Step-1]
+	found, own := &source{finding: chosen, report: report}, names[chosen.Step-1]
 	errReached := errors.New("the step was reached")
 	clear(namer.seen)
 	_, err = recorder.Optimizer.Record(ctx, recorder.input, step.Request{Pipeline: options.Check.Pipeline, Step: func(s *step.Step) error {
 		reached := namer.name(s) == own
-		if reached || changes(s, finding.Function) || changes(s, own.function) {
+		if reached || changes(s, chosen.Function) || changes(s, own.function) {
 			found.steps = append(found.steps[max(0, len(found.steps)-maxPipeline+1):], s)
 		}
 		if reached {
@@ -120,7 +121,7 @@ func findStep(ctx context.Context, m *ir.Module, options Options) (*source, erro
 	if errors.Is(err, errReached) {
 		return found, nil
 	}
-	return nil, cmp.Or(err, fmt.Errorf("the optimiser did not repeat step %d when it was run again", finding.Step))
+	return nil, cmp.Or(err, fmt.Errorf("the optimiser did not repeat step %d when it was run again", chosen.Step))
 }
 
 // isolate finds the shortest pipeline that shows the finding on an exact profile, and returns a judge for it.
@@ -151,7 +152,7 @@ func isolate(ctx context.Context, s *source, options Options) (*judge, error) {
 }
 
 // replay makes m the best so far if the steps' passes put the same site off in it.
-func (j *judge) replay(ctx context.Context, original *check.Finding, m *ir.Module, steps []*step.Step) error {
+func (j *judge) replay(ctx context.Context, original *finding.Finding, m *ir.Module, steps []*step.Step) error {
 	var pipelines []string
 	for _, s := range steps {
 		pipelines = append(pipelines, s.Pipeline)
@@ -162,15 +163,15 @@ func (j *judge) replay(ctx context.Context, original *check.Finding, m *ir.Modul
 	attempt := trial{
 		module: m, pipeline: strings.Join(pipelines, ","), lastResort: anyEngine, steps: firstStepLimit, mayFade: true,
 		// The program is the same, so the site has the same counts, though perhaps another name.
-		accepts: func(f *check.Finding) bool {
+		accepts: func(f *finding.Finding) bool {
 			return f.Kind == original.Kind && f.Site == original.Site && slices.Equal(f.Measured, original.Measured) &&
-				(f.Function == original.Function || f.Kind == check.Behavior)
+				(f.Function == original.Function || f.Kind == finding.Behavior)
 		},
-		prefers: func(f *check.Finding) bool {
+		prefers: func(f *finding.Finding) bool {
 			return f.Verdict == original.Verdict && placeStem(f) == placeStem(original)
 		},
 	}
-	if original.Kind != check.Behavior {
+	if original.Kind != finding.Behavior {
 		attempt.only = regexp.MustCompile("^" + regexp.QuoteMeta(strings.ToValidUTF8(original.Function, "\uFFFD")) + "$")
 	}
 	shown, err := j.test(ctx, attempt)
@@ -182,7 +183,7 @@ func (j *judge) replay(ctx context.Context, original *check.Finding, m *ir.Modul
 }
 
 // dropPasses leaves out the steps before the last that are not needed.
-func (j *judge) dropPasses(ctx context.Context, original *check.Finding, steps []*step.Step) {
+func (j *judge) dropPasses(ctx context.Context, original *finding.Finding, steps []*step.Step) {
 	start := steps[0].Before
 	for i := len(steps) - 2; i >= 0 && len(steps) > 2 && shrink.Instructions(start) < smallProgram; i-- {
 		shorter, best := slices.Delete(slices.Clone(steps), i, i+1), j.best
@@ -197,13 +198,13 @@ func (s *source) whyNot(cause error) error {
 	f := s.finding
 	text := fmt.Sprintf("finding %s does not show when %s is run on an exact profile, alone or after the passes that last changed its function", f.ID, f.Pass)
 	for _, earlier := range slices.Backward(s.report.Findings) {
-		if f.Verdict == check.Inherited && earlier.Step < f.Step && earlier.Function == f.Function {
+		if f.Verdict == finding.Inherited && earlier.Step < f.Step && earlier.Function == f.Function {
 			return fmt.Errorf("%s. It is inherited: %s. The last finding before it there is %s, of %s (step %d); reduce that one",
 				text, f.Because, earlier.ID, earlier.Pass, earlier.Step)
 		}
 	}
 	switch {
-	case f.Verdict == check.Inherited:
+	case f.Verdict == finding.Inherited:
 		return fmt.Errorf("%s. It is inherited: %s", text, f.Because)
 	case cause != nil:
 		return fmt.Errorf("%s: %w", text, cause)

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce/shrink"
@@ -59,8 +59,8 @@ func (j *judge) trialOf(m *ir.Module) trial {
 	like, wanted := j.best.finding, j.best.fault
 	return trial{
 		module: m, pipeline: j.pipeline, lastResort: j.best.rigour, steps: stepLimit(j.best.Program), mayFade: !j.best.lasting,
-		accepts: func(f *check.Finding) bool { return goalOf(f) == j.goal && sameSite(f, like) && faultOf(f) == wanted },
-		prefers: func(f *check.Finding) bool { return placeStem(f) == placeStem(like) },
+		accepts: func(f *finding.Finding) bool { return goalOf(f) == j.goal && sameSite(f, like) && faultOf(f) == wanted },
+		prefers: func(f *finding.Finding) bool { return placeStem(f) == placeStem(like) },
 	}
 }
 

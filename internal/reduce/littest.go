@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 )
@@ -17,7 +17,7 @@ func (e *exhibit) litTest() string {
 	line := func(format string, args ...any) { fmt.Fprintf(&out, "; "+format+"\n", args...) }
 	opt := strings.ReplaceAll(e.command(), "%", "%%")
 	f := e.finding
-	if f.Kind == check.Behavior {
+	if f.Kind == finding.Behavior {
 		const run = `sh -c 'lli "$0"; echo status $?'` // lit's own shell cannot tell one failure from another
 		line("RUN: %s %%s -o %%t.ll", opt)
 		line("RUN: %s %%s > %%t.before", run)
@@ -27,7 +27,7 @@ func (e *exhibit) litTest() string {
 	}
 	line("RUN: %s %%s | FileCheck %%s", opt)
 	out.WriteByte('\n')
-	if f.Verdict == check.Derivable {
+	if f.Verdict == finding.Derivable {
 		line("The profile below is exact. After %s it should still be, with %s at this site.", f.Pass, profile.Ratio(f.Derived))
 	} else {
 		line("The profile below is exact. It was not shown to determine this site after %s, so the pass should not make a claim.", f.Pass)
@@ -65,10 +65,10 @@ func literal(text string) string {
 
 // expectedNode returns the checks of the metadata. Weights are a ratio, so any
 // multiple passes: the others are checked against the first that is not zero.
-func expectedNode(f *check.Finding) []string {
+func expectedNode(f *finding.Finding) []string {
 	const start = "CHECK: [[PROF]] = !{"
 	switch {
-	case f.Verdict != check.Derivable:
+	case f.Verdict != finding.Derivable:
 		return []string{start + `!"unknown"`}
 	case f.Site == profile.Entry:
 		return []string{fmt.Sprintf(`%s!"function_entry_count", i64 %d}`, start, f.Derived[0])}

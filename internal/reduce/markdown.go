@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/report/irdiff"
@@ -70,11 +70,11 @@ func (e *exhibit) markdown(files Bundle) string {
 	if text := e.difference(); text != "" && len(text) <= maxPasted {
 		d.block("diff", text)
 	}
-	if f.Kind == check.Behavior {
+	if f.Kind == finding.Behavior {
 		d.paragraph("As a result, %s.", prose(f.Because))
 		return strings.TrimSpace(d.String()) + "\n"
 	}
-	d.paragraph("For %s:", prose(check.Describe(e.site)))
+	d.paragraph("For %s:", prose(finding.Describe(e.site)))
 	d.paragraph("%s", armTable(f))
 	d.paragraph("## Why\n\n%s", argument(f))
 	d.paragraph("## Control flow")
@@ -94,17 +94,17 @@ func (e *exhibit) difference() string {
 			parts = append(parts, irdiff.Compare(change.Before, change.After).String())
 		}
 	}
-	if evidence := e.finding.Evidence; e.finding.Kind != check.Behavior && !changes(e.step, e.finding.Function) {
+	if evidence := e.finding.Evidence; e.finding.Kind != finding.Behavior && !changes(e.step, e.finding.Function) {
 		parts = append(parts, irdiff.Compare(evidence.Before, evidence.After).String())
 	}
 	return strings.Join(parts, "\n")
 }
 
-func title(f *check.Finding) string {
-	if f.Kind == check.Behavior {
+func title(f *finding.Finding) string {
+	if f.Kind == finding.Behavior {
 		return "The pass changes what a program does"
 	}
-	adjective := map[check.Kind]string{check.Wrong: "Wrong", check.Missing: "Missing", check.Unknown: "Unknown"}[f.Kind]
+	adjective := map[finding.Kind]string{finding.Wrong: "Wrong", finding.Missing: "Missing", finding.Unknown: "Unknown"}[f.Kind]
 	if f.Site == profile.Entry {
 		return adjective + " entry count"
 	}
@@ -113,18 +113,18 @@ func title(f *check.Finding) string {
 
 func (e *exhibit) opening() string {
 	f := e.finding
-	if f.Kind == check.Behavior {
+	if f.Kind == finding.Behavior {
 		return code(f.Pass) + " changes the output or the exit status of the program below."
 	}
-	what := map[check.Kind]string{check.Wrong: "with a claim that is wrong", check.Missing: "without a claim", check.Unknown: "marked `unknown`"}[f.Kind]
-	text := fmt.Sprintf("%s leaves %s %s", code(f.Pass), prose(check.Describe(e.site)), what)
-	if f.Verdict == check.Derivable {
+	what := map[finding.Kind]string{finding.Wrong: "with a claim that is wrong", finding.Missing: "without a claim", finding.Unknown: "marked `unknown`"}[f.Kind]
+	text := fmt.Sprintf("%s leaves %s %s", code(f.Pass), prose(finding.Describe(e.site)), what)
+	if f.Verdict == finding.Derivable {
 		return text + ", though the right one follows from the profile before the pass."
 	}
 	return text + "."
 }
 
-func armTable(f *check.Finding) string {
+func armTable(f *finding.Finding) string {
 	cell := func(values []uint64, arm int) string {
 		switch {
 		case values == nil:
@@ -141,18 +141,18 @@ func armTable(f *check.Finding) string {
 	return strings.Join(rows, "\n")
 }
 
-func argument(f *check.Finding) string {
+func argument(f *finding.Finding) string {
 	because := ""
 	if f.Because != "" {
 		because = ": " + prose(f.Because)
 	}
 	expectsUnknown := fmt.Sprintf("`%s` is a lit test that expects `unknown`.", TestFile)
 	switch f.Verdict {
-	case check.Derivable:
+	case finding.Derivable:
 		return fmt.Sprintf("The counts before the pass give %s%s.\n\n`%s` is a lit test that expects this, and fails today.", profile.Ratio(f.Derived), because, TestFile)
-	case check.Impossible:
+	case finding.Impossible:
 		return fmt.Sprintf("No run with the counts before the pass can have the claimed weights%s.\n\n%s", because, expectsUnknown)
-	case check.Inherited:
+	case finding.Inherited:
 		return fmt.Sprintf("The fault is inherited from an earlier pass of the pipeline%s.\n\n%s", because, expectsUnknown)
 	}
 	return fmt.Sprintf("The counts before the pass were not shown to determine these weights%s. An estimate, or `unknown`, may be the best that the pass can do.\n\n%s", because, expectsUnknown)

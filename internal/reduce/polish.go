@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/reduce/shrink"
@@ -24,7 +24,7 @@ func (j *judge) polish(ctx context.Context) {
 		for _, noInput := range slices.Compact([]bool{hasInput, false}) {
 			for _, noSummary := range []bool{true, false} {
 				t := j.trialOf(renamed(j.best.Module))
-				t.accepts = func(f *check.Finding) bool { return goalOf(f) == j.goal } // only names have changed
+				t.accepts = func(f *finding.Finding) bool { return goalOf(f) == j.goal } // only names have changed
 				t.noInput, t.noSummary = noInput, noSummary && j.best.Module.Named("llvm.dbg.cu") == nil
 				trials = append(trials, t)
 			}
@@ -40,7 +40,7 @@ func (j *judge) polish(ctx context.Context) {
 	}
 	switch {
 	case j.best.rigour != lenient:
-	case j.goal.kind == check.Behavior:
+	case j.goal.kind == finding.Behavior:
 		j.note("This program uses an undefined value, as the input did. That may be why its behaviour changes, and the pass may be right.")
 	default:
 		j.note("An undefined value decides a site in this program, as it did in the input, so other ways of running it may count differently.")
@@ -89,7 +89,7 @@ func (j *judge) consultWitness(ctx context.Context) {
 // witnessConfirms reports whether the second engine counts as the first did, and sees a change of behaviour too.
 func (j *judge) witnessConfirms(ctx context.Context, s *specimen) (bool, error) {
 	modules := []*ir.Module{s.Module}
-	if j.goal.kind == check.Behavior {
+	if j.goal.kind == finding.Behavior {
 		modules = append(modules, s.step.After)
 	}
 	results, err := j.options.Witness.Run(ctx, modules)
@@ -98,7 +98,7 @@ func (j *judge) witnessConfirms(ctx context.Context, s *specimen) (bool, error) 
 	}
 	before, after := results[0], results[len(results)-1]
 	return before.Err == nil && maps.EqualFunc(before.Counts, s.Counts, slices.Equal) &&
-		(j.goal.kind != check.Behavior || after.Err != nil || after.Behavior != before.Behavior), nil
+		(j.goal.kind != finding.Behavior || after.Err != nil || after.Behavior != before.Behavior), nil
 }
 
 // renamed gives every value a short name. Unlike numbers, names stay when a pass or a reader edits the function.

@@ -17,6 +17,7 @@ import (
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/reduce/shrink"
 )
@@ -47,8 +48,8 @@ type Progress struct {
 // Result is a reduced finding.
 type Result struct {
 	Files    Bundle
-	Original *check.Finding // in the input
-	Finding  *check.Finding // in before.ll
+	Original *finding.Finding // in the input
+	Finding  *finding.Finding // in before.ll
 	Pipeline string
 	// From and Instructions count the lines of instructions before the step, and in before.ll.
 	From, Instructions int
@@ -91,7 +92,7 @@ func Run(ctx context.Context, m *ir.Module, options Options) (*Result, error) {
 	if !carved {
 		j.carve(search)
 	}
-	if j.goal.kind == check.Behavior {
+	if j.goal.kind == finding.Behavior {
 		// Shrinking could break a promise that no run tests, such as nonnull, and the pass would then be right.
 		shrink.Strip(search, j)
 	}
@@ -110,22 +111,22 @@ func Run(ctx context.Context, m *ir.Module, options Options) (*Result, error) {
 
 // Choose returns the finding with the given ID or start of one. Without an ID it
 // returns the worst derivable finding, or else the worst of the next most telling verdict.
-func Choose(findings []*check.Finding, id string) (*check.Finding, error) {
+func Choose(findings []*finding.Finding, id string) (*finding.Finding, error) {
 	if id != "" {
 		return byID(findings, id)
 	}
-	findings = slices.DeleteFunc(slices.Clone(findings), func(f *check.Finding) bool { return f.Step == 0 })
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f *finding.Finding) bool { return f.Step == 0 })
 	if len(findings) == 0 {
 		return nil, ErrNoFindings
 	}
-	order := []check.Verdict{check.Derivable, check.Impossible, check.Undetermined, check.Inherited}
-	return slices.MinFunc(findings, func(a, b *check.Finding) int {
+	order := []finding.Verdict{finding.Derivable, finding.Impossible, finding.Undetermined, finding.Inherited}
+	return slices.MinFunc(findings, func(a, b *finding.Finding) int {
 		return cmp.Or(slices.Index(order, a.Verdict)-slices.Index(order, b.Verdict), cmp.Compare(b.Misplaced, a.Misplaced))
 	}), nil
 }
 
-func byID(findings []*check.Finding, id string) (*check.Finding, error) {
-	matches := slices.DeleteFunc(slices.Clone(findings), func(f *check.Finding) bool { return !strings.HasPrefix(f.ID, id) })
+func byID(findings []*finding.Finding, id string) (*finding.Finding, error) {
+	matches := slices.DeleteFunc(slices.Clone(findings), func(f *finding.Finding) bool { return !strings.HasPrefix(f.ID, id) })
 	switch {
 	case len(matches) == 0:
 		return nil, fmt.Errorf("none of the %d findings has the ID %s: use the inputs and flags of the check that listed it", len(findings), id)

@@ -12,6 +12,7 @@ import (
 	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/pass"
@@ -84,7 +85,7 @@ func TestDerivableFindingsGiveTestsThatFailUntilRepaired(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			options := optionsFor(t, pipeline)
 			result, dir := reduced(t, caseModule(t, name), options)
-			if result.Finding.Verdict != check.Derivable || result.Instructions >= result.From {
+			if result.Finding.Verdict != finding.Derivable || result.Instructions >= result.From {
 				t.Fatalf("%s, from %d to %d instructions", result.Finding.Verdict, result.From, result.Instructions)
 			}
 			test, after := filepath.Join(dir, TestFile), confirm(t, result, dir)
@@ -173,11 +174,11 @@ func TestCancellingKeepsTheBestSoFar(t *testing.T) {
 }
 
 func TestChoose(t *testing.T) {
-	findings := []*check.Finding{
-		{ID: "a0", Verdict: check.Undetermined, Misplaced: 900},
-		{ID: "b1", Step: 1, Verdict: check.Undetermined, Misplaced: 90},
-		{ID: "b2", Step: 2, Verdict: check.Derivable, Misplaced: 1},
-		{ID: "c3", Step: 3, Verdict: check.Derivable, Misplaced: 9},
+	findings := []*finding.Finding{
+		{ID: "a0", Verdict: finding.Undetermined, Misplaced: 900},
+		{ID: "b1", Step: 1, Verdict: finding.Undetermined, Misplaced: 90},
+		{ID: "b2", Step: 2, Verdict: finding.Derivable, Misplaced: 1},
+		{ID: "c3", Step: 3, Verdict: finding.Derivable, Misplaced: 9},
 	}
 	for id, want := range map[string]string{"": "c3", "b1": "b1", "c": "c3", "b": "2 findings have", "a0": "input's own profile", "zzz": "none of the 4"} {
 		if f, err := Choose(findings, id); err == nil && f.ID != want || err != nil && !strings.Contains(err.Error(), want) {

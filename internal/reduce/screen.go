@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"weighbridge/internal/cfg"
-	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce/compose"
 	"weighbridge/internal/reduce/shrink"
@@ -48,7 +48,7 @@ func (j *judge) screen(ctx context.Context, modules []*ir.Module, t trial) []boo
 		run := runOne(ctx, j.interpreter(t, t.lastResort), modules[i])
 		var trap *engine.Trap
 		passed[i] = run.Err == nil || t.lastResort == anyEngine && !errors.As(run.Err, &trap)
-		if run.Err == nil && j.goal.kind != check.Behavior {
+		if run.Err == nil && j.goal.kind != finding.Behavior {
 			entrants[i] = newEntrant(profile.Annotate(modules[i], run.Counts), i, &passed[i])
 		}
 	})
@@ -139,8 +139,8 @@ func (j *judge) hasSiteOff(f *ir.Function, counts profile.Counts, suffix string)
 			continue
 		}
 		wrong := claim.Kind == profile.Weights && profile.Exceeds(profile.Error(claim, measured), j.options.Check.Tolerance)
-		if j.goal.kind == check.Wrong && wrong || j.goal.kind == check.Missing && claim.Kind == profile.NoClaim ||
-			j.goal.kind == check.Unknown && claim.Kind == profile.Unknown {
+		if j.goal.kind == finding.Wrong && wrong || j.goal.kind == finding.Missing && claim.Kind == profile.NoClaim ||
+			j.goal.kind == finding.Unknown && claim.Kind == profile.Unknown {
 			return true
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce/shrink"
@@ -38,8 +39,8 @@ type trial struct {
 	noSummary  bool           // leave out the ProfileSummary
 	noInput    bool           // give the program no arguments and no standard input
 	mayFade    bool           // the finding need not last until the pipeline ends
-	accepts    func(*check.Finding) bool
-	prefers    func(*check.Finding) bool // among those it accepts
+	accepts    func(*finding.Finding) bool
+	prefers    func(*finding.Finding) bool // among those it accepts
 }
 
 // specimen is a module that shows the finding.
@@ -49,7 +50,7 @@ type specimen struct {
 	rigour    rigour
 	annotated *ir.Module
 	after     *ir.Module // nil if the pipeline was cut short by a change of behaviour
-	finding   *check.Finding
+	finding   *finding.Finding
 	fault     fault
 	step      *step.Step
 	unstable  bool
@@ -112,7 +113,7 @@ func (j *judge) testWith(ctx context.Context, t trial, r rigour) (*specimen, err
 	if err != nil {
 		return nil, err
 	}
-	if j.goal.kind != check.Behavior && slices.ContainsFunc(report.Findings, func(f *check.Finding) bool { return f.Kind == check.Behavior }) {
+	if j.goal.kind != finding.Behavior && slices.ContainsFunc(report.Findings, func(f *finding.Finding) bool { return f.Kind == finding.Behavior }) {
 		return nil, &engine.Trap{Name: "the pass changed what the program does"}
 	}
 	s.after, s.unstable = recorded.last, len(report.Unstable) > 0
@@ -122,7 +123,7 @@ func (j *judge) testWith(ctx context.Context, t trial, r rigour) (*specimen, err
 		if f.Step == 0 || !t.accepts(f) {
 			continue
 		}
-		lasting, merit := f.Step == len(steps) || f.Kind == check.Behavior || s.after != nil && lasts(f, s.after, finalCounts), 0
+		lasting, merit := f.Step == len(steps) || f.Kind == finding.Behavior || s.after != nil && lasts(f, s.after, finalCounts), 0
 		if lasting {
 			merit++
 		}
@@ -142,7 +143,7 @@ func (j *judge) testWith(ctx context.Context, t trial, r rigour) (*specimen, err
 
 // lasts reports whether a finding's site has the same claim and counts when the
 // pipeline ends. The inliner, for one, runs many times, and may undo its own fault.
-func lasts(f *check.Finding, last *ir.Module, counts func() profile.ModuleCounts) bool {
+func lasts(f *finding.Finding, last *ir.Module, counts func() profile.ModuleCounts) bool {
 	final := last.Func(f.Function)
 	if final == nil || !final.Defined || final.Load() != nil {
 		return false
@@ -151,6 +152,6 @@ func lasts(f *check.Finding, last *ir.Module, counts func() profile.ModuleCounts
 	if !found {
 		return false
 	}
-	now := check.NewFinding(f.Step, f.Pass, site, profile.ClaimOf(site))
+	now := finding.New(f.Step, f.Pass, site, profile.ClaimOf(site))
 	return now.Kind == f.Kind && slices.Equal(now.Claimed, f.Claimed) && slices.Equal(counts()[f.Function].Of(site), f.Measured)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/premise"
 	"weighbridge/internal/profile"
@@ -26,8 +27,8 @@ type CheckOptions struct {
 type checker struct {
 	CheckOptions
 	*follower
-	report *check.Report
-	ids    check.IDMaker
+	report *finding.Report
+	ids    finding.IDMaker
 	offIn  map[string]int // by function: the sites that are provably off
 	off    int
 }
@@ -41,7 +42,7 @@ type Input struct {
 
 // Check reports the sites that the pipeline provably puts off, and runs nothing.
 // Beside an error of the optimiser it returns the findings so far, as a partial report.
-func Check(ctx context.Context, m *ir.Module, options CheckOptions) (*check.Report, error) {
+func Check(ctx context.Context, m *ir.Module, options CheckOptions) (*finding.Report, error) {
 	input, err := Prepare(ctx, m, options)
 	if err != nil {
 		return nil, err
@@ -88,14 +89,14 @@ func Prepare(ctx context.Context, m *ir.Module, options CheckOptions) (*Input, e
 }
 
 // Check is the package's Check, with another optimiser and pipeline.
-func (in *Input) Check(ctx context.Context, optimizer step.Optimizer, pipeline string) (*check.Report, error) {
+func (in *Input) Check(ctx context.Context, optimizer step.Optimizer, pipeline string) (*finding.Report, error) {
 	p := in.pursuit
 	p.Optimizer, p.Pipeline = optimizer, pipeline
 	var c *checker
 	last, err := p.follow(ctx, func(f *follower) observer {
-		c = &checker{CheckOptions: in.options, follower: f, ids: check.NewIDMaker(), offIn: map[string]int{}, report: &check.Report{
+		c = &checker{CheckOptions: in.options, follower: f, ids: finding.NewIDMaker(), offIn: map[string]int{}, report: &finding.Report{
 			Optimizer: optimizer.Version(), Pipeline: pipeline, Tolerance: p.Tolerance,
-			Steps: []check.StepSummary{}, Findings: []*check.Finding{},
+			Steps: []finding.StepSummary{}, Findings: []*finding.Finding{},
 		}}
 		c.checkInput(p.module)
 		return c.observe
@@ -125,15 +126,15 @@ func countSites(m *ir.Module) (sites int, err error) {
 // checkInput is step 0.
 func (c *checker) checkInput(m *ir.Module) {
 	c.report.Input.Sites, _ = countSites(m) // it is loaded
-	var findings []*check.Finding
+	var findings []*finding.Finding
 	for _, contradiction := range c.input.Contradictions {
 		if fn := contradiction.Site.Func; c.Watches(fn.Name) {
 			c.report.Input.Off++
-			finding := describeContradiction(contradiction, c.tolerance)
-			if c.identify(finding); c.KeepEvidence {
-				finding.Evidence = &check.Evidence{After: fn}
+			found := describeContradiction(contradiction, c.tolerance)
+			if c.identify(found); c.KeepEvidence {
+				found.Evidence = &finding.Evidence{After: fn}
 			}
-			findings = append(findings, finding)
+			findings = append(findings, found)
 		}
 	}
 	if c.Pass == "" {
@@ -141,21 +142,21 @@ func (c *checker) checkInput(m *ir.Module) {
 	}
 }
 
-func describeContradiction(contradiction premise.Contradiction, tolerance float64) *check.Finding {
+func describeContradiction(contradiction premise.Contradiction, tolerance float64) *finding.Finding {
 	site, bounds := contradiction.Site, contradiction.Bounds
-	finding := check.NewFinding(0, check.InputPass, site, profile.ClaimOf(site))
+	found := finding.New(0, finding.InputPass, site, profile.ClaimOf(site))
 	if bounds.Counts != nil {
-		check.Judge(finding, bounds, "", tolerance)
+		check.Judge(found, bounds, "", tolerance)
 	}
 	// Which of the claims is the wrong one cannot be known.
-	finding.Verdict, finding.Derived = check.Impossible, nil
-	finding.Because = "the profile contradicts itself, so this function is left alone: " + contradiction.Because
-	return finding
+	found.Verdict, found.Derived = finding.Impossible, nil
+	found.Because = "the profile contradicts itself, so this function is left alone: " + contradiction.Because
+	return found
 }
 
-func (c *checker) identify(finding *check.Finding) {
-	finding.File = c.File
-	finding.ID = c.ids.Next(finding)
+func (c *checker) identify(found *finding.Finding) {
+	found.File = c.File
+	found.ID = c.ids.Next(found)
 }
 
 func (c *checker) observe(s *step.Step, changed []*state) []step.Weights {
@@ -164,14 +165,14 @@ func (c *checker) observe(s *step.Step, changed []*state) []step.Weights {
 			c.setOff(change.Before.Name, 0)
 		}
 	}
-	var findings []*check.Finding
+	var findings []*finding.Finding
 	for _, next := range changed {
 		if c.Watches(next.name()) {
 			findings = append(findings, c.findings(s, next)...)
 		}
 	}
 	c.publish(findings)
-	c.report.Steps = append(c.report.Steps, check.StepSummary{
+	c.report.Steps = append(c.report.Steps, finding.StepSummary{
 		Step: s.Index, Pass: s.Pass, Pipeline: s.Pipeline, Function: s.Function, Off: c.off + c.report.Input.Off,
 	})
 	if c.Progress != nil {
@@ -185,8 +186,8 @@ func (c *checker) setOff(function string, sites int) {
 	c.offIn[function] = sites
 }
 
-func (c *checker) findings(s *step.Step, next *state) (findings []*check.Finding) {
-	var evidence *check.Evidence
+func (c *checker) findings(s *step.Step, next *state) (findings []*finding.Finding) {
+	var evidence *finding.Evidence
 	sitesOff := 0
 	for i, site := range next.sites {
 		r := &next.records[i]
@@ -196,28 +197,28 @@ func (c *checker) findings(s *step.Step, next *state) (findings []*check.Finding
 		if sitesOff++; !r.fresh || c.Pass != "" && c.Pass != s.Pass {
 			continue
 		}
-		finding := next.describe(site, r, c.tolerance)
-		if c.identify(finding); next.executions(r) < float64(c.MinCount) {
+		found := next.describe(site, r, c.tolerance)
+		if c.identify(found); next.executions(r) < float64(c.MinCount) {
 			continue
 		}
 		if c.KeepEvidence && evidence == nil {
-			evidence = &check.Evidence{After: site.Func.Unloaded()}
+			evidence = &finding.Evidence{After: site.Func.Unloaded()}
 			if before := s.Before.Func(next.name()); before != nil && before.Defined {
 				evidence.Before = before.Unloaded()
 			}
 		}
-		finding.Evidence = evidence
-		findings = append(findings, finding)
+		found.Evidence = evidence
+		findings = append(findings, found)
 	}
 	c.setOff(next.name(), sitesOff)
 	return findings
 }
 
-func (c *checker) publish(findings []*check.Finding) {
+func (c *checker) publish(findings []*finding.Finding) {
 	c.report.Findings = append(c.report.Findings, worstFirst(findings)...)
 }
 
-func worstFirst(findings []*check.Finding) []*check.Finding {
-	slices.SortStableFunc(findings, func(a, b *check.Finding) int { return cmp.Compare(b.Misplaced, a.Misplaced) })
+func worstFirst(findings []*finding.Finding) []*finding.Finding {
+	slices.SortStableFunc(findings, func(a, b *finding.Finding) int { return cmp.Compare(b.Misplaced, a.Misplaced) })
 	return findings
 }

@@ -12,6 +12,7 @@ import (
 	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/pass"
@@ -34,7 +35,7 @@ func through(options check.Options, pipeline string) check.Options {
 	return options
 }
 
-func noRun(t *testing.T, m *ir.Module, options check.Options) *check.Report {
+func noRun(t *testing.T, m *ir.Module, options check.Options) *finding.Report {
 	t.Helper()
 	report, err := repair.Check(t.Context(), m, repair.CheckOptions{Options: options})
 	if err != nil {
@@ -43,7 +44,7 @@ func noRun(t *testing.T, m *ir.Module, options check.Options) *check.Report {
 	return report
 }
 
-func withRun(t *testing.T, m *ir.Module, options check.Options) *check.Report {
+func withRun(t *testing.T, m *ir.Module, options check.Options) *finding.Report {
 	t.Helper()
 	options.Engine = interp.New(engine.Options{})
 	defer options.Engine.Close()
@@ -54,7 +55,7 @@ func withRun(t *testing.T, m *ir.Module, options check.Options) *check.Report {
 	return report
 }
 
-func expectFindings(t *testing.T, report *check.Report, want ...string) {
+func expectFindings(t *testing.T, report *finding.Report, want ...string) {
 	t.Helper()
 	var got []string
 	for _, f := range report.Findings {
@@ -71,12 +72,12 @@ func expectFindings(t *testing.T, report *check.Report, want ...string) {
 
 // expectNoWolf fails unless a run confirms each finding, and what was derived for it.
 // To a run, missing entry counts are off from the start, so there it may call a finding inherited.
-func expectNoWolf(t *testing.T, unrun, run *check.Report) {
+func expectNoWolf(t *testing.T, unrun, run *finding.Report) {
 	t.Helper()
 	for _, f := range unrun.Findings {
-		confirms := func(g *check.Finding) bool {
+		confirms := func(g *finding.Finding) bool {
 			return g.Pass == f.Pass && g.Function == f.Function && g.Block == f.Block && g.Instruction == f.Instruction &&
-				g.Site == f.Site && (g.Verdict != check.Inherited || run.Input.Off > 0) &&
+				g.Site == f.Site && (g.Verdict != finding.Inherited || run.Input.Off > 0) &&
 				(f.Derived == nil || !profile.Exceeds(profile.Error(profile.Claim{Weights: f.Derived}, g.Measured), check.DefaultTolerance))
 		}
 		if !slices.ContainsFunc(run.Findings, confirms) {
@@ -176,7 +177,7 @@ func TestEveryFormOfAProfileShowsTheFaultAndNoOther(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			report := noRun(t, testkit.Parse(t, form(caseText(t, "simplifycfg-thread-known-value"))), through(options, "simplifycfg"))
-			if len(report.Findings) != 1 || report.Findings[0].Verdict != check.Derivable ||
+			if len(report.Findings) != 1 || report.Findings[0].Verdict != finding.Derivable ||
 				profile.Error(profile.Claim{Weights: report.Findings[0].Derived}, []uint64{10, 30}) > 0.001 {
 				t.Errorf("want one finding, derivable as 10:30; got %d", len(report.Findings))
 			}
@@ -204,11 +205,11 @@ func TestAFaultIsReportedOnceAndFiltersApply(t *testing.T) {
 	m := testkit.Parse(t, caseText(t, "loop-rotate-multi-exit"))
 	options := optionsFor(t, "function(loop-rotate,instcombine<no-verify-fixpoint>),inline,function(simplifycfg)")
 	report := noRun(t, m, options)
-	rotated := slices.DeleteFunc(slices.Clone(report.Findings), func(f *check.Finding) bool { return !slices.Equal(f.Derived, []uint64{30, 10}) })
+	rotated := slices.DeleteFunc(slices.Clone(report.Findings), func(f *finding.Finding) bool { return !slices.Equal(f.Derived, []uint64{30, 10}) })
 	if len(rotated) != 1 || rotated[0].Pass != "loop-rotate" {
 		t.Fatalf("the latch is reported %d times", len(rotated))
 	}
-	if !slices.ContainsFunc(withRun(t, m, options).Findings, func(f *check.Finding) bool { return f.ID == rotated[0].ID }) {
+	if !slices.ContainsFunc(withRun(t, m, options).Findings, func(f *finding.Finding) bool { return f.ID == rotated[0].ID }) {
 		t.Error("a run gives the finding another ID")
 	}
 	for name, narrow := range map[string]func(*check.Options){

@@ -7,6 +7,7 @@ import (
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/derive"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
@@ -21,7 +22,7 @@ type Options struct {
 
 // Change is a claim that was replaced. Its finding names the step since which the claim had not been right.
 type Change struct {
-	*check.Finding
+	*finding.Finding
 	Written []uint64 `json:"written"`
 	// Moved says that the bounds are wide, so that the claim was only moved to the nearest inside them.
 	Moved bool `json:"moved"`
@@ -40,8 +41,8 @@ type Result struct {
 	// Changes name the sites of Module or, where they were fed back, those after each step.
 	Changes []Change `json:"changes"`
 	// Contradictions are the step 0 findings of the functions that were left alone.
-	Contradictions []*check.Finding `json:"contradictions"`
-	Notes          []string         `json:"notes,omitempty"`
+	Contradictions []*finding.Finding `json:"contradictions"`
+	Notes          []string           `json:"notes,omitempty"`
 }
 
 // repairer makes the result of one attempt.
@@ -49,7 +50,7 @@ type repairer struct {
 	Options
 	*follower
 	result *Result
-	ids    check.IDMaker
+	ids    finding.IDMaker
 }
 
 // Repair runs the pipeline on m, never the program, and puts the claims of the
@@ -62,9 +63,9 @@ func Repair(ctx context.Context, m *ir.Module, options Options) (*Result, error)
 	p.feed = options.Feed
 	var r *repairer
 	last, err := p.follow(ctx, func(f *follower) observer {
-		r = &repairer{Options: options, follower: f, ids: check.NewIDMaker(), result: &Result{
+		r = &repairer{Options: options, follower: f, ids: finding.NewIDMaker(), result: &Result{
 			Optimizer: options.Optimizer.Version(), Pipeline: options.Pipeline, Fed: options.Feed, Unprofiled: p.unprofiled(),
-			Changes: []Change{}, Contradictions: []*check.Finding{},
+			Changes: []Change{}, Contradictions: []*finding.Finding{},
 		}}
 		return r.observe
 	})
@@ -76,9 +77,9 @@ func Repair(ctx context.Context, m *ir.Module, options Options) (*Result, error)
 	}
 	r.result.Module, r.result.Notes = r.rewrite(last), r.notes()
 	for _, contradiction := range p.input.Contradictions {
-		finding := describeContradiction(contradiction, r.tolerance)
-		finding.ID = r.ids.Next(finding)
-		r.result.Contradictions = append(r.result.Contradictions, finding)
+		found := describeContradiction(contradiction, r.tolerance)
+		found.ID = r.ids.Next(found)
+		r.result.Contradictions = append(r.result.Contradictions, found)
 	}
 	return r.result, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/derive"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/premise"
 	"weighbridge/internal/profile"
@@ -78,7 +79,7 @@ func (f *follower) firstState(fn *ir.Function, reading *premise.Reading, shared,
 			r.bounds = shared.Bounds(site)
 		}
 		// What the input leaves open is no pass's doing, and is not repaired.
-		r.standing, r.blamed = min(f.judge(r), unsure), origin{0, check.InputPass}
+		r.standing, r.blamed = min(f.judge(r), unsure), origin{0, finding.InputPass}
 	}
 	return s
 }
@@ -120,16 +121,16 @@ func (f *follower) nextRecord(s *step.Step, next *state, site profile.Site, resu
 		}
 		return r
 	}
-	reason := result.Explain(site)
-	if r.because = reason.Because; next.ownUnit && site.Kind != profile.Entry {
+	reason := result.Support(site)
+	if r.because = result.Explain(site); next.ownUnit && site.Kind != profile.Entry {
 		r.because += fmt.Sprintf(" (counting %d calls of the function)", next.entries)
 	}
 	if untouched {
-		reason.Rests = append(slices.Clip(reason.Rests), source)
+		reason.Sites = append(slices.Clip(reason.Sites), source)
 	} else if site.Kind == profile.Entry && f.states[site.Func.Name] != nil {
-		reason.Rests = append(slices.Clip(reason.Rests), site)
+		reason.Sites = append(slices.Clip(reason.Sites), site)
 	}
-	if f.weighRests(&r, site, reason.Rests); r.fresh {
+	if f.weighRests(&r, site, reason.Sites); r.fresh {
 		_, misled := check.Misled(reason.Calls, f.inDoubt, f.tolerance)
 		r.fresh = !misled
 	}
@@ -207,17 +208,17 @@ func (r *record) mendable() bool {
 }
 
 // describe returns the finding that a record amounts to, without an ID.
-func (s *state) describe(site profile.Site, r *record, tolerance float64) *check.Finding {
-	finding := check.NewFinding(r.blamed.step, r.blamed.pass, site, r.claim)
-	check.Judge(finding, r.bounds, r.because, tolerance)
-	finding.Misplaced = s.executions(r)
+func (s *state) describe(site profile.Site, r *record, tolerance float64) *finding.Finding {
+	found := finding.New(r.blamed.step, r.blamed.pass, site, r.claim)
+	check.Judge(found, r.bounds, r.because, tolerance)
+	found.Misplaced = s.executions(r)
 	if r.claim.Kind == profile.Weights {
-		finding.Misplaced *= r.bounds.Distance(r.claim.Weights)
+		found.Misplaced *= r.bounds.Distance(r.claim.Weights)
 	}
 	if s.rounded && site.Kind != profile.Entry {
-		profile.LowestTerms(finding.Derived)
+		profile.LowestTerms(found.Derived)
 	}
-	return finding
+	return found
 }
 
 // executions returns how often a site runs at least or, for an entry, is claimed to run if that is more.

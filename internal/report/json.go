@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"io"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/report/baseline"
 )
 
@@ -15,7 +15,7 @@ const JSONVersion = 1
 // Document is the JSON form of a report.
 type Document struct {
 	Version int `json:"version"`
-	*check.Report
+	*finding.Report
 	Baseline *baseline.Comparison `json:"baseline,omitempty"`
 	Error    string               `json:"error,omitempty"` // why a partial report ends where it does
 }

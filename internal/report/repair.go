@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/repair"
@@ -79,7 +79,7 @@ func (t *textWriter) change(change repair.Change) {
 	}
 	t.line("%s\n  %s", head, clipped(f.Text))
 	was, how := string(f.Kind), "derived"
-	if f.Kind == check.Wrong {
+	if f.Kind == finding.Wrong {
 		was = clipped(profile.Ratio(f.Claimed))
 	}
 	if change.Moved {
@@ -89,9 +89,9 @@ func (t *textWriter) change(change repair.Change) {
 	t.line("")
 }
 
-func changedPlace(f *check.Finding) string {
+func changedPlace(f *finding.Finding) string {
 	if f.Site == profile.Entry {
 		return "@" + clipped(ir.Quote(f.Function))
 	}
-	return clipped(PlaceName(check.Place{Function: f.Function, Block: f.Block, Instruction: f.Instruction}))
+	return clipped(PlaceName(finding.Place{Function: f.Function, Block: f.Block, Instruction: f.Instruction}))
 }

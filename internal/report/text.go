@@ -9,7 +9,7 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/report/baseline"
 )
@@ -19,7 +19,7 @@ type TextOptions struct {
 	Top int  // how many findings; 0 for all
 	All bool // also those that are inherited or undetermined
 	// Reduce returns the command that reduces a finding, or "". It may be nil.
-	Reduce func(*check.Finding) string
+	Reduce func(*finding.Finding) string
 	// Baseline, if set, limits the table and the findings to those that it lacks.
 	Baseline *baseline.Comparison
 }
@@ -27,12 +27,12 @@ type TextOptions struct {
 // textWriter gathers a report. Its styles are plain unless the output is a terminal that wants colour.
 type textWriter struct {
 	strings.Builder
-	report           *check.Report
+	report           *finding.Report
 	options          TextOptions
 	bold, bad, faint lipgloss.Style
 }
 
-func newTextWriter(w io.Writer, r *check.Report, options TextOptions) *textWriter {
+func newTextWriter(w io.Writer, r *finding.Report, options TextOptions) *textWriter {
 	plain := lipgloss.NewRenderer(w).NewStyle()
 	return &textWriter{
 		report: r, options: options,
@@ -43,7 +43,7 @@ func newTextWriter(w io.Writer, r *check.Report, options TextOptions) *textWrite
 func (t *textWriter) line(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
 
 // Text writes a table by pass, then the worst findings, then the result.
-func Text(w io.Writer, r *check.Report, options TextOptions) error {
+func Text(w io.Writer, r *finding.Report, options TextOptions) error {
 	t := newTextWriter(w, r, options)
 	findings := r.Findings
 	if options.Baseline != nil {
@@ -62,8 +62,8 @@ func Text(w io.Writer, r *check.Report, options TextOptions) error {
 }
 
 // IsBug reports whether a finding is one that LLVM's maintainers would fix.
-func IsBug(f *check.Finding) bool {
-	return f.Kind == check.Behavior || f.Verdict == check.Derivable || f.Verdict == check.Impossible
+func IsBug(f *finding.Finding) bool {
+	return f.Kind == finding.Behavior || f.Verdict == finding.Derivable || f.Verdict == finding.Impossible
 }
 
 // Count returns a number with its noun: "1 site", "2 sites".
@@ -78,17 +78,17 @@ func Count(n int, noun string) string {
 type passRow struct {
 	pass           string
 	findings, bugs int
-	verdicts       map[check.Verdict]int
+	verdicts       map[finding.Verdict]int
 	misplaced      float64
 }
 
-func passRows(findings []*check.Finding) []*passRow {
+func passRows(findings []*finding.Finding) []*passRow {
 	var rows []*passRow
 	byPass := map[string]*passRow{}
 	for _, f := range findings {
 		row := byPass[f.Pass]
 		if row == nil {
-			row = &passRow{pass: f.Pass, verdicts: map[check.Verdict]int{}}
+			row = &passRow{pass: f.Pass, verdicts: map[finding.Verdict]int{}}
 			byPass[f.Pass], rows = row, append(rows, row)
 		}
 		row.findings++
@@ -104,7 +104,7 @@ func passRows(findings []*check.Finding) []*passRow {
 	return rows
 }
 
-func (t *textWriter) table(findings []*check.Finding) {
+func (t *textWriter) table(findings []*finding.Finding) {
 	rows := passRows(findings)
 	width := len("pass")
 	for _, row := range rows {
@@ -112,17 +112,17 @@ func (t *textWriter) table(findings []*check.Finding) {
 	}
 	const format = "%-*s  %9v  %10v  %9v  %12v  %11v"
 	t.line("%s", t.bold.Render(fmt.Sprintf(format, width, "pass",
-		check.Derivable, check.Impossible, check.Inherited, check.Undetermined, "misplaced")))
+		finding.Derivable, finding.Impossible, finding.Inherited, finding.Undetermined, "misplaced")))
 	for _, row := range rows {
-		t.line(format, width, ir.Printable(row.pass), row.verdicts[check.Derivable], row.verdicts[check.Impossible],
-			row.verdicts[check.Inherited], row.verdicts[check.Undetermined], fmt.Sprintf("%.1f", row.misplaced))
+		t.line(format, width, ir.Printable(row.pass), row.verdicts[finding.Derivable], row.verdicts[finding.Impossible],
+			row.verdicts[finding.Inherited], row.verdicts[finding.Undetermined], fmt.Sprintf("%.1f", row.misplaced))
 	}
 	t.line("")
 }
 
-func rank(f *check.Finding) int {
+func rank(f *finding.Finding) int {
 	switch {
-	case f.Kind == check.Behavior:
+	case f.Kind == finding.Behavior:
 		return 0
 	case IsBug(f):
 		return 1
@@ -131,9 +131,9 @@ func rank(f *check.Finding) int {
 }
 
 // worst spells out the findings that matter most, those of one step and function together.
-func (t *textWriter) worst(findings []*check.Finding) {
-	chosen := slices.DeleteFunc(slices.Clone(findings), func(f *check.Finding) bool { return !t.options.All && !IsBug(f) })
-	slices.SortStableFunc(chosen, func(a, b *check.Finding) int {
+func (t *textWriter) worst(findings []*finding.Finding) {
+	chosen := slices.DeleteFunc(slices.Clone(findings), func(f *finding.Finding) bool { return !t.options.All && !IsBug(f) })
+	slices.SortStableFunc(chosen, func(a, b *finding.Finding) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Misplaced, a.Misplaced))
 	})
 	folded, cut := len(findings)-len(chosen), 0
@@ -145,8 +145,8 @@ func (t *textWriter) worst(findings []*check.Finding) {
 		file, function string
 		step           int
 	}
-	placeOf := func(f *check.Finding) place { return place{f.File, f.Function, f.Step} }
-	totals, groups := map[place]int{}, map[place][]*check.Finding{}
+	placeOf := func(f *finding.Finding) place { return place{f.File, f.Function, f.Step} }
+	totals, groups := map[place]int{}, map[place][]*finding.Finding{}
 	for _, f := range findings {
 		totals[placeOf(f)]++
 	}
@@ -182,7 +182,7 @@ func (t *textWriter) unstable() {
 }
 
 // PlaceName spells a place for a terminal: @main %loop.
-func PlaceName(place check.Place) string {
+func PlaceName(place finding.Place) string {
 	name := "@" + ir.Quote(place.Function) + " %" + ir.Quote(place.Block)
 	if place.Instruction != "" {
 		name += " %" + ir.Quote(place.Instruction)

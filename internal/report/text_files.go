@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 )
 
@@ -14,7 +14,7 @@ func (t *textWriter) files() {
 	if files == nil {
 		return
 	}
-	byReason := map[string][]check.Skip{}
+	byReason := map[string][]finding.Skip{}
 	for _, skip := range files.Skipped {
 		byReason[skip.Reason] = append(byReason[skip.Reason], skip)
 	}

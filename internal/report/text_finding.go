@@ -9,7 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 )
@@ -23,7 +23,7 @@ const (
 func clipped(text string) string { return ansi.Truncate(ir.Printable(text), longest, "...") }
 
 // group writes findings of one step in one function, which has total findings there.
-func (t *textWriter) group(findings []*check.Finding, total int) {
+func (t *textWriter) group(findings []*finding.Finding, total int) {
 	first := findings[0]
 	who := fmt.Sprintf("%s (step %d)", t.bold.Render(ir.Printable(first.Pass)), first.Step)
 	if first.File != "" {
@@ -31,7 +31,7 @@ func (t *textWriter) group(findings []*check.Finding, total int) {
 	}
 	where := "@" + clipped(ir.Quote(first.Function))
 	switch {
-	case first.Kind == check.Behavior:
+	case first.Kind == finding.Behavior:
 		t.line("%s %s\n", who, t.bad.Render("changed the program's behaviour"))
 		t.prose("  ", first.Because)
 		t.line("")
@@ -51,7 +51,7 @@ func (t *textWriter) group(findings []*check.Finding, total int) {
 	}
 }
 
-func (t *textWriter) finding(f *check.Finding) {
+func (t *textWriter) finding(f *finding.Finding) {
 	head := "  " + clipped(f.Text)
 	if f.Site != profile.Entry {
 		head = "  %" + clipped(ir.Quote(f.Block)) + ": " + clipped(f.Text)
@@ -62,7 +62,7 @@ func (t *textWriter) finding(f *check.Finding) {
 	t.line("%s", head)
 	t.arms(f)
 	verdict := string(f.Verdict)
-	if f.Verdict == check.Derivable && len(f.Derived) <= mostArms {
+	if f.Verdict == finding.Derivable && len(f.Derived) <= mostArms {
 		verdict += " as " + profile.Ratio(f.Derived)
 	}
 	if f.Because != "" {
@@ -90,7 +90,7 @@ func (t *textWriter) prose(indent, text string) {
 }
 
 // arms sets the claim beside the counts or, where nothing was run, beside what was derived.
-func (t *textWriter) arms(f *check.Finding) {
+func (t *textWriter) arms(f *finding.Finding) {
 	heading, truth := "measured", column(f, f.Measured)
 	if f.Measured == nil {
 		heading, truth = "derived", derivedColumn(f)
@@ -116,7 +116,7 @@ func (t *textWriter) arms(f *check.Finding) {
 func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
 
 // column spells each arm's share, or an entry's count. Without numbers it gives the finding's kind.
-func column(f *check.Finding, numbers []uint64) []string {
+func column(f *finding.Finding, numbers []uint64) []string {
 	cells := slices.Repeat([]string{string(f.Kind)}, len(f.Arms))
 	for i, share := range profile.Shares(numbers) {
 		if cells[i] = percent(share); f.Site == profile.Entry {
@@ -126,7 +126,7 @@ func column(f *check.Finding, numbers []uint64) []string {
 	return cells
 }
 
-func derivedColumn(f *check.Finding) []string {
+func derivedColumn(f *finding.Finding) []string {
 	if f.Derived != nil {
 		return column(f, f.Derived)
 	}
@@ -140,7 +140,7 @@ func derivedColumn(f *check.Finding) []string {
 }
 
 // telling returns the arms to show, in order: all, or of a large switch those with the largest shares.
-func telling(f *check.Finding) []int {
+func telling(f *finding.Finding) []int {
 	arms, weight := make([]int, len(f.Arms)), make([]float64, len(f.Arms))
 	for i := range arms {
 		arms[i] = i

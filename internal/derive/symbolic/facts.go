@@ -1,8 +1,8 @@
 package symbolic
 
 import (
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 )
 
 // Facts is what is assumed about the terms of a table. Assumptions are taken back in reverse order.

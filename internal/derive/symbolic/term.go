@@ -6,8 +6,8 @@ package symbolic
 import (
 	"encoding/binary"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 )
 
 // Term names a value. The negation of a condition is the term with its lowest bit flipped.

@@ -1,8 +1,8 @@
 package edit
 
 import (
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 )
 
 // Mapping says what stands for each value in a copy. What it lacks stands for itself.

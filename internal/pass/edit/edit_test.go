@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/testkit"
-	"weighbridge/internal/verify"
 )
 
 // edited returns @f after an edit, verified, on one line.

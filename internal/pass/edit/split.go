@@ -3,8 +3,8 @@ package edit
 import (
 	"slices"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 )
 
 // CanSplitPreds reports whether SplitPreds can put a block on the edges from preds to b.

@@ -3,8 +3,8 @@ package edit
 import (
 	"slices"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 )
 
 // Tidy simplifies until nothing more can be done: it folds constants and constant

@@ -1,10 +1,10 @@
 package inline
 
 import (
-	"weighbridge/internal/cfg"
-	"weighbridge/internal/fold"
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
+	"weighbridge/internal/ir/fold"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/profile"
 )

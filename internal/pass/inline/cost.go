@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 	"weighbridge/internal/pass/edit"
 )
 

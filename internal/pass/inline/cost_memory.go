@@ -3,8 +3,8 @@ package inline
 import (
 	"strings"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 	"weighbridge/internal/pass/edit"
 )
 

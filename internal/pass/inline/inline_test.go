@@ -12,11 +12,11 @@ import (
 
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/pass"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
-	"weighbridge/internal/verify"
 )
 
 // inlined runs the pass with opt's flags, and returns the module and the remarks.

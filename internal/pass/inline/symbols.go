@@ -3,9 +3,9 @@ package inline
 import (
 	"slices"
 
-	"weighbridge/internal/cfg"
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
+	"weighbridge/internal/ir/fold"
 )
 
 // symbols knows who refers to each function.

@@ -3,8 +3,8 @@ package thread
 import (
 	"slices"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 	"weighbridge/internal/pass/edit"
 )
 

@@ -3,8 +3,8 @@ package thread
 import (
 	"testing"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 )
 
 // Every pair of comparisons of three-bit numbers is tried on every value.

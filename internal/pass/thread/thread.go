@@ -5,8 +5,8 @@ package thread
 import (
 	"slices"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/pass/edit"
 )
 

@@ -4,9 +4,9 @@ import (
 	"math/big"
 	"slices"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/premise"
 	"weighbridge/internal/profile"

@@ -8,9 +8,9 @@ import (
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/testkit"
-	"weighbridge/internal/verify"
 )
 
 func run(t *testing.T, m *ir.Module, strict bool) profile.ModuleCounts {

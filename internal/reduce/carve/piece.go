@@ -3,8 +3,8 @@ package carve
 import (
 	"slices"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce/compose"
 )

@@ -3,8 +3,8 @@ package carve
 import (
 	"slices"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/profile"
 )

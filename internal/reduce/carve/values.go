@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strconv"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce/compose"

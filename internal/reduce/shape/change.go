@@ -3,10 +3,9 @@ package shape
 import (
 	"slices"
 
-	"weighbridge/internal/cfg"
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/lineage"
+	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 )
@@ -14,12 +13,11 @@ import (
 // change is one function before and after a step, analysed for all its findings.
 type change struct {
 	before, after *ir.Function
-	old           []*ir.Instr // of before, by Index
-	origins       []step.Origin
+	lineage       *step.Lineage
 	loops         *cfg.Forest
 }
 
-func newChange(e *check.Evidence) (*change, error) {
+func newChange(e *finding.Evidence) (*change, error) {
 	c := &change{before: e.Before, after: e.After}
 	s := &step.Step{Before: ir.NewModule(), After: ir.NewModule()}
 	if err := c.after.Load(); err != nil {
@@ -33,14 +31,14 @@ func newChange(e *check.Evidence) (*change, error) {
 		s.Before.SetFunc(c.before)
 		s.Changes = []step.Change{{Before: c.before, After: c.after}}
 		// Guessing, even where the recorder knew, keeps ids the same with every recorder.
-		c.old, c.origins = slices.Collect(c.before.Instrs()), lineage.Origins(s, s.Changes[0])
+		c.lineage = s.Lineage()
 	}
 	graph := cfg.New(c.after)
 	c.loops = graph.Loops(graph.Dominators())
 	return c, nil
 }
 
-func (c *change) shape(f *check.Finding) Shape {
+func (c *change) shape(f *finding.Finding) Shape {
 	site, found := f.Locate(c.after)
 	switch {
 	case c.before == nil:
@@ -49,7 +47,7 @@ func (c *change) shape(f *check.Finding) Shape {
 		return Shape{Role: Role(f.Site)}
 	}
 	in, s := site.Instr, Shape{Role: c.role(site), Condition: conditionOf(site.Instr)}
-	old, same := c.origin(in)
+	old, same := c.lineage.Instr(in)
 	var oldKind profile.SiteKind
 	if old != nil {
 		oldKind, _ = profile.SiteOf(old)
@@ -71,21 +69,13 @@ func (c *change) shape(f *check.Finding) Shape {
 	return s
 }
 
-// origin returns the instruction that in came from, and whether in is that very one.
-func (c *change) origin(in *ir.Instr) (*ir.Instr, bool) {
-	if in.Index >= len(c.origins) || c.origins[in.Index].Func != c.before.Name {
-		return nil, false
-	}
-	return c.old[c.origins[in.Index].Index], c.origins[in.Index].Same
-}
-
 func (c *change) sameCondition(in, old *ir.Instr) bool {
 	now, isInstr := in.Args[0].(*ir.Instr)
 	was, wasInstr := old.Args[0].(*ir.Instr)
 	if !isInstr || !wasInstr {
 		return conditionOf(in) == conditionOf(old)
 	}
-	origin, _ := c.origin(now)
+	origin, _ := c.lineage.Instr(now)
 	return origin == was && now.Op == was.Op && now.Pred == was.Pred
 }
 

@@ -5,7 +5,7 @@ package shape
 import (
 	"fmt"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/profile"
 )
 
@@ -76,12 +76,12 @@ func (s Shape) String() string {
 }
 
 // Finder analyses each function once, for all its findings. Its zero value is ready.
-type Finder struct{ changes map[*check.Evidence]*change }
+type Finder struct{ changes map[*finding.Evidence]*change }
 
 // Of returns the shape of a finding that has its Evidence.
-func (x *Finder) Of(f *check.Finding) (Shape, error) {
+func (x *Finder) Of(f *finding.Finding) (Shape, error) {
 	if x.changes == nil {
-		x.changes = map[*check.Evidence]*change{}
+		x.changes = map[*finding.Evidence]*change{}
 	}
 	if x.changes[f.Evidence] == nil {
 		c, err := newChange(f.Evidence)

@@ -4,8 +4,8 @@ import (
 	"iter"
 	"slices"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce/compose"

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/profile"
-	"weighbridge/internal/verify"
 )
 
 // Program is a module, with all bodies loaded, and the counts of its run.

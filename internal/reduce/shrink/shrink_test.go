@@ -9,8 +9,8 @@ import (
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/testkit"
-	"weighbridge/internal/verify"
 )
 
 // printsJudge accepts the programs whose output holds some text.

@@ -3,8 +3,8 @@ package shrink
 import (
 	"slices"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 	"weighbridge/internal/pass/edit"
 	"weighbridge/internal/reduce/compose"
 )

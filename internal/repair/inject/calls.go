@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 )
 
 // intrinsic works out a call of one of the intrinsics whose results passes reason about.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 )
 
 // Values are constants: integers, which stand for addresses too, floats, block

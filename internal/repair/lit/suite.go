@@ -13,11 +13,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/llvm"
 	"weighbridge/internal/repair"
 	"weighbridge/internal/step"
-	"weighbridge/internal/verify"
 )
 
 // Suite checks many files, each on its own.
@@ -32,12 +33,12 @@ type Suite struct {
 
 // outcome is what became of one file: a report for each job that could be done, or else why none could.
 type outcome struct {
-	reports []*check.Report
-	skip    check.Skip
+	reports []*finding.Report
+	skip    finding.Skip
 }
 
 // Check checks the files in parallel and joins their reports, in which the steps are numbered through.
-func (s Suite) Check(ctx context.Context, files []string) (*check.Report, error) {
+func (s Suite) Check(ctx context.Context, files []string) (*finding.Report, error) {
 	outcomes := make([]outcome, len(files))
 	var group errgroup.Group
 	group.SetLimit(cmp.Or(s.Jobs, runtime.GOMAXPROCS(0)))
@@ -65,9 +66,9 @@ func (s Suite) Check(ctx context.Context, files []string) (*check.Report, error)
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	joined := &check.Report{
+	joined := &finding.Report{
 		Optimizer: s.Optimizer.Version(), Pipeline: s.Pipeline, Tolerance: s.Tolerance,
-		Steps: []check.StepSummary{}, Findings: []*check.Finding{}, Files: &check.Files{Skipped: []check.Skip{}},
+		Steps: []finding.StepSummary{}, Findings: []*finding.Finding{}, Files: &finding.Files{Skipped: []finding.Skip{}},
 	}
 	for i, o := range outcomes {
 		join(joined, files[i], o)
@@ -75,7 +76,7 @@ func (s Suite) Check(ctx context.Context, files []string) (*check.Report, error)
 	return joined, nil
 }
 
-func join(joined *check.Report, file string, o outcome) {
+func join(joined *finding.Report, file string, o outcome) {
 	if len(o.reports) == 0 {
 		o.skip.File = file
 		joined.Files.Skipped = append(joined.Files.Skipped, o.skip)
@@ -89,12 +90,12 @@ func join(joined *check.Report, file string, o outcome) {
 			summary.Step, summary.File = summary.Step+offset, file
 			joined.Steps = append(joined.Steps, summary)
 		}
-		for _, finding := range report.Findings {
-			if finding.Step > 0 {
-				finding.Step += offset
+		for _, found := range report.Findings {
+			if found.Step > 0 {
+				found.Step += offset
 			}
-			if !seen[finding.ID] {
-				seen[finding.ID], joined.Findings = true, append(joined.Findings, finding)
+			if !seen[found.ID] {
+				seen[found.ID], joined.Findings = true, append(joined.Findings, found)
 			}
 		}
 		for _, note := range report.Notes {
@@ -104,12 +105,12 @@ func join(joined *check.Report, file string, o outcome) {
 		}
 	}
 	first := o.reports[0]
-	joined.Input = check.Tally{Sites: joined.Input.Sites + first.Input.Sites, Off: joined.Input.Off + first.Input.Off}
-	joined.Result = check.Tally{Sites: joined.Result.Sites + first.Result.Sites, Off: joined.Result.Off + first.Result.Off}
+	joined.Input = finding.Tally{Sites: joined.Input.Sites + first.Input.Sites, Off: joined.Input.Off + first.Input.Off}
+	joined.Result = finding.Tally{Sites: joined.Result.Sites + first.Result.Sites, Off: joined.Result.Off + first.Result.Off}
 }
 
 func skipped(reason string, cause error) outcome {
-	o := outcome{skip: check.Skip{Reason: reason}}
+	o := outcome{skip: finding.Skip{Reason: reason}}
 	if cause != nil {
 		o.skip.Detail, _, _ = strings.Cut(cause.Error(), "\n")
 	}
@@ -186,7 +187,7 @@ func reasonFor(err error) string {
 	var failed *llvm.OptError
 	switch {
 	case errors.Is(err, repair.ErrNoProfile):
-		return check.NoProfile
+		return finding.NoProfile
 	case !errors.As(err, &failed):
 		return "its pipeline could not be followed"
 	case failed.Failure == llvm.Crashed:

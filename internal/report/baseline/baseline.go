@@ -9,7 +9,7 @@ import (
 	"regexp"
 	"slices"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/profile"
 )
 
@@ -18,8 +18,8 @@ type Entry struct {
 	Pass     string           `json:"pass"`
 	Function string           `json:"function"`
 	Site     profile.SiteKind `json:"site"`
-	Kind     check.Kind       `json:"kind"`
-	Verdict  check.Verdict    `json:"verdict"`
+	Kind     finding.Kind     `json:"kind"`
+	Verdict  finding.Verdict  `json:"verdict"`
 	Block    string           `json:"block"`
 	Text     string           `json:"text"`
 	Measured []uint64         `json:"measured,omitempty"`
@@ -30,7 +30,7 @@ type Entry struct {
 type Baseline struct{ Entries []Entry }
 
 // Of returns the baseline that knows the given findings. Its order does not depend on theirs.
-func Of(findings []*check.Finding) *Baseline {
+func Of(findings []*finding.Finding) *Baseline {
 	b, names := &Baseline{Entries: []Entry{}}, newNormalizer()
 	positions := make(map[string]int)
 	for _, f := range findings {
@@ -48,7 +48,7 @@ func Of(findings []*check.Finding) *Baseline {
 
 // Fingerprints returns for each finding what its entry says of its place, with a
 // number that tells equal ones apart.
-func Fingerprints(findings []*check.Finding) []string {
+func Fingerprints(findings []*finding.Finding) []string {
 	names, seen := newNormalizer(), make(map[string]int)
 	prints := make([]string, len(findings))
 	for i, f := range findings {
@@ -70,7 +70,7 @@ func newNormalizer() normalizer {
 	}
 }
 
-func (n normalizer) entry(f *check.Finding) Entry {
+func (n normalizer) entry(f *finding.Finding) Entry {
 	bare := func(name string) string { return n.digits.ReplaceAllString(name, "") }
 	return Entry{
 		Pass: f.Pass, Function: n.cloneSuffix.ReplaceAllString(validText(f.Function), ""), Site: f.Site, Kind: f.Kind, Verdict: f.Verdict,
@@ -91,11 +91,11 @@ func (e Entry) whole() string    { return e.byPlace() + fmt.Sprint(e.Measured) }
 
 // Comparison is how a check differs from a baseline.
 type Comparison struct {
-	Added   []*check.Finding // in the report's order
-	Known   int              // how many findings the baseline has too
-	Removed []Entry          // Count is how many of each are gone
+	Added   []*finding.Finding // in the report's order
+	Known   int                // how many findings the baseline has too
+	Removed []Entry            // Count is how many of each are gone
 
-	added map[*check.Finding]bool
+	added map[*finding.Finding]bool
 }
 
 // MarshalJSON names the added findings by their IDs, since the report beside it spells them out.
@@ -108,7 +108,7 @@ func (c *Comparison) MarshalJSON() ([]byte, error) {
 }
 
 // IsNew reports whether the baseline lacks f.
-func (c *Comparison) IsNew(f *check.Finding) bool { return c.added[f] }
+func (c *Comparison) IsNew(f *finding.Finding) bool { return c.added[f] }
 
 // Gone returns how many of the baseline's findings the check did not have.
 func (c *Comparison) Gone() (n int) {
@@ -121,9 +121,9 @@ func (c *Comparison) Gone() (n int) {
 // Compare pairs findings with entries. Both must agree in pass, function, site,
 // kind and verdict, and in either their counts or their place: so a finding
 // stays known when its values are renamed, or when the workload changes.
-func (b *Baseline) Compare(findings []*check.Finding) *Comparison {
+func (b *Baseline) Compare(findings []*finding.Finding) *Comparison {
 	left, names := slices.Clone(b.Entries), newNormalizer()
-	c := &Comparison{Removed: []Entry{}, added: make(map[*check.Finding]bool, len(findings))}
+	c := &Comparison{Removed: []Entry{}, added: make(map[*finding.Finding]bool, len(findings))}
 	entries := make([]Entry, len(findings))
 	for i, f := range findings {
 		entries[i], c.added[f] = names.entry(f), true

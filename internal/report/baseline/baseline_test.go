@@ -9,36 +9,36 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/profile"
 )
 
-func finding(pass, block, text string, measured ...uint64) *check.Finding {
-	return &check.Finding{
+func newFinding(pass, block, text string, measured ...uint64) *finding.Finding {
+	return &finding.Finding{
 		Pass: pass, Function: "main", Block: block, Site: profile.Branch,
-		Kind: check.Wrong, Verdict: check.Derivable, Text: text, Measured: measured,
+		Kind: finding.Wrong, Verdict: finding.Derivable, Text: text, Measured: measured,
 	}
 }
 
 func TestCompare(t *testing.T) {
-	known := finding("gvn", "if.then7", "br i1 %cmp3, label %12, label %if.end9", 1, 11)
+	known := newFinding("gvn", "if.then7", "br i1 %cmp3, label %12, label %if.end9", 1, 11)
 	otherVerdict, clone := *known, *known
-	otherVerdict.Verdict, clone.Function = check.Impossible, "main.17"
+	otherVerdict.Verdict, clone.Function = finding.Impossible, "main.17"
 	for name, test := range map[string]struct {
-		now         []*check.Finding
+		now         []*finding.Finding
 		added, gone int
 	}{
-		"renumbered":                {now: []*check.Finding{finding("gvn", "if.then81", "br i1 %cmp44, label %3, label %if.end", 1, 11)}},
-		"renamed":                   {now: []*check.Finding{finding("gvn", "5", "br i1 %6, label %7, label %8", 1, 11)}},
-		"another workload":          {now: []*check.Finding{finding("gvn", "if.then2", "br i1 %cmp, label %1, label %if.end", 5, 9)}},
-		"a renumbered clone":        {now: []*check.Finding{&clone}},
+		"renumbered":                {now: []*finding.Finding{newFinding("gvn", "if.then81", "br i1 %cmp44, label %3, label %if.end", 1, 11)}},
+		"renamed":                   {now: []*finding.Finding{newFinding("gvn", "5", "br i1 %6, label %7, label %8", 1, 11)}},
+		"another workload":          {now: []*finding.Finding{newFinding("gvn", "if.then2", "br i1 %cmp, label %1, label %if.end", 5, 9)}},
+		"a renumbered clone":        {now: []*finding.Finding{&clone}},
 		"fixed":                     {gone: 1},
-		"twice as many":             {now: []*check.Finding{known, finding("gvn", known.Block, known.Text, 1, 11)}, added: 1},
-		"another pass":              {now: []*check.Finding{finding("licm", known.Block, known.Text, 1, 11)}, added: 1, gone: 1},
-		"another verdict":           {now: []*check.Finding{&otherVerdict}, added: 1, gone: 1},
-		"another site of that pass": {now: []*check.Finding{finding("gvn", "loop", "br i1 %done, label %a, label %b", 3, 4)}, added: 1, gone: 1},
+		"twice as many":             {now: []*finding.Finding{known, newFinding("gvn", known.Block, known.Text, 1, 11)}, added: 1},
+		"another pass":              {now: []*finding.Finding{newFinding("licm", known.Block, known.Text, 1, 11)}, added: 1, gone: 1},
+		"another verdict":           {now: []*finding.Finding{&otherVerdict}, added: 1, gone: 1},
+		"another site of that pass": {now: []*finding.Finding{newFinding("gvn", "loop", "br i1 %done, label %a, label %b", 3, 4)}, added: 1, gone: 1},
 	} {
-		c := Of([]*check.Finding{known}).Compare(test.now)
+		c := Of([]*finding.Finding{known}).Compare(test.now)
 		if len(c.Added) != test.added || c.Gone() != test.gone || c.Known != len(test.now)-test.added {
 			t.Errorf("%s: %d added, %d gone, %d known; want %d added, %d gone", name, len(c.Added), c.Gone(), c.Known, test.added, test.gone)
 		}
@@ -46,8 +46,8 @@ func TestCompare(t *testing.T) {
 }
 
 func TestTheCloserOfTwoFindingsIsTheKnownOne(t *testing.T) {
-	known, fresh := finding("gvn", "1", "br", 1, 2), finding("gvn", "2", "br", 8, 9)
-	c := Of([]*check.Finding{known}).Compare([]*check.Finding{fresh, known})
+	known, fresh := newFinding("gvn", "1", "br", 1, 2), newFinding("gvn", "2", "br", 8, 9)
+	c := Of([]*finding.Finding{known}).Compare([]*finding.Finding{fresh, known})
 	if !c.IsNew(fresh) || c.IsNew(known) {
 		t.Errorf("added: %+v", c.Added)
 	}
@@ -55,13 +55,13 @@ func TestTheCloserOfTwoFindingsIsTheKnownOne(t *testing.T) {
 
 func TestFileSurvivesRenumberingAndShuffling(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		var before, after []*check.Finding
+		var before, after []*finding.Finding
 		for range rapid.IntRange(0, 12).Draw(t, "findings") {
 			stem := rapid.SampledFrom([]string{"", "if.then", "\xff\"<"}).Draw(t, "stem")
 			ran := rapid.Uint64Range(0, 2).Draw(t, "ran")
-			numbered := func() *check.Finding {
+			numbered := func() *finding.Finding {
 				n := rapid.IntRange(0, 999).Draw(t, "number")
-				f := finding("gvn", fmt.Sprint(stem, n), fmt.Sprintf("br i1 %%c%d", n), ran, 1<<63+1)
+				f := newFinding("gvn", fmt.Sprint(stem, n), fmt.Sprintf("br i1 %%c%d", n), ran, 1<<63+1)
 				f.Step, f.Function = n, "f"+stem
 				return f
 			}
@@ -83,7 +83,7 @@ func TestFileSurvivesRenumberingAndShuffling(t *testing.T) {
 }
 
 func TestEncodings(t *testing.T) {
-	want := Of([]*check.Finding{finding("gvn", "größe", "br", 1, 2)})
+	want := Of([]*finding.Finding{newFinding("gvn", "größe", "br", 1, 2)})
 	text := strings.ReplaceAll(string(want.Marshal()), "\n", "\r\n")
 	little, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	big, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)

@@ -8,7 +8,7 @@ import (
 	"io"
 	"slices"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 )
 
@@ -65,7 +65,7 @@ func Parse(name string, data []byte) (*Baseline, error) {
 		return nil, syntaxError(name, data, err)
 	}
 	for i, e := range b.Entries {
-		if e.Count < 1 || !slices.Contains([]check.Kind{check.Wrong, check.Missing, check.Unknown, check.Behavior}, e.Kind) {
+		if e.Count < 1 || !slices.Contains([]finding.Kind{finding.Wrong, finding.Missing, finding.Unknown, finding.Behavior}, e.Kind) {
 			return nil, fmt.Errorf(`%s: entry %d needs a "count" of at least 1 and a "kind" of wrong, missing, unknown or behavior`, name, i+1)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/chromedp"
+	"weighbridge/internal/finding"
 
-	"weighbridge/internal/check"
+	"github.com/chromedp/chromedp"
 )
 
 // browser drives one tab of a real Chromium: $CHROMIUM, or the one on PATH.
@@ -51,7 +51,7 @@ func (b browser) do(actions ...chromedp.Action[chromedp.Void]) {
 }
 
 // open writes a page, opens it from the disk, and returns its address and size.
-func (b browser) open(r *check.Report, options Options) (address string, size int) {
+func (b browser) open(r *finding.Report, options Options) (address string, size int) {
 	b.Helper()
 	var page bytes.Buffer
 	path := filepath.Join(b.TempDir(), "report.html")

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/report/irdiff"
@@ -15,16 +15,16 @@ const maxLineBytes = 240
 
 // detail is what the page shows of a finding once it is chosen.
 type detail struct {
-	Text     string        `json:"text"`
-	Arms     []string      `json:"arms,omitempty"`
-	Claimed  []uint64      `json:"claimed,omitempty"`
-	Measured []uint64      `json:"measured,omitempty"`
-	Derived  []uint64      `json:"derived,omitempty"`
-	Bounds   []check.Range `json:"bounds,omitempty"`
-	Because  string        `json:"because"`
-	Source   *check.Source `json:"source,omitempty"`
-	Pipeline string        `json:"pipeline,omitempty"`
-	Command  string        `json:"command,omitempty"`
+	Text     string          `json:"text"`
+	Arms     []string        `json:"arms,omitempty"`
+	Claimed  []uint64        `json:"claimed,omitempty"`
+	Measured []uint64        `json:"measured,omitempty"`
+	Derived  []uint64        `json:"derived,omitempty"`
+	Bounds   []finding.Range `json:"bounds,omitempty"`
+	Because  string          `json:"because"`
+	Source   *finding.Source `json:"source,omitempty"`
+	Pipeline string          `json:"pipeline,omitempty"`
+	Command  string          `json:"command,omitempty"`
 
 	Before string `json:"before,omitempty"` // SVG
 	After  string `json:"after,omitempty"`
@@ -38,17 +38,17 @@ type detail struct {
 
 // detailer describes findings. It remembers the last evidence, which the next finding often shares.
 type detailer struct {
-	report  *check.Report
+	report  *finding.Report
 	options Options
 	depth   depth
 
-	evidence                *check.Evidence
+	evidence                *finding.Evidence
 	before, after           *ir.Function
 	beforeGraph, afterGraph *picture.Graph
 	diff                    irdiff.Diff
 }
 
-func (d *detailer) describe(f *check.Finding) (detail, error) {
+func (d *detailer) describe(f *finding.Finding) (detail, error) {
 	out := detail{
 		Text: shorten(f.Text), Arms: f.Arms, Claimed: f.Claimed, Measured: f.Measured, Derived: f.Derived,
 		Bounds: f.Bounds, Because: f.Because, Source: f.Source, Limit: d.depth.blocks,
@@ -84,7 +84,7 @@ func (d *detailer) describe(f *check.Finding) (detail, error) {
 	return out, nil
 }
 
-func (d *detailer) open(e *check.Evidence) (err error) {
+func (d *detailer) open(e *finding.Evidence) (err error) {
 	if e == d.evidence {
 		return nil
 	}

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/report"
 )
 
@@ -24,7 +24,7 @@ const (
 
 // chunk holds the details of some findings.
 type chunk struct {
-	findings []*check.Finding
+	findings []*finding.Finding
 	data     string // base64 of gzip of JSON
 }
 
@@ -43,7 +43,7 @@ func depthFor(bytes int) depth {
 
 // pack makes the chunks, bugs and the worst findings first. These get the most
 // room; after each wave, the rest share what is left of the budget.
-func pack(r *check.Report, options Options, budget int) ([]*chunk, error) {
+func pack(r *finding.Report, options Options, budget int) ([]*chunk, error) {
 	chunks, left := plan(r.Findings), len(r.Findings)
 	for wave := range slices.Chunk(chunks, waveChunks) {
 		size := 0
@@ -66,9 +66,9 @@ func pack(r *check.Report, options Options, budget int) ([]*chunk, error) {
 }
 
 // plan keeps the findings of one step in one function together, so that the function is parsed and compared once.
-func plan(findings []*check.Finding) []*chunk {
+func plan(findings []*finding.Finding) []*chunk {
 	ranked := slices.Clone(findings)
-	slices.SortStableFunc(ranked, func(a, b *check.Finding) int {
+	slices.SortStableFunc(ranked, func(a, b *finding.Finding) int {
 		if report.IsBug(a) == report.IsBug(b) {
 			return cmp.Compare(b.Misplaced, a.Misplaced)
 		} else if report.IsBug(a) {
@@ -76,11 +76,11 @@ func plan(findings []*check.Finding) []*chunk {
 		}
 		return 1
 	})
-	groups := make(map[*check.Evidence][]*check.Finding)
+	groups := make(map[*finding.Evidence][]*finding.Finding)
 	for _, f := range ranked {
 		groups[f.Evidence] = append(groups[f.Evidence], f)
 	}
-	var ordered []*check.Finding
+	var ordered []*finding.Finding
 	for _, f := range ranked {
 		ordered = append(ordered, groups[f.Evidence]...)
 		delete(groups, f.Evidence)
@@ -92,7 +92,7 @@ func plan(findings []*check.Finding) []*chunk {
 	return chunks
 }
 
-func encodeAll(chunks []*chunk, r *check.Report, options Options, d depth) (size int, err error) {
+func encodeAll(chunks []*chunk, r *finding.Report, options Options, d depth) (size int, err error) {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, c := range chunks {

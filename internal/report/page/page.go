@@ -11,7 +11,7 @@ import (
 	"html/template"
 	"io"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/report/baseline"
 	"weighbridge/internal/report/picture"
 )
@@ -30,9 +30,9 @@ const DefaultSize = 14_000_000
 
 // Options say what the report itself does not.
 type Options struct {
-	Title         string                      // what was checked
-	ReduceCommand func(*check.Finding) string // may be nil, or return ""
-	Baseline      *baseline.Comparison        // may be nil
+	Title         string                        // what was checked
+	ReduceCommand func(*finding.Finding) string // may be nil, or return ""
+	Baseline      *baseline.Comparison          // may be nil
 	// Size replaces DefaultSize. To keep to it, the least findings get smaller
 	// pictures, or none; every finding is listed all the same.
 	Size int
@@ -40,8 +40,8 @@ type Options struct {
 
 // index is what the page reads at once. Its rows are arrays, to keep it small.
 type index struct {
-	Input    check.Tally      `json:"input"`
-	Result   check.Tally      `json:"result"`
+	Input    finding.Tally    `json:"input"`
+	Result   finding.Tally    `json:"result"`
 	Names    []string         `json:"names"`
 	Steps    [][3]int         `json:"steps"`    // pass, function (in Names), sites off
 	Findings [][]any          `json:"findings"` // see readIndex in page.js
@@ -63,7 +63,7 @@ func (x *index) name(text string) int {
 const stepBytes, findingBytes = 20, 120
 
 // Write writes the page. Pictures and differences need the findings' Evidence.
-func Write(w io.Writer, r *check.Report, options Options) error {
+func Write(w io.Writer, r *finding.Report, options Options) error {
 	if options.Size == 0 {
 		options.Size = DefaultSize
 	}
@@ -88,7 +88,7 @@ func Write(w io.Writer, r *check.Report, options Options) error {
 	})
 }
 
-func newIndex(r *check.Report, chunks []*chunk, comparison *baseline.Comparison) *index {
+func newIndex(r *finding.Report, chunks []*chunk, comparison *baseline.Comparison) *index {
 	x := &index{Input: r.Input, Result: r.Result, Names: []string{}, Steps: [][3]int{}, Findings: [][]any{}, positions: make(map[string]int)}
 	for _, s := range r.Steps {
 		x.Steps = append(x.Steps, [3]int{x.name(s.Pass), x.name(s.Function), s.Off})
@@ -108,8 +108,8 @@ func newIndex(r *check.Report, chunks []*chunk, comparison *baseline.Comparison)
 }
 
 // class is what the page sorts a finding under: its verdict, unless it is a change of behaviour.
-func class(f *check.Finding) string {
-	if f.Kind == check.Behavior {
+func class(f *finding.Finding) string {
+	if f.Kind == finding.Behavior {
 		return string(f.Kind)
 	}
 	return string(f.Verdict)

@@ -10,7 +10,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/report/baseline"
@@ -31,24 +31,24 @@ func ladder(t *testing.T, n int, weights string) *ir.Function {
 }
 
 // sample has n findings, named by number, each misplacing less than the one before. Every third is derivable.
-func sample(t *testing.T, n int) *check.Report {
+func sample(t *testing.T, n int) *finding.Report {
 	counts := profile.Counts{4}
 	for range n {
 		counts = append(counts, 4, 0)
 	}
-	evidence := &check.Evidence{Before: ladder(t, n, "i32 4, i32 0"), After: ladder(t, n, "i32 1, i32 3"), BeforeCounts: counts, AfterCounts: counts}
-	r := &check.Report{Optimizer: hostile, Pipeline: hostile, Engine: "interp", Tolerance: 0.05, Notes: []string{hostile}}
+	evidence := &finding.Evidence{Before: ladder(t, n, "i32 4, i32 0"), After: ladder(t, n, "i32 1, i32 3"), BeforeCounts: counts, AfterCounts: counts}
+	r := &finding.Report{Optimizer: hostile, Pipeline: hostile, Engine: "interp", Tolerance: 0.05, Notes: []string{hostile}}
 	for i := range n {
-		f := &check.Finding{
+		f := &finding.Finding{
 			ID: "f" + strconv.Itoa(i), Step: i + 1, Pass: "gvn", Function: hostile, Block: "b" + strconv.Itoa(i), Site: profile.Branch,
-			Kind: check.Wrong, Verdict: check.Undetermined, Claimed: []uint64{1, 3}, Measured: []uint64{4, 0}, Misplaced: float64(n - i),
-			Because: hostile, Text: hostile, Arms: []string{hostile, hostile}, Source: &check.Source{File: hostile, Line: 1}, Evidence: evidence,
+			Kind: finding.Wrong, Verdict: finding.Undetermined, Claimed: []uint64{1, 3}, Measured: []uint64{4, 0}, Misplaced: float64(n - i),
+			Because: hostile, Text: hostile, Arms: []string{hostile, hostile}, Source: &finding.Source{File: hostile, Line: 1}, Evidence: evidence,
 		}
 		if i%3 == 0 {
-			f.Pass, f.Verdict, f.Derived = "loop-rotate", check.Derivable, []uint64{4, 0}
+			f.Pass, f.Verdict, f.Derived = "loop-rotate", finding.Derivable, []uint64{4, 0}
 		}
 		r.Findings = append(r.Findings, f)
-		r.Steps = append(r.Steps, check.StepSummary{Step: i + 1, Pass: f.Pass, Pipeline: hostile, Function: hostile, Off: i + 1})
+		r.Steps = append(r.Steps, finding.StepSummary{Step: i + 1, Pass: f.Pass, Pipeline: hostile, Function: hostile, Off: i + 1})
 	}
 	return r
 }
@@ -61,13 +61,13 @@ func TestInChromium(t *testing.T) {
 	b.run("baseline", newFindings)
 	b.run("size", size)
 	b.run("no findings", func(b browser) {
-		b.open(&check.Report{}, Options{})
+		b.open(&finding.Report{}, Options{})
 		b.expectText("#detail", "No step put a site off")
 	})
 }
 
 func namesStayText(b browser) {
-	b.open(sample(b.T, 2), Options{Title: hostile, ReduceCommand: func(f *check.Finding) string { return "reduce " + hostile + f.ID }})
+	b.open(sample(b.T, 2), Options{Title: hostile, ReduceCommand: func(f *finding.Finding) string { return "reduce " + hostile + f.ID }})
 	b.expectChosen("f0")
 	for _, selector := range []string{"h1", ".note", "#reading", "#findings", "#detail h2", ".arms", ".command", ".cfg", ".diff"} {
 		b.expectText(selector, hostile)
@@ -130,7 +130,7 @@ func lightAndDark(b browser) {
 
 func newFindings(b browser) {
 	r := sample(b.T, 3)
-	known := baseline.Of([]*check.Finding{r.Findings[0], {Pass: "licm", Function: hostile, Kind: check.Wrong}})
+	known := baseline.Of([]*finding.Finding{r.Findings[0], {Pass: "licm", Function: hostile, Kind: finding.Wrong}})
 	b.open(r, Options{Baseline: known.Compare(r.Findings)})
 	b.do(chromedp.Focus("#only-new"))
 	b.press(" ")

@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/report/baseline"
@@ -35,21 +35,21 @@ func rules() []rule {
 		return rule{ID: id, Short: message{short}, Full: message{full}, Help: message{full}, Default: configuration{level}}
 	}
 	return []rule{
-		describe(string(check.Derivable), "error", "A pass lost weights that it could have derived",
+		describe(string(finding.Derivable), "error", "A pass lost weights that it could have derived",
 			"The right weights follow from the profile before the pass. This is a bug in the pass."),
-		describe(string(check.Impossible), "error", "A pass wrote weights that cannot be true",
+		describe(string(finding.Impossible), "error", "A pass wrote weights that cannot be true",
 			"The claim lies outside the bounds that the profile before the pass allows. This is a bug in the pass."),
-		describe(string(check.Behavior), "error", "A pass changed what the program does",
+		describe(string(finding.Behavior), "error", "A pass changed what the program does",
 			"The output or the exit status differs after the pass. It miscompiles, or the program has undefined behaviour."),
-		describe(string(check.Undetermined), "warning", "Weights are off, but may be a fair guess",
+		describe(string(finding.Undetermined), "warning", "Weights are off, but may be a fair guess",
 			"The profile before the pass was not shown to determine the right weights. Marking them unknown is acceptable."),
-		describe(string(check.Inherited), "note", "Weights are off because earlier ones were",
+		describe(string(finding.Inherited), "note", "Weights are off because earlier ones were",
 			"The site came from one that was already off, or its derivation rests on one. Fix the earlier finding."),
 	}
 }
 
 // Write writes one run, with a result for each finding.
-func Write(w io.Writer, r *check.Report, options Options) error {
+func Write(w io.Writer, r *finding.Report, options Options) error {
 	out := run{
 		Tool:        tool{driver{Name: "weighbridge", Version: options.Version, Rules: rules()}},
 		Invocations: []invocation{{Successful: !r.Partial}},
@@ -85,9 +85,9 @@ func Write(w io.Writer, r *check.Report, options Options) error {
 	return encoder.Encode(log{Schema: schemaURI, Version: "2.1.0", Runs: []run{out}})
 }
 
-func newResult(rules []rule, kind check.Kind, verdict check.Verdict, text string, where location) result {
-	id := cmp.Or(string(verdict), string(check.Undetermined))
-	if kind == check.Behavior {
+func newResult(rules []rule, kind finding.Kind, verdict finding.Verdict, text string, where location) result {
+	id := cmp.Or(string(verdict), string(finding.Undetermined))
+	if kind == finding.Behavior {
 		id = string(kind)
 	}
 	index := max(0, slices.IndexFunc(rules, func(r rule) bool { return r.ID == id }))
@@ -99,9 +99,9 @@ func plain(text string) message {
 	return message{strings.NewReplacer("[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(text)}
 }
 
-func summary(f *check.Finding) string {
+func summary(f *finding.Finding) string {
 	who := fmt.Sprintf("%s (step %d)", cmp.Or(f.Pass, "the input"), f.Step)
-	if f.Kind == check.Behavior {
+	if f.Kind == finding.Behavior {
 		return fmt.Sprintf("%s changed the program's behaviour: %s.", who, f.Because)
 	}
 	site := fmt.Sprintf("the %s in %%%s of @%s", f.Site, ir.Quote(f.Block), ir.Quote(f.Function))
@@ -109,7 +109,7 @@ func summary(f *check.Finding) string {
 		site = "the entry count of @" + ir.Quote(f.Function)
 	}
 	claim := "claimed " + profile.Ratio(f.Claimed)
-	if f.Kind != check.Wrong {
+	if f.Kind != finding.Wrong {
 		claim = "the claim is " + string(f.Kind)
 	}
 	text := fmt.Sprintf("%s put %s off: %s", who, site, claim)
@@ -126,7 +126,7 @@ func summary(f *check.Finding) string {
 	return text + "."
 }
 
-func (o Options) locate(function string, source *check.Source) location {
+func (o Options) locate(function string, source *finding.Source) location {
 	var where location
 	if function != "" {
 		where.Logical = []logicalLocation{{Name: function, Kind: "function"}}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/report/baseline"
 	"weighbridge/internal/testkit"
@@ -31,7 +31,7 @@ func officialSchema(t *testing.T) *jsonschema.Schema {
 }
 
 // validated writes a log, validates it, and reads it back.
-func validated(t *testing.T, r *check.Report, options Options) run {
+func validated(t *testing.T, r *finding.Report, options Options) run {
 	t.Helper()
 	var text bytes.Buffer
 	var document any
@@ -48,20 +48,20 @@ func validated(t *testing.T, r *check.Report, options Options) run {
 	return read.Runs[0]
 }
 
-func sample() []*check.Finding {
-	return []*check.Finding{
+func sample() []*finding.Finding {
+	return []*finding.Finding{
 		{
-			Step: 3, Pass: "loop-rotate", Function: "main", Block: "bb1", Site: profile.Branch, Kind: check.Wrong, Verdict: check.Derivable,
+			Step: 3, Pass: "loop-rotate", Function: "main", Block: "bb1", Site: profile.Branch, Kind: finding.Wrong, Verdict: finding.Derivable,
 			Claimed: []uint64{300, 250}, Measured: []uint64{1, 11}, Derived: []uint64{50, 550}, Because: "it is false from %bb15",
-			Source: &check.Source{File: "/project/src/my file#1.c", Line: 14, Column: 3},
+			Source: &finding.Source{File: "/project/src/my file#1.c", Line: 14, Column: 3},
 		},
-		{Step: 4, Pass: "gvn", Function: "[a](1){0}", Site: profile.Entry, Kind: check.Missing, Verdict: check.Inherited},
-		{Step: 5, Pass: "licm", Kind: check.Behavior, Because: "the status went from 0 to 1", Source: &check.Source{File: "/usr/include/x.h"}},
+		{Step: 4, Pass: "gvn", Function: "[a](1){0}", Site: profile.Entry, Kind: finding.Missing, Verdict: finding.Inherited},
+		{Step: 5, Pass: "licm", Kind: finding.Behavior, Because: "the status went from 0 to 1", Source: &finding.Source{File: "/usr/include/x.h"}},
 	}
 }
 
 func TestResults(t *testing.T) {
-	got := validated(t, &check.Report{Findings: sample(), Notes: []string{"a note"}}, Options{Root: "/project", Input: "in.ll"})
+	got := validated(t, &finding.Report{Findings: sample(), Notes: []string{"a note"}}, Options{Root: "/project", Input: "in.ll"})
 	for i, want := range []struct {
 		rule, level, uri string
 		line             int
@@ -81,14 +81,14 @@ func TestResults(t *testing.T) {
 }
 
 func TestNoFindingsIsAnEmptyListOfResults(t *testing.T) {
-	if got := validated(t, &check.Report{}, Options{}); got.Results == nil {
+	if got := validated(t, &finding.Report{}, Options{}); got.Results == nil {
 		t.Error("null results mean that the tool failed")
 	}
 }
 
 func TestBaselineStates(t *testing.T) {
 	all := sample()
-	r := &check.Report{Findings: all[1:]}
+	r := &finding.Report{Findings: all[1:]}
 	var states []string
 	for _, res := range validated(t, r, Options{Baseline: baseline.Of(all[:2]).Compare(r.Findings)}).Results {
 		states = append(states, res.BaselineState)

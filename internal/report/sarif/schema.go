@@ -1,6 +1,6 @@
 package sarif
 
-import "weighbridge/internal/check"
+import "weighbridge/internal/finding"
 
 // These are the parts of SARIF's object model that Write uses.
 
@@ -64,7 +64,7 @@ type result struct {
 	Fingerprints  map[string]string `json:"partialFingerprints,omitempty"`
 	BaselineState string            `json:"baselineState,omitempty"`
 	Occurrences   int               `json:"occurrenceCount,omitempty"`
-	Properties    *check.Finding    `json:"properties,omitempty"`
+	Properties    *finding.Finding  `json:"properties,omitempty"`
 }
 
 type location struct {

@@ -1,4 +1,5 @@
-package check
+// Package finding holds what a check finds, as data: findings, their verdicts and the report that lists them.
+package finding
 
 import (
 	"weighbridge/internal/ir"
@@ -73,46 +74,8 @@ type Evidence struct {
 	BeforeCounts, AfterCounts profile.Counts
 }
 
-// StepSummary describes one step.
-type StepSummary struct {
-	Step     int    `json:"step"`
-	Pass     string `json:"pass"`
-	Pipeline string `json:"pipeline"`
-	Function string `json:"function"`
-	Off      int    `json:"off"` // sites off in the whole module after the step
-
-	File     string   `json:"file,omitempty"`      // set where a directory was checked
-	OptFlags []string `json:"opt_flags,omitempty"` // those kept from its RUN: line
-}
-
-// Tally counts the sites of a module.
-type Tally struct {
-	Sites int `json:"sites"`
-	Off   int `json:"off"`
-}
-
-// Place names a site.
-type Place struct {
-	Function    string `json:"function"`
-	Block       string `json:"block"`
-	Instruction string `json:"instruction"`
-}
-
-// Report is all that a check found.
-type Report struct {
-	Optimizer string        `json:"optimizer,omitempty"`
-	Pipeline  string        `json:"pipeline,omitempty"`
-	Engine    string        `json:"engine,omitempty"` // empty if nothing was run
-	Tolerance float64       `json:"tolerance"`
-	Steps     []StepSummary `json:"steps"`    // from step 1
-	Findings  []*Finding    `json:"findings"` // by step, then worst first
-	Input     Tally         `json:"input"`
-	Result    Tally         `json:"result"`
-	Runs      int           `json:"runs"`            // of the program, after step 0
-	Unsound   int           `json:"unsound"`         // sites whose counts fell outside their bounds
-	Files     *Files        `json:"files,omitempty"` // set where a directory was checked
-	Audit     *Audit        `json:"audit,omitempty"`
-	Unstable  []Place       `json:"unstable,omitempty"` // sites whose counts differ between runs
-	Notes     []string      `json:"notes,omitempty"`    // what limited the check
-	Partial   bool          `json:"partial,omitempty"`  // it ended before the pipeline did
-}
+// The names that stand for a pass where there is none.
+const (
+	InputPass = "input" // step 0
+	AfterPass = "after" // the one step to a given module
+)

@@ -1,10 +1,9 @@
-package lineage_test
+package step_test
 
 import (
 	"slices"
 	"testing"
 
-	"weighbridge/internal/lineage"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
@@ -29,16 +28,12 @@ func TestSitesAreTracedWithNamesAndWithout(t *testing.T) {
 		for _, path := range []string{named, stripped} {
 			s := &step.Step{Before: testkit.Module(t, path), After: testkit.Parse(t, testkit.Opt(t, path, c.pass))}
 			after := s.After.Func("main")
-			origins := lineage.Origins(s, step.Change{Before: s.Before.Func("main"), After: after})
+			s.Changes = []step.Change{{Before: s.Before.Func("main"), After: after}}
 			var got []from
 			for _, site := range profile.Sites(after)[1:] {
-				origin := origins[site.Instr.Index]
-				if origin.Func == "" {
-					t.Fatalf("%s: %s has no origin", path, site.Instr)
+				for _, source := range s.Lineage().Sources(site) {
+					got = append(got, from{source.Site.Func.Name, slices.Index(profile.Sites(source.Site.Func), source.Site)})
 				}
-				got = append(got, from{origin.Func, slices.IndexFunc(profile.Sites(s.Before.Func(origin.Func)), func(old profile.Site) bool {
-					return old.Instr != nil && old.Instr.Index == int(origin.Index)
-				})})
 			}
 			if !slices.Equal(got, c.want) {
 				t.Errorf("%s: the sites came from %v, want %v", path, got, c.want)

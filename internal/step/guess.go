@@ -1,16 +1,11 @@
-// Package lineage guesses which instruction before a step each one after it
-// came from, for optimisers that cannot tell. Like all origins, its guesses are
-// hints: whoever draws a conclusion from one must check it.
-package lineage
+package step
 
 import (
 	"weighbridge/internal/ir"
-	"weighbridge/internal/step"
 )
 
-// Origins returns the origin of each instruction of change.After, by Index: the
-// optimiser's own if it gave them, otherwise a guess from names and structure.
-func Origins(s *step.Step, change step.Change) []step.Origin {
+// originsOf returns the optimiser's origins for a change or, if it gave none, guesses them.
+func (s *Step) originsOf(change Change) []Origin {
 	if change.Origins != nil || change.After == nil || change.After.Load() != nil {
 		return change.Origins
 	}
@@ -25,18 +20,18 @@ func Origins(s *step.Step, change step.Change) []step.Origin {
 		m.matchCopies(append([]*prints{old}, m.vanishedCallees(s.Before, before)...))
 		m.matchTerminators()
 	}
-	origins := make([]step.Origin, len(m.from))
+	origins := make([]Origin, len(m.from))
 	for i, from := range m.from {
 		if from != nil {
 			owner := from.Block.Func
-			origins[i] = step.Origin{Func: owner.Name, Index: int32(from.Index), Same: m.same[i] && owner == change.Before}
+			origins[i] = Origin{Func: owner.Name, Index: int32(from.Index), Same: m.same[i] && owner == change.Before}
 		}
 	}
 	return origins
 }
 
 // renamedFrom returns the function that a new one is named after, as f.specialized.1 is after f.
-func renamedFrom(s *step.Step, f *ir.Function) *ir.Function {
+func renamedFrom(s *Step, f *ir.Function) *ir.Function {
 	for name := stem(f.Name); name != ""; name = stem(name) {
 		if old := s.Before.Func(name); old != nil && old.Defined {
 			return old

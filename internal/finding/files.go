@@ -1,4 +1,4 @@
-package check
+package finding
 
 // Files says what became of the files of a directory.
 type Files struct {

@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 )
 
 func function(succs [][]int) *ir.Function {

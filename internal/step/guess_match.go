@@ -1,4 +1,4 @@
-package lineage
+package step
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package check
+package finding
 
 import (
 	"strings"
@@ -7,9 +7,9 @@ import (
 	"weighbridge/internal/profile"
 )
 
-// NewFinding describes a site and its claim. It leaves what was measured or derived, and the ID, to the caller.
-func NewFinding(stepIndex int, pass string, site profile.Site, claim profile.Claim) *Finding {
-	place := placeOf(site)
+// New describes a site and its claim. It leaves what was measured or derived, and the ID, to the caller.
+func New(stepIndex int, pass string, site profile.Site, claim profile.Claim) *Finding {
+	place := PlaceOf(site)
 	f := &Finding{
 		Step: stepIndex, Pass: pass, Function: place.Function, Block: place.Block, Instruction: place.Instruction,
 		Site: site.Kind, Kind: Missing, Text: siteText(site), Arms: armNames(site), Source: sourceOf(site),
@@ -23,17 +23,18 @@ func NewFinding(stepIndex int, pass string, site profile.Site, claim profile.Cla
 	return f
 }
 
-// Locate returns the finding's site in f, which is its function after its step, loaded.
-func (finding *Finding) Locate(f *ir.Function) (profile.Site, bool) {
-	for _, s := range profile.Sites(f) {
-		if s.Kind == finding.Site && (s.Kind == profile.Entry || s.Block().Name == finding.Block && s.Instr.Name == finding.Instruction) {
+// Locate returns the finding's site in fn, which is its function after its step, loaded.
+func (f *Finding) Locate(fn *ir.Function) (profile.Site, bool) {
+	for _, s := range profile.Sites(fn) {
+		if s.Kind == f.Site && (s.Kind == profile.Entry || s.Block().Name == f.Block && s.Instr.Name == f.Instruction) {
 			return s, true
 		}
 	}
 	return profile.Site{}, false
 }
 
-func placeOf(site profile.Site) Place {
+// PlaceOf names a site.
+func PlaceOf(site profile.Site) Place {
 	place := Place{Function: site.Func.Name, Block: site.Block().Name}
 	if site.Kind == profile.Select {
 		place.Instruction = site.Instr.Name

@@ -3,8 +3,8 @@ package verify
 import (
 	"slices"
 
-	"weighbridge/internal/cfg"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/cfg"
 )
 
 // flowChecker checks what depends on the control-flow graph.

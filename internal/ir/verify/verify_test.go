@@ -12,13 +12,13 @@ import (
 	"testing"
 
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/testkit"
-	"weighbridge/internal/verify"
 )
 
 var mutants = flag.Int("mutants", 200, "how many broken modules to compare with opt")
 
-func sound(t *testing.T) string { return testkit.ReadFile(t, "internal/verify/testdata/sound.ll") }
+func sound(t *testing.T) string { return testkit.ReadFile(t, "internal/ir/verify/testdata/sound.ll") }
 
 func check(text string) error {
 	m, err := ir.Parse("in.ll", text)

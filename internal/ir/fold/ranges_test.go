@@ -5,8 +5,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 )
 
 // evaluate returns the value of an expression in x, or nil if it is undefined.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"weighbridge/internal/fold"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/ir/fold"
 	"weighbridge/internal/testkit"
 )
 
