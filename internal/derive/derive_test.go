@@ -259,8 +259,8 @@ func TestAFunctionPastTheLimitIsTooLarge(t *testing.T) {
 	}
 	s := withOrigins(edit(t, text.String()+"ret void\n}", text.String()+"%new = select i1 %p, i32 1, i32 2\nret void\n}"))
 	result, sites := mustDerive(t, s, derive.Measured(profile.ModuleCounts{"f": counts}, nil)), profile.Sites(s.After.Func("f"))
-	if result.Limit("f") != derive.TooLarge || !result.Bounds(sites[1]).Contains(counts[1:]) || !strings.Contains(result.Explain(sites[2]).Because, "too large") {
-		t.Errorf("the limit is %q: %s", result.Limit("f"), result.Explain(sites[2]).Because)
+	if result.Limit("f") != derive.TooLarge || !result.Bounds(sites[1]).Contains(counts[1:]) || !strings.Contains(result.Explain(sites[2]), "too large") {
+		t.Errorf("the limit is %q: %s", result.Limit("f"), result.Explain(sites[2]))
 	}
 }
 
