@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/proc"
 )
 
@@ -20,11 +20,11 @@ type lab struct {
 	ctx         context.Context
 	dir         string
 	weighbridge string
-	llvm        *llvm.Toolchain
+	llvm        *toolchain.Toolchain
 }
 
 func newLab(ctx context.Context) (*lab, error) {
-	toolchain, err := llvm.Find(ctx, "opt-22")
+	llvm, err := toolchain.Find(ctx, "opt-22")
 	if err != nil {
 		return nil, err
 	}
@@ -32,10 +32,10 @@ func newLab(ctx context.Context) (*lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{ctx: ctx, dir: dir, weighbridge: filepath.Join(dir, "weighbridge"), llvm: toolchain}
+	l := &lab{ctx: ctx, dir: dir, weighbridge: filepath.Join(dir, "weighbridge"), llvm: llvm}
 	if _, err = l.time("go", "build", "-o", l.weighbridge, "./cmd/weighbridge"); err == nil {
 		// Warms the plugin's cache.
-		_, err = l.time(l.weighbridge, "check", "examples/drain.ll", "--opt", toolchain.Opt, "-O1", "--fail-on", "none")
+		_, err = l.time(l.weighbridge, "check", "examples/drain.ll", "--opt", llvm.Opt, "-O1", "--fail-on", "none")
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))

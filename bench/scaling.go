@@ -13,7 +13,7 @@ import (
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/record"
 	"weighbridge/internal/report"
 )
 
@@ -104,7 +104,7 @@ func (l *lab) checkInProcess(text string) error {
 	runner := interp.New(engine.Options{Jobs: runtime.NumCPU()})
 	defer runner.Close()
 	result, err := check.Run(l.ctx, m, check.Options{
-		Optimizer: llvm.NewOptimizer(l.llvm, llvm.Options{}), Pipeline: "default<O2>", Engine: runner, Tolerance: check.DefaultTolerance,
+		Optimizer: record.New(l.llvm, record.Options{}), Pipeline: "default<O2>", Engine: runner, Tolerance: check.DefaultTolerance,
 	})
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/record"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/step"
 )
@@ -66,7 +66,7 @@ func (l *lab) record(input string, visit func(*step.Step)) error {
 		return err
 	}
 	request := step.Request{Pipeline: "default<O2>", Step: func(s *step.Step) error { visit(s); return nil }}
-	_, err = llvm.NewOptimizer(l.llvm, llvm.Options{}).Record(l.ctx, m, request)
+	_, err = record.New(l.llvm, record.Options{}).Record(l.ctx, m, request)
 	return err
 }
 

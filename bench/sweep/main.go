@@ -14,7 +14,7 @@ import (
 	"os/signal"
 	"strings"
 
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 )
 
 func main() {
@@ -35,7 +35,7 @@ func run(ctx context.Context) error {
 	if flag.Parse(); flag.NArg() == 0 {
 		return errors.New("name the programs: IR with an exact profile, as tools/profiled-ir writes it")
 	}
-	toolchain, err := llvm.Find(ctx, *optPath)
+	llvm, err := toolchain.Find(ctx, *optPath)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func run(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	s := &sweep{opt: toolchain.Opt, truth: *truth, dir: dir, details: io.Discard}
+	s := &sweep{opt: llvm.Opt, truth: *truth, dir: dir, details: io.Discard}
 	if *verbose {
 		s.details = os.Stderr
 	}
@@ -59,7 +59,7 @@ func run(ctx context.Context) error {
 			failures = append(failures, fmt.Errorf("%s: %w", path, err))
 		}
 	}
-	s.print(os.Stdout, toolchain.Version)
+	s.print(os.Stdout, llvm.Version)
 	return errors.Join(failures...)
 }
 

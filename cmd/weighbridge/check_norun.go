@@ -13,9 +13,10 @@ import (
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/job"
+	"weighbridge/internal/llvm/lit"
+	"weighbridge/internal/llvm/record"
 	"weighbridge/internal/repair"
-	"weighbridge/internal/repair/lit"
 	"weighbridge/internal/step"
 )
 
@@ -96,7 +97,7 @@ func (c *checkCommand) checkTests(cmd *cobra.Command, inputs []string, options r
 	if len(files) == 0 {
 		return nil, fmt.Errorf("there is no .ll file in %s", inputs[0])
 	}
-	suite := lit.Suite{CheckOptions: options}
+	suite := job.Suite{CheckOptions: options}
 	if err := c.equip(cmd, &suite); err != nil {
 		return nil, err
 	}
@@ -122,11 +123,11 @@ func (c *checkCommand) checkTests(cmd *cobra.Command, inputs []string, options r
 }
 
 // equip gives a suite its optimiser.
-func (c *checkCommand) equip(cmd *cobra.Command, suite *lit.Suite) (err error) {
+func (c *checkCommand) equip(cmd *cobra.Command, suite *job.Suite) (err error) {
 	if suite.Optimizer, err = c.tools.optimizer(cmd); err != nil {
 		return err
 	}
-	opt, isLLVM := suite.Optimizer.(*llvm.Optimizer)
+	opt, isLLVM := suite.Optimizer.(*record.Optimizer)
 	if !isLLVM {
 		return nil
 	}
@@ -136,9 +137,9 @@ func (c *checkCommand) equip(cmd *cobra.Command, suite *lit.Suite) (err error) {
 	}
 	suite.WithFlags = func(flags []string) step.Optimizer { return opt.With(cmd.Context(), flags, timeout) }
 	suite.Optimizer = suite.WithFlags(nil)
-	toolchain, err := c.tools.toolchain(cmd.Context())
+	llvm, err := c.tools.toolchain(cmd.Context())
 	if err == nil {
-		suite.Flags, err = toolchain.FlagKinds(cmd.Context())
+		suite.Flags, err = llvm.FlagKinds(cmd.Context())
 	}
 	return err
 }

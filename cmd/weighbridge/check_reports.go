@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"weighbridge/internal/finding"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/load"
 	"weighbridge/internal/report/baseline"
 	"weighbridge/internal/report/page"
 	"weighbridge/internal/report/sarif"
@@ -45,7 +45,7 @@ func (r *reportFlags) prepare(cmd *cobra.Command, inputs []string) (err error) {
 }
 
 func readBaseline(cmd *cobra.Command, path string) (*baseline.Baseline, error) {
-	name, data, err := llvm.ReadInput(path, cmd.InOrStdin())
+	name, data, err := load.Bytes(path, cmd.InOrStdin())
 	if errors.Is(err, os.ErrNotExist) {
 		return nil, fmt.Errorf("the baseline %s does not exist: make it with --write-baseline", path)
 	} else if err != nil {

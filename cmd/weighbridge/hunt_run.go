@@ -11,7 +11,7 @@ import (
 
 	"weighbridge/internal/hunt"
 	"weighbridge/internal/hunt/store"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/record"
 )
 
 type huntRunCommand struct {
@@ -127,7 +127,7 @@ func (c *huntRunCommand) completePlan(cmd *cobra.Command, args []string) error {
 	run, err := c.run.options(cmd, args)
 	c.plan.Settings = hunt.Settings{
 		Tolerance: float64(c.findings.tolerance), MinCount: c.findings.minCount, Function: c.findings.function, Pass: c.findings.pass,
-		Engine: c.run.engine, Recorder: llvm.Recorder(c.tools.recorder), CFlags: c.tools.cflags, OptFlags: c.tools.optFlags,
+		Engine: c.run.engine, Recorder: record.Recorder(c.tools.recorder), CFlags: c.tools.cflags, OptFlags: c.tools.optFlags,
 		LDFlags: run.LDFlags, Args: run.Args, Stdin: run.Stdin, Timeout: run.Timeout, MemoryLimit: run.MemoryLimit, MaxSteps: run.MaxSteps,
 	}
 	return err

@@ -13,7 +13,7 @@ import (
 	"weighbridge/internal/engine/auto"
 	"weighbridge/internal/engine/native"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/load"
 )
 
 // runFlags say how the program is run.
@@ -61,7 +61,7 @@ func (r *runFlags) options(cmd *cobra.Command, programArgs []string) (engine.Opt
 		return options, nil
 	}
 	var err error
-	if _, options.Stdin, err = llvm.ReadInput(r.stdin, cmd.InOrStdin()); err != nil {
+	if _, options.Stdin, err = load.Bytes(r.stdin, cmd.InOrStdin()); err != nil {
 		return options, fmt.Errorf("--stdin: %w", err)
 	}
 	return options, nil

@@ -10,7 +10,9 @@ import (
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/ir/verify"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/load"
+	"weighbridge/internal/llvm/record"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/pass"
 	"weighbridge/internal/step"
 )
@@ -27,7 +29,7 @@ type toolFlags struct {
 	profile  string
 
 	once    sync.Once
-	found   *llvm.Toolchain
+	found   *toolchain.Toolchain
 	findErr error
 }
 
@@ -45,18 +47,18 @@ func (t *toolFlags) registerOpt(cmd *cobra.Command) {
 // registerRecorder adds the flags of commands that run a pipeline.
 func (t *toolFlags) registerRecorder(cmd *cobra.Command) {
 	addChoice(cmd, &t.recorder, "recorder", "how opt's steps are recorded",
-		string(llvm.AutoRecorder), string(llvm.PluginRecorder), string(llvm.DumpsRecorder))
+		string(record.Auto), string(record.Plugin), string(record.Dumps))
 	cmd.Flags().Var(&t.optFlags, "opt-flags", "further flags for opt, such as '-unroll-runtime'")
 }
 
 // toolchain finds the LLVM when it is first needed, so that work which needs none runs without.
-func (t *toolFlags) toolchain(ctx context.Context) (*llvm.Toolchain, error) {
+func (t *toolFlags) toolchain(ctx context.Context) (*toolchain.Toolchain, error) {
 	t.once.Do(func() {
 		path := t.opt
 		if path == builtinOpt {
 			path = ""
 		}
-		t.found, t.findErr = llvm.Find(ctx, path)
+		t.found, t.findErr = toolchain.Find(ctx, path)
 	})
 	return t.found, t.findErr
 }
@@ -70,21 +72,21 @@ func (t *toolFlags) optimizer(cmd *cobra.Command) (step.Optimizer, error) {
 		options.Stderr = cmd.ErrOrStderr()
 		return pass.NewOptimizer(options), nil
 	}
-	toolchain, err := t.toolchain(cmd.Context())
+	llvm, err := t.toolchain(cmd.Context())
 	if err != nil {
 		return nil, err
 	}
-	return llvm.NewOptimizer(toolchain, llvm.Options{
-		Recorder: llvm.Recorder(t.recorder), Flags: t.optFlags,
+	return record.New(llvm, record.Options{
+		Recorder: record.Recorder(t.recorder), Flags: t.optFlags,
 		Warn: func(message string) { notify(cmd.ErrOrStderr(), message) },
 	}), nil
 }
 
 // tooNew returns an error if m comes from a later LLVM than the chosen one.
 func (t *toolFlags) tooNew(ctx context.Context, m *ir.Module) error {
-	if toolchain, err := t.toolchain(ctx); err == nil {
-		refusal, refused := errors.AsType[*llvm.OptError](toolchain.Verify(ctx, m))
-		if refused && refusal.Failure == llvm.InputTooNew {
+	if llvm, err := t.toolchain(ctx); err == nil {
+		refusal, refused := errors.AsType[*toolchain.OptError](llvm.Verify(ctx, m))
+		if refused && refusal.Failure == toolchain.InputTooNew {
 			return refusal
 		}
 	}
@@ -93,18 +95,18 @@ func (t *toolFlags) tooNew(ctx context.Context, m *ir.Module) error {
 
 // load returns the inputs as one module, parsed and verified.
 func (t *toolFlags) load(cmd *cobra.Command, inputs ...string) (*ir.Module, error) {
-	return t.loadWith(cmd, inputs, llvm.LoadOptions{CFlags: t.cflags, Profile: t.profile, Warn: func(text string) { warn(cmd, text) }})
+	return t.loadWith(cmd, inputs, load.Options{CFlags: t.cflags, Profile: t.profile, Warn: func(text string) { warn(cmd, text) }})
 }
 
 // loadQuietly is load for a module that no pass is to change: it gets neither --profile nor warnings.
 func (t *toolFlags) loadQuietly(cmd *cobra.Command, inputs ...string) (*ir.Module, error) {
-	return t.loadWith(cmd, inputs, llvm.LoadOptions{CFlags: t.cflags})
+	return t.loadWith(cmd, inputs, load.Options{CFlags: t.cflags})
 }
 
-func (t *toolFlags) loadWith(cmd *cobra.Command, inputs []string, options llvm.LoadOptions) (*ir.Module, error) {
+func (t *toolFlags) loadWith(cmd *cobra.Command, inputs []string, options load.Options) (*ir.Module, error) {
 	options.Stdin = cmd.InOrStdin()
-	options.Toolchain = func() (*llvm.Toolchain, error) { return t.toolchain(cmd.Context()) }
-	m, err := llvm.Load(cmd.Context(), inputs, options)
+	options.Toolchain = func() (*toolchain.Toolchain, error) { return t.toolchain(cmd.Context()) }
+	m, err := load.Module(cmd.Context(), inputs, options)
 	if err != nil {
 		return nil, err
 	}

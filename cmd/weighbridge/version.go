@@ -9,9 +9,10 @@ import (
 	"runtime/debug"
 	"strings"
 
-	"github.com/spf13/cobra"
+	"weighbridge/internal/llvm/record"
+	"weighbridge/internal/llvm/toolchain"
 
-	"weighbridge/internal/llvm"
+	"github.com/spf13/cobra"
 )
 
 func newVersionCommand() *cobra.Command {
@@ -22,7 +23,7 @@ func newVersionCommand() *cobra.Command {
 		Example: "  weighbridge version\n  weighbridge version --opt ~/llvm-project/build/bin/opt",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			toolchain, err := tools.toolchain(cmd.Context())
+			llvm, err := tools.toolchain(cmd.Context())
 			if err != nil && tools.opt != "" && tools.opt != builtinOpt {
 				return err
 			}
@@ -34,7 +35,7 @@ func newVersionCommand() *cobra.Command {
 				printPart(out, "interp", "built in")
 				printPart(out, "native", "missing: it needs LLVM's clang")
 			} else {
-				describeToolchain(cmd.Context(), out, toolchain)
+				describeToolchain(cmd.Context(), out, llvm)
 			}
 			return nil
 		},
@@ -54,9 +55,9 @@ func printPart(out io.Writer, part, state string) {
 	printLines(out, fmt.Sprintf("%-8s%s", part, state))
 }
 
-func describeToolchain(ctx context.Context, out io.Writer, toolchain *llvm.Toolchain) {
-	printPart(out, "LLVM", toolchain.Version+", "+toolchain.Opt)
-	switch cached, err := llvm.NewOptimizer(toolchain, llvm.Options{}).PluginStatus(); {
+func describeToolchain(ctx context.Context, out io.Writer, llvm *toolchain.Toolchain) {
+	printPart(out, "LLVM", llvm.Version+", "+llvm.Opt)
+	switch cached, err := record.New(llvm, record.Options{}).PluginStatus(); {
 	case err != nil:
 		printPart(out, "plugin", "missing, so steps are read from opt's dumps: "+err.Error())
 	case cached == "":
@@ -65,17 +66,17 @@ func describeToolchain(ctx context.Context, out io.Writer, toolchain *llvm.Toolc
 		printPart(out, "plugin", cached)
 	}
 	printPart(out, "interp", "built in")
-	if clang, err := toolchain.Tool("clang"); err != nil {
+	if clang, err := llvm.Tool("clang"); err != nil {
 		printPart(out, "native", "missing, as are C and C++ inputs: "+err.Error())
 	} else {
 		printPart(out, "native", clang)
 	}
-	if _, err := toolchain.Tool("llvm-link"); err != nil {
+	if _, err := llvm.Tool("llvm-link"); err != nil {
 		printPart(out, "linker", "missing, so give one input at a time: "+err.Error())
 	}
 	var others []string
-	for _, other := range llvm.FindAll(ctx) {
-		if other.Opt != toolchain.Opt {
+	for _, other := range toolchain.FindAll(ctx) {
+		if other.Opt != llvm.Opt {
 			others = append(others, fmt.Sprintf("%s (%s)", other.Version, other.Opt))
 		}
 	}

@@ -15,16 +15,18 @@ import (
 	"weighbridge/internal/engine/auto"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/load"
+	"weighbridge/internal/llvm/record"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
 )
 
-func llvm22(ctx context.Context) (*llvm.Toolchain, error) { return llvm.Find(ctx, "opt-22") }
+func llvm22(ctx context.Context) (*toolchain.Toolchain, error) { return toolchain.Find(ctx, "opt-22") }
 
-func optionsFor(t *testing.T, pipeline, engineName string, recorder llvm.Recorder) check.Options {
+func optionsFor(t *testing.T, pipeline, engineName string, recorder record.Recorder) check.Options {
 	t.Helper()
-	toolchain, err := llvm22(t.Context())
+	llvm, err := llvm22(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,14 +36,14 @@ func optionsFor(t *testing.T, pipeline, engineName string, recorder llvm.Recorde
 	}
 	t.Cleanup(func() { _ = runner.Close() })
 	return check.Options{
-		Optimizer: llvm.NewOptimizer(toolchain, llvm.Options{Recorder: recorder}), Pipeline: pipeline,
+		Optimizer: record.New(llvm, record.Options{Recorder: recorder}), Pipeline: pipeline,
 		Engine: runner, Tolerance: check.DefaultTolerance,
 	}
 }
 
 func interpreted(t *testing.T, pipeline string) check.Options {
 	t.Helper()
-	return optionsFor(t, pipeline, "interp", llvm.PluginRecorder)
+	return optionsFor(t, pipeline, "interp", record.Plugin)
 }
 
 func mustCheck(t *testing.T, m *ir.Module, options check.Options) *finding.Report {
@@ -55,8 +57,8 @@ func mustCheck(t *testing.T, m *ir.Module, options check.Options) *finding.Repor
 
 func fromC(t *testing.T, path string) *ir.Module {
 	t.Helper()
-	m, err := llvm.Load(t.Context(), []string{testkit.Path(t, path)}, llvm.LoadOptions{
-		Toolchain: func() (*llvm.Toolchain, error) { return llvm22(t.Context()) },
+	m, err := load.Module(t.Context(), []string{testkit.Path(t, path)}, load.Options{
+		Toolchain: func() (*toolchain.Toolchain, error) { return llvm22(t.Context()) },
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -92,9 +94,9 @@ func TestFindingsAreTheSitesThatTruthLists(t *testing.T) {
 			if c.Class == "clean" != (len(want) == 0) {
 				t.Fatalf("the case is %s, but truth lists %v", c.Class, want)
 			}
-			ways := []check.Options{interpreted(t, c.Passes), optionsFor(t, c.Passes, "interp", llvm.DumpsRecorder)}
+			ways := []check.Options{interpreted(t, c.Passes), optionsFor(t, c.Passes, "interp", record.Dumps)}
 			if i%4 == 0 {
-				ways = append(ways, optionsFor(t, c.Passes, "native", llvm.PluginRecorder))
+				ways = append(ways, optionsFor(t, c.Passes, "native", record.Plugin))
 			}
 			for _, options := range ways {
 				report := mustCheck(t, testkit.Module(t, c.Path), options)
@@ -136,7 +138,7 @@ define i32 @main() !prof !{!"function_entry_count", i64 1} {
   call i32 @drain()
   ret i32 0
 }`
-	for _, recorder := range []llvm.Recorder{llvm.PluginRecorder, llvm.DumpsRecorder} {
+	for _, recorder := range []record.Recorder{record.Plugin, record.Dumps} {
 		options := optionsFor(t, "function(loop-rotate),cgscc(inline),function(instcombine,loop-simplify)", "interp", recorder)
 		report := mustCheck(t, testkit.Parse(t, text), options)
 		expectLines(t, lines(report.Findings),
@@ -162,7 +164,7 @@ func TestShortcutsGiveTheFindingsOfRunningEveryStep(t *testing.T) {
 	}
 	for name, in := range inputs {
 		t.Run(name, func(t *testing.T) {
-			fast := mustCheck(t, in.module, optionsFor(t, in.pipeline, in.engine, llvm.PluginRecorder))
+			fast := mustCheck(t, in.module, optionsFor(t, in.pipeline, in.engine, record.Plugin))
 			options := interpreted(t, in.pipeline)
 			options.EveryStep = true
 			slow := mustCheck(t, in.module, options)
@@ -209,7 +211,7 @@ func TestNarrowingKeepsJustTheChosenFindings(t *testing.T) {
 func TestResultOnARealProgramEqualsTruth(t *testing.T) {
 	path := testkit.Program(t, "images.c")
 	truth := testkit.Truth(t, testkit.WriteFile(t, "after.ll", testkit.Opt(t, path, "default<O2>")))
-	report := mustCheck(t, testkit.Module(t, path), optionsFor(t, "default<O2>", "auto", llvm.PluginRecorder))
+	report := mustCheck(t, testkit.Module(t, path), optionsFor(t, "default<O2>", "auto", record.Plugin))
 	if want := (finding.Tally{Sites: len(truth.Sites), Off: len(truth.Off())}); report.Result != want || report.Input.Off != 0 {
 		t.Errorf("the result is %+v, want %+v; the input has %d off", report.Result, want, report.Input.Off)
 	}
@@ -266,12 +268,12 @@ b:
 func TestUnmarkedHintsOfAnOlderLLVMAreNoFinding(t *testing.T) {
 	text := strings.Replace(testkit.ReadFile(t, "examples/drain.ll"), "  br i1 %again,",
 		"  %hint = call i1 @llvm.expect.i1(i1 %again, i1 false)\n  br i1 %hint,", 1) + "declare i1 @llvm.expect.i1(i1, i1)\n"
-	older, err := llvm.Find(t.Context(), "opt-16")
+	older, err := toolchain.Find(t.Context(), "opt-16")
 	if err != nil {
 		t.Fatal(err)
 	}
 	options := interpreted(t, "lower-expect,instcombine")
-	options.Optimizer = llvm.NewOptimizer(older, llvm.Options{Recorder: llvm.DumpsRecorder})
+	options.Optimizer = record.New(older, record.Options{Recorder: record.Dumps})
 	report := mustCheck(t, testkit.Parse(t, text), options)
 	if expectLines(t, lines(report.Findings)); len(report.Steps) == 0 {
 		t.Error("the hint was not lowered")
@@ -339,7 +341,7 @@ func TestFindingsSoFarOutliveAFailedOptimiser(t *testing.T) {
 func TestNoPassIsBlamedForUnstableSites(t *testing.T) {
 	for _, c := range []struct{ file, engine string }{{"chance.c", "native"}, {"addresses.c", "native"}, {"addresses.c", "interp"}} {
 		t.Run(c.file+" "+c.engine, func(t *testing.T) {
-			report := mustCheck(t, fromC(t, "internal/check/testdata/"+c.file), optionsFor(t, "default<O2>", c.engine, llvm.PluginRecorder))
+			report := mustCheck(t, fromC(t, "internal/check/testdata/"+c.file), optionsFor(t, "default<O2>", c.engine, record.Plugin))
 			var unstable, blamed []string
 			for _, place := range report.Unstable {
 				unstable = append(unstable, place.Function)

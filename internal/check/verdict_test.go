@@ -11,13 +11,13 @@ import (
 
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/record"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/testkit"
 )
 
 // audited checks a module with every step derived, and fails if any count lies outside its bounds.
-func audited(t *testing.T, m *ir.Module, pipeline string, recorder llvm.Recorder) *finding.Report {
+func audited(t *testing.T, m *ir.Module, pipeline string, recorder record.Recorder) *finding.Report {
 	t.Helper()
 	options := optionsFor(t, pipeline, "interp", recorder)
 	options.Audit = true
@@ -45,7 +45,7 @@ func anyPass(string) bool { return true }
 func TestVerdictsOnTheCases(t *testing.T) {
 	for _, c := range testkit.Cases(t) {
 		t.Run(c.Name, func(t *testing.T) {
-			report := audited(t, testkit.Module(t, c.Path), c.Passes, llvm.PluginRecorder)
+			report := audited(t, testkit.Module(t, c.Path), c.Passes, record.Plugin)
 			for _, f := range report.Findings {
 				if f.Because == "" || c.Class == "derivable" && (f.Verdict != finding.Derivable || !slices.Equal(f.Derived, f.Measured)) {
 					t.Errorf("%%%s is %s as %v, and ran %v: %s", f.Block, f.Verdict, f.Derived, f.Measured, f.Because)
@@ -54,7 +54,7 @@ func TestVerdictsOnTheCases(t *testing.T) {
 			if c.Twin == "" {
 				return
 			}
-			twin := audited(t, testkit.Module(t, c.Twin), c.Passes, llvm.PluginRecorder)
+			twin := audited(t, testkit.Module(t, c.Twin), c.Passes, record.Plugin)
 			for _, f := range slices.Concat(report.Findings, twin.Findings) {
 				// Both modules have the same premises, so the audit of each vouches for the other's bounds.
 				if f.Verdict == finding.Derivable && !slices.Equal(f.Derived, f.Measured) {
@@ -78,12 +78,12 @@ func TestBoundsOfEachKindOfRewrite(t *testing.T) {
 	for i, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			fields := header.FindStringSubmatch(testkit.ReadFile(t, path))
-			sum := reach(audited(t, testkit.Module(t, path), fields[1], llvm.PluginRecorder), anyPass)
+			sum := reach(audited(t, testkit.Module(t, path), fields[1], record.Plugin), anyPass)
 			if wide := strconv.Itoa(sum.Changed - sum.Narrow); wide != fields[2] || sum.Unsolved > 0 {
 				t.Errorf("%+v, want %s wide", sum, fields[2])
 			}
 			if i%2 == 0 || strings.Contains(path, "unroll") {
-				audited(t, testkit.Module(t, path), fields[1], llvm.DumpsRecorder)
+				audited(t, testkit.Module(t, path), fields[1], record.Dumps)
 			}
 		})
 	}
@@ -188,7 +188,7 @@ define i32 @main() {
   call i32 @getpid()
   ret i32 0
 }`
-	report := mustCheck(t, testkit.Parse(t, text), optionsFor(t, "elim-avail-extern", "native", llvm.PluginRecorder))
+	report := mustCheck(t, testkit.Parse(t, text), optionsFor(t, "elim-avail-extern", "native", record.Plugin))
 	if len(report.Findings) != 1 || report.Findings[0].Verdict != finding.Undetermined || report.Unsound > 0 {
 		t.Errorf("got %q", verdicts(report))
 	}

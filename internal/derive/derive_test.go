@@ -11,7 +11,8 @@ import (
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/record"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
@@ -38,11 +39,11 @@ func mustDerive(t *testing.T, s *step.Step, premises derive.Premises) *derive.Re
 // carry runs a pipeline under LLVM, and returns its last module with the premises carried to it.
 func carry(t *testing.T, m *ir.Module, pipeline string, premises derive.Premises) (*ir.Module, derive.Premises) {
 	t.Helper()
-	toolchain, err := llvm.Find(t.Context(), "opt-22")
+	llvm, err := toolchain.Find(t.Context(), "opt-22")
 	if err != nil {
 		t.Fatal(err)
 	}
-	last, err := llvm.NewOptimizer(toolchain, llvm.Options{}).Record(t.Context(), m, step.Request{
+	last, err := record.New(llvm, record.Options{}).Record(t.Context(), m, step.Request{
 		Pipeline: pipeline,
 		Step: func(s *step.Step) error {
 			premises = mustDerive(t, s, premises).Next()

@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"strings"
 
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 )
 
 // buildName tells one LLVM from another. A package goes by its version, on any machine. Other builds
 // keep their version when they are patched, so they also bear a hash of opt and LLVM's libraries.
-func buildName(t *llvm.Toolchain) (string, error) {
+func buildName(t *toolchain.Toolchain) (string, error) {
 	prefix := filepath.Dir(filepath.Dir(t.Opt))
 	_, notConda := os.Stat(filepath.Join(prefix, "conda-meta"))
 	packaged := notConda == nil || strings.Contains(prefix, "/Cellar/") || strings.HasPrefix(prefix+"/", "/usr/") && !strings.HasPrefix(prefix, "/usr/local")

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/proc"
 )
 
@@ -121,7 +121,7 @@ func (m *Machine) generate(ctx context.Context, args, cflags []string) ([]byte, 
 func (m *Machine) csmith(ctx context.Context, cflags []string) (string, error) {
 	m.csmithOnce.Do(func() {
 		if _, err := exec.LookPath("csmith"); err != nil {
-			m.csmithErr = &llvm.MissingError{What: "csmith", Remedy: "apt install csmith libcsmith-dev, or brew install csmith"}
+			m.csmithErr = &toolchain.MissingError{What: "csmith", Remedy: "apt install csmith libcsmith-dev, or brew install csmith"}
 			return
 		}
 		// With --version, csmith writes no file.

@@ -15,7 +15,7 @@ import (
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 )
 
 // seedSteps is how many operations a csmith program may take. Nearly all that take more never
@@ -123,7 +123,7 @@ func (x *examiner) check(ctx context.Context, m *ir.Module, runner engine.Engine
 	}
 	examples, groupErr := group(report.Findings)
 	size := len(m.String()) / 64
-	if crash, ok := errors.AsType[*llvm.OptError](err); ok && outcomeOf(err) == store.Crashed {
+	if crash, ok := errors.AsType[*toolchain.OptError](err); ok && outcomeOf(err) == store.Crashed {
 		signature := crashSignature(crash)
 		examples[signature.ID()] = &gathered{example: example{Signature: signature}, findings: 1}
 		if !wasKilled(err) { // the whole message has addresses and paths, which differ from run to run

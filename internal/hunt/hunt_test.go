@@ -14,7 +14,7 @@ import (
 	"weighbridge/internal/finding"
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/reduce"
 	"weighbridge/internal/step"
@@ -23,11 +23,11 @@ import (
 
 func newMachine(t *testing.T) *Machine {
 	t.Helper()
-	toolchain, err := llvm.Find(t.Context(), "22")
+	llvm, err := toolchain.Find(t.Context(), "22")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &Machine{Toolchain: func(context.Context) (*llvm.Toolchain, error) { return toolchain, nil }, Jobs: 1}
+	return &Machine{Toolchain: func(context.Context) (*toolchain.Toolchain, error) { return llvm, nil }, Jobs: 1}
 }
 
 func newExaminer(t *testing.T) *examiner {
@@ -183,7 +183,7 @@ func TestAPatchedBuildIsAnotherOptimizer(t *testing.T) {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o755)); err != nil {
 			t.Fatal(err)
 		}
-		got, err := buildName(&llvm.Toolchain{Opt: filepath.Join(tree, "bin", "opt"), Version: "23.0.0git"})
+		got, err := buildName(&toolchain.Toolchain{Opt: filepath.Join(tree, "bin", "opt"), Version: "23.0.0git"})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -21,7 +21,9 @@ import (
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/ir/verify"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/load"
+	"weighbridge/internal/llvm/record"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/pass"
 	"weighbridge/internal/step"
 )
@@ -29,26 +31,26 @@ import (
 // Settings are all that decides a check's result beside the optimiser, the program and the
 // pipeline. They travel with the campaign, and other settings make another campaign.
 type Settings struct {
-	Tolerance   float64       `json:"tolerance"`
-	MinCount    uint64        `json:"minCount,omitempty"`
-	Function    string        `json:"function,omitempty"`
-	Pass        string        `json:"pass,omitempty"`
-	Engine      string        `json:"engine"`
-	Recorder    llvm.Recorder `json:"recorder,omitempty"`
-	CFlags      []string      `json:"cflags,omitempty"`
-	LDFlags     []string      `json:"ldflags,omitempty"`
-	OptFlags    []string      `json:"optFlags,omitempty"`
-	Args        []string      `json:"args,omitempty"`
-	Stdin       []byte        `json:"stdin,omitempty"`
-	Timeout     time.Duration `json:"timeout,omitempty"`
-	MemoryLimit int64         `json:"memoryLimit,omitempty"`
-	MaxSteps    int64         `json:"maxSteps,omitempty"`
+	Tolerance   float64         `json:"tolerance"`
+	MinCount    uint64          `json:"minCount,omitempty"`
+	Function    string          `json:"function,omitempty"`
+	Pass        string          `json:"pass,omitempty"`
+	Engine      string          `json:"engine"`
+	Recorder    record.Recorder `json:"recorder,omitempty"`
+	CFlags      []string        `json:"cflags,omitempty"`
+	LDFlags     []string        `json:"ldflags,omitempty"`
+	OptFlags    []string        `json:"optFlags,omitempty"`
+	Args        []string        `json:"args,omitempty"`
+	Stdin       []byte          `json:"stdin,omitempty"`
+	Timeout     time.Duration   `json:"timeout,omitempty"`
+	MemoryLimit int64           `json:"memoryLimit,omitempty"`
+	MaxSteps    int64           `json:"maxSteps,omitempty"`
 }
 
 // Machine is what one process brings to campaigns.
 type Machine struct {
 	Toolchain  auto.Finder   // it may be called many times
-	Builtin    bool          // check weighbridge's own passes, not the toolchain's
+	Builtin    bool          // check weighbridge's own passes, not the llvm's
 	Jobs       int           // how many programs at a time; at least 1
 	ReduceTime time.Duration // the limit of one reduction's search; zero is none
 	Lease      time.Duration // see store.Worker
@@ -83,12 +85,12 @@ func (m *Machine) examiner(ctx context.Context, settings Settings) (_ *examiner,
 		x.version = x.optimizer.Version()
 		return x, nil
 	}
-	toolchain, err := m.Toolchain(ctx)
+	llvm, err := m.Toolchain(ctx)
 	if err != nil {
 		return nil, err
 	}
-	x.optimizer = llvm.NewOptimizer(toolchain, llvm.Options{Recorder: settings.Recorder, Flags: settings.OptFlags, Timeout: optTimeout, Warn: m.Notify})
-	x.version, err = buildName(toolchain)
+	x.optimizer = record.New(llvm, record.Options{Recorder: settings.Recorder, Flags: settings.OptFlags, Timeout: optTimeout, Warn: m.Notify})
+	x.version, err = buildName(llvm)
 	return x, err
 }
 
@@ -132,8 +134,8 @@ func (x *examiner) checkOptions(pipeline string, runner engine.Engine) check.Opt
 
 // compile returns a file's IR, with no trace of where the file lay.
 func (m *Machine) compile(ctx context.Context, path string, cflags []string) ([]byte, error) {
-	toolchain := func() (*llvm.Toolchain, error) { return m.Toolchain(ctx) }
-	module, err := llvm.Load(ctx, []string{path}, llvm.LoadOptions{Toolchain: toolchain, CFlags: cflags})
+	llvm := func() (*toolchain.Toolchain, error) { return m.Toolchain(ctx) }
+	module, err := load.Module(ctx, []string{path}, load.Options{Toolchain: llvm, CFlags: cflags})
 	if err == nil {
 		err = module.LoadAll()
 	}

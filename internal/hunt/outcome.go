@@ -7,7 +7,7 @@ import (
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/hunt/store"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/proc"
 )
 
@@ -15,8 +15,8 @@ var errUnstable = errors.New("the program counts differently from run to run")
 
 // outcomeOf says what an error tells of the program or the optimiser. It is empty if it tells nothing.
 func outcomeOf(err error) store.Outcome {
-	if failure, ok := errors.AsType[*llvm.OptError](err); ok {
-		if failure.Failure == llvm.Crashed || failure.Failure == llvm.TimedOut {
+	if failure, ok := errors.AsType[*toolchain.OptError](err); ok {
+		if failure.Failure == toolchain.Crashed || failure.Failure == toolchain.TimedOut {
 			return store.Crashed
 		}
 		return store.Unusable
@@ -36,7 +36,7 @@ func outcomeOf(err error) store.Outcome {
 
 // isMachineFault reports whether another machine, or this one later, would not meet the error.
 func isMachineFault(err error) bool {
-	return err != nil && (errors.As(err, new(*llvm.MissingError)) || errors.Is(err, syscall.EMFILE) ||
+	return err != nil && (errors.As(err, new(*toolchain.MissingError)) || errors.Is(err, syscall.EMFILE) ||
 		errors.Is(err, syscall.ENOMEM) || errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOENT) ||
 		strings.Contains(strings.ToLower(err.Error()), syscall.ENOSPC.Error()))
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"weighbridge/internal/finding"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/reduce/shape"
 )
 
@@ -75,7 +75,7 @@ var (
 )
 
 // crashSignature takes the innermost pass from opt's stack dump, and its complaint without names and numbers.
-func crashSignature(e *llvm.OptError) Signature {
+func crashSignature(e *toolchain.OptError) Signature {
 	s := Signature{Pass: "opt", Kind: Crash, Shape: "dies without a message"}
 	if passes := runningPass.FindAllStringSubmatch(e.Message, -1); passes != nil {
 		s.Pass = passes[len(passes)-1][1]
@@ -83,7 +83,7 @@ func crashSignature(e *llvm.OptError) Signature {
 	if text := complaint.FindString(e.Message); text != "" {
 		s.Shape = fmt.Sprintf("%.200s", strings.TrimSpace(particulars.ReplaceAllString(text, "_")))
 	}
-	if e.Failure == llvm.TimedOut {
+	if e.Failure == toolchain.TimedOut {
 		s.Shape = "does not end"
 	}
 	return s

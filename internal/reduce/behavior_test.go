@@ -13,7 +13,7 @@ import (
 	"weighbridge/internal/engine/native"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
 )
@@ -54,11 +54,11 @@ func passesLit(t *testing.T, test, opt string) bool {
 
 func TestAMiscompileReduces(t *testing.T) {
 	options := optionsFor(t, "unsign")
-	toolchain, err := llvm.Find(t.Context(), testkit.Tool(t, "opt"))
+	llvm, err := toolchain.Find(t.Context(), testkit.Tool(t, "opt"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	options.Check.Optimizer, options.Witness = miscompiler{}, native.New(toolchain, engine.Options{})
+	options.Check.Optimizer, options.Witness = miscompiler{}, native.New(llvm, engine.Options{})
 	defer options.Witness.Close()
 	source := testkit.WriteFile(t, "days.c", `#include <stdio.h>
 		static int weekday(int day) { return (day % 7 + 7) % 7; }

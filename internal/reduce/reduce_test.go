@@ -14,19 +14,20 @@ import (
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/record"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/pass"
 	"weighbridge/internal/repair"
 	"weighbridge/internal/testkit"
 )
 
 func optionsFor(t *testing.T, pipeline string) Options {
-	toolchain, err := llvm.Find(t.Context(), testkit.Tool(t, "opt"))
+	llvm, err := toolchain.Find(t.Context(), testkit.Tool(t, "opt"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return Options{Check: check.Options{
-		Optimizer: llvm.NewOptimizer(toolchain, llvm.Options{}), Pipeline: pipeline, Engine: interp.New(engine.Options{}), Tolerance: check.DefaultTolerance,
+		Optimizer: record.New(llvm, record.Options{}), Pipeline: pipeline, Engine: interp.New(engine.Options{}), Tolerance: check.DefaultTolerance,
 	}}
 }
 

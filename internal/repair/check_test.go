@@ -14,7 +14,8 @@ import (
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/record"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/pass"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/repair"
@@ -23,11 +24,11 @@ import (
 
 func optionsFor(t *testing.T, pipeline string) check.Options {
 	t.Helper()
-	toolchain, err := llvm.Find(t.Context(), "opt-22")
+	llvm, err := toolchain.Find(t.Context(), "opt-22")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return check.Options{Optimizer: llvm.NewOptimizer(toolchain, llvm.Options{}), Pipeline: pipeline, Tolerance: check.DefaultTolerance}
+	return check.Options{Optimizer: record.New(llvm, record.Options{}), Pipeline: pipeline, Tolerance: check.DefaultTolerance}
 }
 
 func through(options check.Options, pipeline string) check.Options {

@@ -5,6 +5,7 @@ package testkit
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -133,4 +134,30 @@ func Run(t testing.TB, name string, args ...string) string {
 func Opt(t testing.TB, path, pipeline string) string {
 	t.Helper()
 	return Run(t, Tool(t, "opt"), "-S", "-passes="+pipeline, path)
+}
+
+// Lli runs a module under the lli of a release, which verifies it first, and returns its output.
+func Lli(t testing.TB, release string, m *ir.Module) string {
+	t.Helper()
+	return Run(t, "lli-"+release, "-O0", "--dlopen=libstdc++.so.6", WriteFile(t, "module.ll", m.String()))
+}
+
+// FakeOpt makes an installation whose only part is an opt that runs a shell script, and returns that opt.
+func FakeOpt(t testing.TB, script string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "bin", "opt")
+	if err := errors.Join(os.Mkdir(filepath.Dir(path), 0o755), os.WriteFile(path, []byte("#!/bin/sh\n"+script+"\n"), 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// WantError fails the test unless err's message has all the parts.
+func WantError(t testing.TB, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Fatalf("got %v, want an error with %q", err, part)
+		}
+	}
 }

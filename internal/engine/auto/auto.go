@@ -14,11 +14,11 @@ import (
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/engine/native"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 )
 
 // Finder finds the LLVM for the native engine. It is called at most once, and only if that engine is needed.
-type Finder func(context.Context) (*llvm.Toolchain, error)
+type Finder func(context.Context) (*toolchain.Toolchain, error)
 
 // Names lists what Open accepts.
 func Names() []string { return []string{"auto", interp.Name, native.Name} }
@@ -31,11 +31,11 @@ func Open(ctx context.Context, name string, find Finder, options engine.Options)
 	case interp.Name:
 		return interp.New(options), nil
 	case native.Name:
-		toolchain, err := find(ctx)
+		llvm, err := find(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("the native engine needs LLVM: %w", err)
 		}
-		return native.New(toolchain, options), nil
+		return native.New(llvm, options), nil
 	}
 	return nil, fmt.Errorf("unknown engine %q: choose auto, interp or native", name)
 }
@@ -151,7 +151,7 @@ func (e *Engine) interpFirst(ctx context.Context, b *batch) error {
 	if slices.ContainsFunc(b.results, wantsNative) && e.nativeMayAnswer(ctx) {
 		optional := slices.ContainsFunc(b.results, func(r engine.Result) bool { return gaveUp(r) || approximate(r) })
 		err := b.retry(ctx, measured{e.native, &e.costs}, wantsNative, func(r engine.Result) bool { return !optional || !cannotBuild(r) })
-		if missing := new(llvm.MissingError); errors.As(err, &missing) {
+		if missing := new(toolchain.MissingError); errors.As(err, &missing) {
 			e.nativeErr = err
 		} else if err != nil {
 			return err

@@ -11,15 +11,15 @@ import (
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/testkit"
 )
 
-func findNewest(ctx context.Context) (*llvm.Toolchain, error) { return llvm.Find(ctx, "") }
+func findNewest(ctx context.Context) (*toolchain.Toolchain, error) { return toolchain.Find(ctx, "") }
 
-func findNone(context.Context) (*llvm.Toolchain, error) {
-	return nil, &llvm.MissingError{What: "LLVM", Remedy: "install it"}
+func findNone(context.Context) (*toolchain.Toolchain, error) {
+	return nil, &toolchain.MissingError{What: "LLVM", Remedy: "install it"}
 }
 
 func loop(trips int) string {
@@ -46,7 +46,7 @@ const (
 )
 
 func TestTakesTheEngineThatWillDo(t *testing.T) {
-	unwanted := func(context.Context) (*llvm.Toolchain, error) {
+	unwanted := func(context.Context) (*toolchain.Toolchain, error) {
 		t.Error("looked for LLVM")
 		return nil, errors.New("unwanted")
 	}

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 
 	"weighbridge/internal/engine"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/proc"
 )
 
@@ -32,7 +32,7 @@ type object struct {
 
 // builder drives clang, and owns the files that it makes.
 type builder struct {
-	toolchain *llvm.Toolchain
+	toolchain *toolchain.Toolchain
 	target    target
 	symbols   *symbolTable
 	options   engine.Options
@@ -47,8 +47,8 @@ type builder struct {
 	programs []*program
 }
 
-func newBuilder(toolchain *llvm.Toolchain, t target, symbols *symbolTable, options engine.Options) *builder {
-	return &builder{toolchain: toolchain, target: t, symbols: symbols, options: options}
+func newBuilder(llvm *toolchain.Toolchain, t target, symbols *symbolTable, options engine.Options) *builder {
+	return &builder{toolchain: llvm, target: t, symbols: symbols, options: options}
 }
 
 // open finds clang and makes the directory, the first time that they are needed.

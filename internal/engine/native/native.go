@@ -20,7 +20,7 @@ import (
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 )
 
 // Name is what --engine calls this engine.
@@ -35,11 +35,11 @@ type Engine struct {
 }
 
 // New returns an engine that builds with the toolchain's clang. It touches nothing until it runs.
-func New(toolchain *llvm.Toolchain, options engine.Options) *Engine {
+func New(llvm *toolchain.Toolchain, options engine.Options) *Engine {
 	options = options.WithDefaults()
-	host := target{os: runtime.GOOS, arch: runtime.GOARCH, pageSize: os.Getpagesize(), typedPointers: toolchain.Major < 15}
+	host := target{os: runtime.GOOS, arch: runtime.GOARCH, pageSize: os.Getpagesize(), typedPointers: llvm.Major < 15}
 	planner := newPlanner(host, options)
-	return &Engine{options: options, planner: planner, builder: newBuilder(toolchain, host, planner.symbols, options)}
+	return &Engine{options: options, planner: planner, builder: newBuilder(llvm, host, planner.symbols, options)}
 }
 
 // Name returns "native".

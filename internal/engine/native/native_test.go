@@ -16,18 +16,18 @@ import (
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/enginetest"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/testkit"
 )
 
 func open(t *testing.T, release string, options engine.Options) *Engine {
 	t.Helper()
-	toolchain, err := llvm.Find(t.Context(), release)
+	llvm, err := toolchain.Find(t.Context(), release)
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := New(toolchain, options)
+	e := New(llvm, options)
 	t.Cleanup(func() { e.Close() })
 	return e
 }

@@ -1,0 +1,74 @@
+package load
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"weighbridge/internal/ir"
+	"weighbridge/internal/llvm/toolchain"
+)
+
+// Bytes returns the bytes of a file, or of stdin if path is "-", and the name that messages give it.
+// It refuses more than ir.MaxFileSize.
+func Bytes(path string, stdin io.Reader) (name string, data []byte, err error) {
+	if path == "-" {
+		if stdin == nil {
+			return "", nil, errors.New("there is no standard input to read")
+		}
+		data, err = readAtMost(toolchain.StdinName, stdin, 0)
+		return toolchain.StdinName, data, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", nil, err
+	}
+	if info.Size() > ir.MaxFileSize {
+		return "", nil, ir.TooLarge(path)
+	}
+	data, err = readAtMost(path, file, int(info.Size()))
+	return path, data, err
+}
+
+// readAtMost is io.ReadAll without its copies: a file of the expected size is read in place, and
+// an endless stream costs no more memory than the limit.
+func readAtMost(name string, r io.Reader, expected int) ([]byte, error) {
+	var pieces [][]byte
+	for total, next := 0, expected+1; ; next = min(max(total, 64<<10), 1<<20) {
+		piece := make([]byte, next)
+		n, err := io.ReadFull(r, piece)
+		pieces, total = append(pieces, piece[:n]), total+n
+		switch {
+		case total > ir.MaxFileSize:
+			return nil, ir.TooLarge(name)
+		case err == nil:
+		case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, err
+		case len(pieces) == 1:
+			return pieces[0], nil
+		default:
+			return bytes.Join(pieces, nil), nil
+		}
+	}
+}
+
+// opening returns as much of a file as it takes to tell its kind. The length is even, as UTF-16 needs.
+func opening(data []byte) []byte { return data[:min(len(data), 512)&^1] }
+
+// isBinary reports whether data is text in none of the encodings that ir.Read knows.
+func isBinary(data []byte) bool {
+	text, err := ir.DecodeText(opening(data))
+	return err != nil || strings.ContainsRune(text, 0)
+}
+
+// isUTF16 recognises a source file by its byte-order mark, or by the zeros between ASCII letters.
+func isUTF16(source []byte) bool {
+	return bytes.HasPrefix(source, []byte("\xFF\xFE")) || bytes.HasPrefix(source, []byte("\xFE\xFF")) || bytes.IndexByte(opening(source), 0) >= 0
+}
