@@ -14,7 +14,7 @@ import (
 	"weighbridge/internal/hunt"
 	"weighbridge/internal/hunt/pgtest"
 	"weighbridge/internal/hunt/store"
-	"weighbridge/internal/llvm/toolchain"
+	"weighbridge/internal/job"
 )
 
 // queue runs a real campaign on each database, then the same number of results with no work behind them.
@@ -47,10 +47,10 @@ func (l *lab) queueRow(name, location string) error {
 	}
 	defer db.Close()
 	cores := runtime.GOMAXPROCS(0)
-	machine := &hunt.Machine{Toolchain: func(context.Context) (*toolchain.Toolchain, error) { return l.llvm, nil }, Jobs: cores}
+	machine := &hunt.Machine{LLVM: &job.LLVM{Opt: l.llvm.Opt}, Jobs: cores}
 	summary, err := hunt.Run(l.ctx, func() (*store.Store, error) { return db, nil }, machine, hunt.Plan{
 		Seeds: &hunt.Seeds{First: 1, Last: programs}, Pipelines: []string{"default<O2>", "default<O3>"}, NoReduce: true,
-		Settings: hunt.Settings{Tolerance: check.DefaultTolerance},
+		Settings: job.Settings{Tolerance: check.DefaultTolerance},
 	})
 	if err != nil {
 		return err

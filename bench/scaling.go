@@ -10,10 +10,9 @@ import (
 	"time"
 
 	"weighbridge/internal/check"
-	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm/record"
+	"weighbridge/internal/job"
 	"weighbridge/internal/report"
 )
 
@@ -101,11 +100,16 @@ func (l *lab) checkInProcess(text string) error {
 	if err != nil {
 		return err
 	}
-	runner := interp.New(engine.Options{Jobs: runtime.NumCPU()})
-	defer runner.Close()
-	result, err := check.Run(l.ctx, m, check.Options{
-		Optimizer: record.New(l.llvm, record.Options{}), Pipeline: "default<O2>", Engine: runner, Tolerance: check.DefaultTolerance,
-	})
+	j, err := job.New(job.Options{LLVM: &job.LLVM{Opt: l.llvm.Opt}, Settings: job.Settings{Engine: interp.Name, Tolerance: check.DefaultTolerance}})
+	if err != nil {
+		return err
+	}
+	program, err := j.Open(l.ctx, m)
+	if err != nil {
+		return err
+	}
+	defer program.Close()
+	result, err := program.Check(l.ctx, "default<O2>")
 	if err != nil {
 		return err
 	}

@@ -6,24 +6,20 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/proc"
-	"weighbridge/internal/profile"
 	"weighbridge/internal/report"
 )
 
 type checkCommand struct {
 	checkFlags
 	reports reportFlags
-	noRun   noRunFlags
 
-	after     string
-	everyStep bool
-	audit     bool
-	format    string
-	failOn    failOn
-	text      report.TextOptions
+	after  string
+	noRun  bool
+	format string
+	failOn failOn
+	text   report.TextOptions
 }
 
 func newCheckCommand() *cobra.Command {
@@ -44,12 +40,13 @@ With --no-run it runs nothing, and reports what follows from the input's profile
 	}
 	c.register(cmd)
 	c.reports.register(cmd)
-	c.noRun.register(cmd)
 	flags := cmd.Flags()
+	flags.BoolVar(&c.noRun, "no-run", false, "run nothing: report what follows from the profile; an input may be a directory of lit tests")
+	flags.BoolVar(&c.options.Inject, "inject", false, "with --no-run, first give each function without a profile a plausible one")
 	flags.StringVar(&c.after, "after", "", "compare the input with this optimised `FILE`, and run no pass")
-	flags.BoolVar(&c.everyStep, "every-step", false, "take no shortcut: run the whole module after each step")
+	flags.BoolVar(&c.options.EveryStep, "every-step", false, "take no shortcut: run the whole module after each step")
 	addChoice(cmd, &c.format, "format", "the form of the report", "text", "json", "sarif")
-	flags.BoolVar(&c.audit, "audit", false, "derive every step and test every count against its bounds; the JSON report has the figures")
+	flags.BoolVar(&c.options.Audit, "audit", false, "derive every step and test every count against its bounds; the JSON report has the figures")
 	flags.Var(&c.failOn, "fail-on", "the verdicts and kinds that make the exit status 1; also any or none")
 	completeWith(cmd, "fail-on", failOnWords()...)
 	flags.IntVar(&c.text.Top, "top", 10, "spell out the worst `N` findings; 0 for all")
@@ -66,72 +63,22 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	c.text.Reduce = c.reduceCommand(inputs, programArgs)
-	result, err := c.check(cmd, inputs, programArgs)
+	c.options.KeepEvidence = c.reports.html != ""
+	j, err := c.newJob(cmd, programArgs)
+	if err != nil {
+		return err
+	}
+	result, err := c.check(cmd, j, inputs)
 	if result == nil {
 		return err
 	}
-	counted := c.reports.compare(result, &c.findings)
+	counted := c.reports.compare(result, j)
 	if err := errors.Join(err, c.print(cmd, result, counted, err), c.reports.writeFiles(cmd, result, err != nil, c.text.Reduce)); err != nil {
 		return err
 	}
 	if slices.ContainsFunc(counted, c.failOn.matches) {
 		return errFindings
 	}
-	return nil
-}
-
-// check returns a report, an error, or both if it ended early.
-func (c *checkCommand) check(cmd *cobra.Command, inputs, programArgs []string) (*finding.Report, error) {
-	options, err := c.findings.options()
-	if err != nil {
-		return nil, err
-	}
-	switch {
-	case c.noRun.given():
-		return c.checkWithoutRunning(cmd, inputs, programArgs, options)
-	case c.after != "" && c.pipeline.given():
-		return nil, errors.New("give --after or a pipeline, not both")
-	case c.after == "" && !c.pipeline.given():
-		return nil, errors.New("say what to check: -O1, -O2, -O3, --passes PIPELINE or --after FILE")
-	case c.after == "":
-		if options.Pipeline, err = c.pipeline.pipeline(); err != nil {
-			return nil, err
-		}
-	}
-	module, err := c.tools.load(cmd, inputs...)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.chooseOptimizer(cmd, &options); err != nil {
-		return nil, err
-	}
-	if options.Engine, err = c.run.open(cmd, &c.tools, programArgs); err != nil {
-		return nil, err
-	}
-	defer options.Engine.Close()
-
-	bar := newProgressBar(cmd)
-	defer bar.clear()
-	options.Jobs, options.EveryStep, options.Progress = c.run.cores(), c.everyStep, bar.update
-	options.KeepEvidence = c.reports.html != ""
-	options.Audit = c.audit
-	result, err := check.Run(cmd.Context(), module, options)
-	return result, explainRun(cmd.Context(), &c.tools, module, err)
-}
-
-func (c *checkCommand) chooseOptimizer(cmd *cobra.Command, options *check.Options) (err error) {
-	if c.after == "" {
-		options.Optimizer, err = c.tools.optimizer(cmd)
-		return err
-	}
-	after, err := c.tools.loadQuietly(cmd, c.after)
-	if err != nil {
-		return err
-	}
-	if !profile.Present(after) {
-		warn(cmd, c.after+" has no profile, so every site that runs is off; optimise the output of `weighbridge measure`")
-	}
-	options.Optimizer = check.Given{After: after}
 	return nil
 }
 
@@ -159,7 +106,7 @@ func (c *checkCommand) print(cmd *cobra.Command, result *finding.Report, counted
 
 // reduceCommand returns a function that spells the command which reduces a finding of this check.
 func (c *checkCommand) reduceCommand(inputs, programArgs []string) func(*finding.Finding) string {
-	if c.after != "" || c.noRun.given() || slices.Contains(inputs, "-") {
+	if c.after != "" || c.noRun || slices.Contains(inputs, "-") {
 		return nil
 	}
 	words := slices.Concat([]string{"weighbridge", "reduce"}, inputs, c.words())

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"weighbridge/internal/finding"
+	"weighbridge/internal/job"
 	"weighbridge/internal/llvm/load"
 	"weighbridge/internal/report/baseline"
 	"weighbridge/internal/report/page"
@@ -55,15 +56,14 @@ func readBaseline(cmd *cobra.Command, path string) (*baseline.Baseline, error) {
 }
 
 // compare returns the findings that count: the new ones, or all if there is no baseline.
-func (r *reportFlags) compare(result *finding.Report, filters *findingFlags) []*finding.Finding {
+func (r *reportFlags) compare(result *finding.Report, j *job.Job) []*finding.Finding {
 	if r.known == nil {
 		return result.Findings
 	}
 	r.comparison = r.known.Compare(result.Findings)
 	// What was not checked is not known to be gone.
-	options, _ := filters.options() // the check has already refused a bad pattern
 	r.comparison.Removed = slices.DeleteFunc(r.comparison.Removed, func(e baseline.Entry) bool {
-		return result.Partial || options.Pass != "" && e.Pass != options.Pass || options.Function != nil && !options.Function.MatchString(e.Function)
+		return result.Partial || !j.Covers(e.Pass, e.Function)
 	})
 	return r.comparison.Added
 }

@@ -96,17 +96,17 @@ func (b *byteSize) Set(text string) error {
 }
 
 // natural is a flag that takes a whole number which is not negative.
-type natural int
+type natural[T int | int64] struct{ value *T }
 
-func (n *natural) String() string { return strconv.Itoa(int(*n)) }
-func (n *natural) Type() string   { return "N" }
+func (n natural[T]) String() string { return fmt.Sprint(*n.value) }
+func (n natural[T]) Type() string   { return "N" }
 
-func (n *natural) Set(text string) error {
+func (n natural[T]) Set(text string) error {
 	value, err := strconv.Atoi(text)
 	if err != nil || value < 0 {
 		return errors.New("it must be a whole number, and cannot be negative")
 	}
-	*n = natural(value)
+	*n.value = T(value)
 	return nil
 }
 

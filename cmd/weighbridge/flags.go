@@ -3,20 +3,17 @@ package main
 import (
 	"errors"
 	"fmt"
-	"regexp"
+
+	"weighbridge/internal/engine"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"weighbridge/internal/check"
 )
 
 // checkFlags say how a program is checked. reduce begins with a check, so it has them too.
 type checkFlags struct {
-	tools    toolFlags
+	jobFlags
 	pipeline pipelineFlags
-	run      runFlags
-	findings findingFlags
 
 	all []*pflag.Flag
 }
@@ -24,10 +21,7 @@ type checkFlags struct {
 // register must come before the command's other flags.
 func (c *checkFlags) register(cmd *cobra.Command) {
 	c.pipeline.register(cmd)
-	c.tools.register(cmd)
-	c.tools.registerRecorder(cmd)
-	c.run.register(cmd)
-	c.findings.register(cmd)
+	c.registerCheck(cmd, engine.DefaultTimeout)
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) { c.all = append(c.all, flag) })
 }
 
@@ -74,35 +68,6 @@ func (p *pipelineFlags) pipeline() (string, error) {
 		return "", errors.New("say which passes to run: -O1, -O2, -O3 or --passes PIPELINE")
 	}
 	return p.passes, nil
-}
-
-// findingFlags say what counts as a finding.
-type findingFlags struct {
-	tolerance share
-	minCount  uint64
-	function  string
-	pass      string
-}
-
-func (f *findingFlags) register(cmd *cobra.Command) {
-	f.tolerance = check.DefaultTolerance
-	flags := cmd.Flags()
-	flags.Var(&f.tolerance, "tolerance", "a site is off if its error is above this, given as 0.05 or 5%")
-	flags.Uint64Var(&f.minCount, "min-count", 0, "ignore sites that ran fewer than `N` times")
-	flags.StringVar(&f.function, "function", "", "check only the functions that match `REGEXP`")
-	flags.StringVar(&f.pass, "pass", "", "check only the steps of the pass `NAME`")
-}
-
-func (f *findingFlags) options() (check.Options, error) {
-	options := check.Options{Tolerance: float64(f.tolerance), MinCount: f.minCount, Pass: f.pass}
-	if f.function == "" {
-		return options, nil
-	}
-	var err error
-	if options.Function, err = regexp.Compile(f.function); err != nil {
-		return options, fmt.Errorf("--function: %w", err)
-	}
-	return options, nil
 }
 
 // splitArgs parts the inputs from the program's own arguments, which follow "--".

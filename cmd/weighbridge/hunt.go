@@ -19,7 +19,6 @@ import (
 // huntFlags are what the subcommands of hunt share.
 type huntFlags struct {
 	location   string
-	tools      toolFlags
 	reduceTime duration
 
 	db *store.Store
@@ -73,15 +72,12 @@ func notifier(w io.Writer) func(string) {
 	return func(message string) { notify(w, message) }
 }
 
-func (h *huntFlags) machine(jobs int, stderr io.Writer) *hunt.Machine {
-	return &hunt.Machine{
-		Toolchain: h.tools.toolchain, Builtin: h.tools.opt == builtinOpt, Jobs: jobs,
-		ReduceTime: time.Duration(h.reduceTime), Notify: notifier(stderr),
-	}
+func (h *huntFlags) machine(f *jobFlags, stderr io.Writer) *hunt.Machine {
+	return &hunt.Machine{LLVM: &f.llvm, Jobs: f.cores(), ReduceTime: time.Duration(h.reduceTime), Notify: notifier(stderr)}
 }
 
 func newHuntWorkCommand(h *huntFlags) *cobra.Command {
-	var run runFlags
+	var f jobFlags
 	var idle duration
 	cmd := &cobra.Command{
 		Use:   "work --db postgres://...",
@@ -98,12 +94,12 @@ It compiles and runs what the database hands it, with your rights.`,
 				return err
 			}
 			defer h.close()
-			return hunt.Work(cmd.Context(), db, h.machine(run.cores(), cmd.ErrOrStderr()), time.Duration(idle))
+			return hunt.Work(cmd.Context(), db, h.machine(&f, cmd.ErrOrStderr()), time.Duration(idle))
 		},
 	}
-	h.tools.registerOpt(cmd)
+	f.registerOpt(cmd)
 	h.registerReduceTime(cmd)
-	run.registerJobs(cmd)
+	f.registerJobs(cmd)
 	cmd.Flags().Var(&idle, "idle", "stop once there has been no job for this long (default never)")
 	return cmd
 }
@@ -156,6 +152,7 @@ func printListing(cmd *cobra.Command, listing *hunt.Listing, format string, all 
 func newHuntShowCommand(h *huntFlags) *cobra.Command {
 	var campaign, output string
 	var force bool
+	var f jobFlags
 	cmd := &cobra.Command{
 		Use:   "show GROUP [-o DIR]",
 		Short: "Write a group's reduced example as a bug report",
@@ -176,7 +173,7 @@ If the campaign has not reduced that example, show does so now.`,
 				return err
 			}
 			defer h.close()
-			group, files, err := hunt.Show(cmd.Context(), db, h.machine(1, cmd.ErrOrStderr()), campaign, args[0])
+			group, files, err := hunt.Show(cmd.Context(), db, h.machine(&f, cmd.ErrOrStderr()), campaign, args[0])
 			if err != nil {
 				return err
 			}
@@ -193,7 +190,7 @@ If the campaign has not reduced that example, show does so now.`,
 			return nil
 		},
 	}
-	h.tools.registerOpt(cmd)
+	f.registerOpt(cmd)
 	h.registerReduceTime(cmd)
 	flags := cmd.Flags()
 	flags.StringVarP(&output, "output", "o", "", "write the report into `DIR`")

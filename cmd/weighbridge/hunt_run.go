@@ -11,13 +11,11 @@ import (
 
 	"weighbridge/internal/hunt"
 	"weighbridge/internal/hunt/store"
-	"weighbridge/internal/llvm/record"
 )
 
 type huntRunCommand struct {
 	*huntFlags
-	run      runFlags
-	findings findingFlags
+	jobFlags
 
 	plan   hunt.Plan
 	seeds  hunt.Seeds
@@ -43,14 +41,9 @@ It runs the programs many times, and with the native engine it does so with your
   weighbridge hunt run --corpus tests --passes 'loop-rotate' --db postgres://host/hunt`,
 		RunE: c.execute,
 	}
-	h.tools.register(cmd)
-	h.tools.registerRecorder(cmd)
+	c.registerCheck(cmd, huntTimeout)
 	h.registerReduceTime(cmd)
-	c.run.register(cmd)
-	c.findings.register(cmd)
 	flags := cmd.Flags()
-	c.run.timeout = duration(huntTimeout)
-	flags.Lookup("timeout").DefValue = c.run.timeout.String()
 	flags.Lookup("profile").Hidden = true
 	flags.Var(&c.seeds, "seeds", "check the csmith programs of these seeds (default 1 and on, with --time)")
 	flags.StringVar(&c.plan.Corpus, "corpus", "", "check each .c, .cpp, .ll and .bc file under `DIR` as a program")
@@ -71,7 +64,7 @@ func (c *huntRunCommand) execute(cmd *cobra.Command, args []string) error {
 	c.plan.Progress = display.update
 	defer c.close()
 	open := func() (*store.Store, error) { return c.open(cmd, store.Create, display) }
-	summary, err := hunt.Run(cmd.Context(), open, c.machine(c.run.cores(), display), c.plan)
+	summary, err := hunt.Run(cmd.Context(), open, c.machine(&c.jobFlags, display), c.plan)
 	display.clear()
 	stderr := notifier(cmd.ErrOrStderr())
 	if err != nil {
@@ -101,7 +94,7 @@ func (c *huntRunCommand) completePlan(cmd *cobra.Command, args []string) error {
 		return errors.New("`weighbridge hunt run` takes its programs from --seeds or --corpus, and their arguments after --")
 	}
 	switch {
-	case c.tools.profile != "":
+	case c.options.Profile != "":
 		return errors.New("--profile describes one program; a campaign measures each of its own")
 	case cmd.Flags().Changed("seeds"):
 		c.plan.Seeds = &c.seeds
@@ -124,11 +117,9 @@ func (c *huntRunCommand) completePlan(cmd *cobra.Command, args []string) error {
 	}
 	c.plan.Pipelines, c.plan.Time = slices.Compact(c.plan.Pipelines), time.Duration(c.time)
 
-	run, err := c.run.options(cmd, args)
-	c.plan.Settings = hunt.Settings{
-		Tolerance: float64(c.findings.tolerance), MinCount: c.findings.minCount, Function: c.findings.function, Pass: c.findings.pass,
-		Engine: c.run.engine, Recorder: record.Recorder(c.tools.recorder), CFlags: c.tools.cflags, OptFlags: c.tools.optFlags,
-		LDFlags: run.LDFlags, Args: run.Args, Stdin: run.Stdin, Timeout: run.Timeout, MemoryLimit: run.MemoryLimit, MaxSteps: run.MaxSteps,
+	j, err := c.newJob(cmd, args)
+	if err == nil {
+		c.plan.Settings = j.Settings
 	}
 	return err
 }

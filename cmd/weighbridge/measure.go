@@ -5,13 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"weighbridge/internal/check"
+	"weighbridge/internal/engine"
 	"weighbridge/internal/report"
 )
 
 type measureCommand struct {
-	tools  toolFlags
-	run    runFlags
+	jobFlags
 	output string
 }
 
@@ -26,8 +25,8 @@ ProfileSummary that are exactly what it did. A profile that the input has is rep
   weighbridge measure main.c util.c --stdin data.txt -o prog.ll -- --verbose`,
 		RunE: m.execute,
 	}
-	m.tools.register(cmd)
-	m.run.register(cmd)
+	m.registerInputs(cmd)
+	m.registerRun(cmd, engine.DefaultTimeout)
 	cmd.Flags().StringVarP(&m.output, "output", "o", "", "write the module to `FILE`; - is standard output")
 	return cmd
 }
@@ -40,18 +39,22 @@ func (m *measureCommand) execute(cmd *cobra.Command, args []string) error {
 	if err := checkModuleOutput(m.output); err != nil {
 		return err
 	}
-	module, err := m.tools.load(cmd, inputs...)
+	j, err := m.newJob(cmd, programArgs)
 	if err != nil {
 		return err
 	}
-	runner, err := m.run.open(cmd, &m.tools, programArgs)
+	module, err := j.Load(cmd.Context(), inputs...)
 	if err != nil {
 		return err
 	}
-	measured, err := check.Measure(cmd.Context(), module, runner)
-	runner.Close() // before any output, since a closed pipe ends the process at once
+	program, err := j.Open(cmd.Context(), module)
 	if err != nil {
-		return explainRun(cmd.Context(), &m.tools, module, err)
+		return err
+	}
+	measured, err := program.Measure(cmd.Context())
+	program.Close() // before any output, since a closed pipe ends the process at once
+	if err != nil {
+		return err
 	}
 	if measured.Status != 0 {
 		warn(cmd, fmt.Sprintf("the program exited with status %d", measured.Status))

@@ -67,12 +67,14 @@ func runOpt(cmd *cobra.Command, args []string) error {
 	if err := checkWritable(flags.output); err != nil {
 		return err
 	}
-	var tools toolFlags
-	load := tools.load
-	if flags.disableOutput || flags.passes == "" {
-		load = tools.loadQuietly // only printers matter, and their standard error must be LLVM's
+	j, err := new(jobFlags).newJob(cmd, nil)
+	if err != nil {
+		return err
 	}
-	m, err := load(cmd, input)
+	if flags.disableOutput || flags.passes == "" {
+		j.Notify = nil // only printers matter, and their standard error must be LLVM's
+	}
+	m, err := j.Load(cmd.Context(), input)
 	if err != nil {
 		return err
 	}

@@ -61,10 +61,10 @@ func checkWritable(paths ...string) error {
 		if path == "" || path == "-" {
 			continue
 		}
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
+		if isDirectory(path) {
 			return fmt.Errorf("cannot write %s: it is a directory", path)
 		}
-		if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		if !isDirectory(filepath.Dir(path)) {
 			return fmt.Errorf("cannot write %s: there is no directory %s", path, filepath.Dir(path))
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/job"
 	"weighbridge/internal/report"
 )
 
@@ -31,15 +32,16 @@ type progressBar struct {
 	words   atomic.Pointer[string] // shown in its place, once the check is over
 }
 
-// newProgressBar takes over the command's standard error until clear, since
+// showProgress follows a job. It takes over the command's standard error until clear, since
 // each new frame would otherwise erase the last line of a warning.
-func newProgressBar(cmd *cobra.Command) *progressBar {
+func showProgress(cmd *cobra.Command, j *job.Job) *progressBar {
 	p := &progressBar{cmd: cmd, stderr: cmd.ErrOrStderr()}
 	if !wantsAnimation(p.stderr) {
 		return p
 	}
 	p.display = mpb.New(mpb.WithOutput(p.stderr), mpb.WithWidth(30))
 	cmd.SetErr(p.display)
+	j.Progress = p.update
 	p.bar = p.display.AddBar(0,
 		mpb.PrependDecorators(decor.Spinner(nil), decor.Name(" checking ")),
 		mpb.AppendDecorators(decor.Any(p.status), decor.Name(", "), decor.Elapsed(decor.ET_STYLE_GO)),
@@ -59,9 +61,6 @@ func (p *progressBar) status(decor.Statistics) string {
 }
 
 func (p *progressBar) update(progress check.Progress) {
-	if p.bar == nil {
-		return
-	}
 	p.latest.Store(&progress)
 	// The number of steps is a guess, so the bar stays short of its end.
 	p.bar.SetTotal(int64(max(progress.Expected, progress.Steps+progress.Steps/10+1)), false)

@@ -5,13 +5,11 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"weighbridge/internal/engine/auto"
-	"weighbridge/internal/engine/native"
 	"weighbridge/internal/finding"
+	"weighbridge/internal/job"
 	"weighbridge/internal/reduce"
 	"weighbridge/internal/report"
 )
@@ -19,10 +17,9 @@ import (
 type reduceCommand struct {
 	checkFlags
 
-	finding string
-	output  string
-	time    duration
-	force   bool
+	reduction job.Reduction
+	output    string
+	force     bool
 }
 
 func newReduceCommand() *cobra.Command {
@@ -40,9 +37,9 @@ Ctrl-C and --time end the search, and keep the best so far.`,
 	}
 	c.register(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&c.finding, "finding", "", "reduce the finding with this `ID` (default the worst derivable one)")
+	flags.StringVar(&c.reduction.Finding, "finding", "", "reduce the finding with this `ID` (default the worst derivable one)")
 	flags.StringVarP(&c.output, "output", "o", "", "write the report into `DIR`")
-	flags.Var(&c.time, "time", "stop shrinking after this long (default no limit)")
+	flags.Var((*duration)(&c.reduction.Time), "time", "stop shrinking after this long (default no limit)")
 	flags.BoolVar(&c.force, "force", false, "write into a directory that already has files")
 	return cmd
 }
@@ -69,41 +66,29 @@ func (c *reduceCommand) execute(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (c *reduceCommand) reduce(cmd *cobra.Command, inputs, programArgs []string) (_ *reduce.Result, err error) {
-	options := reduce.Options{Finding: c.finding, Time: time.Duration(c.time), OptFlags: c.tools.optFlags}
-	if options.Check, err = c.findings.options(); err != nil {
-		return nil, err
-	}
-	if options.Check.Pipeline, err = c.pipeline.pipeline(); err != nil {
-		return nil, err
-	}
-	if options.Program, err = c.run.options(cmd, programArgs); err != nil {
-		return nil, err
-	}
-	module, err := c.tools.load(cmd, inputs...)
+func (c *reduceCommand) reduce(cmd *cobra.Command, inputs, programArgs []string) (*reduce.Result, error) {
+	j, err := c.newJob(cmd, programArgs)
 	if err != nil {
 		return nil, err
 	}
-	if options.Check.Optimizer, err = c.tools.optimizer(cmd); err != nil {
+	if c.reduction.Pipeline, err = c.pipeline.pipeline(); err != nil {
 		return nil, err
 	}
-	if options.Check.Engine, err = auto.Open(cmd.Context(), c.run.engine, c.tools.toolchain, options.Program); err != nil {
+	module, err := j.Load(cmd.Context(), inputs...)
+	if err != nil {
 		return nil, err
 	}
-	defer options.Check.Engine.Close()
-	if toolchain, err := c.tools.toolchain(cmd.Context()); err == nil && c.run.engine != "interp" {
-		options.Witness = native.New(toolchain, options.Program)
-		defer options.Witness.Close()
+	program, err := j.Open(cmd.Context(), module)
+	if err != nil {
+		return nil, err
 	}
-
-	bar := newProgressBar(cmd)
+	defer program.Close()
+	bar := showProgress(cmd, j)
 	defer bar.clear()
-	options.Check.Jobs, options.Check.Progress = c.run.cores(), bar.update
-	options.Progress = func(p reduce.Progress) {
+	c.reduction.Progress = func(p reduce.Progress) {
 		bar.say(fmt.Sprintf("reduced to %s, %s", report.Count(p.Instructions, "instruction"), report.Count(p.Candidates, "candidate")))
 	}
-	result, err := reduce.Run(cmd.Context(), module, options)
-	return result, explainRun(cmd.Context(), &c.tools, module, err)
+	return program.Reduce(cmd.Context(), c.reduction)
 }
 
 func (c *reduceCommand) summarise(w io.Writer, result *reduce.Result) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -12,9 +11,8 @@ import (
 )
 
 type repairCommand struct {
-	tools    toolFlags
+	jobFlags
 	pipeline pipelineFlags
-	findings findingFlags
 
 	feed   bool
 	output string
@@ -37,15 +35,15 @@ Without --feed, nothing but !prof differs from what opt writes.`,
 		RunE: r.execute,
 	}
 	r.pipeline.register(cmd)
-	r.tools.register(cmd)
-	r.tools.registerRecorder(cmd)
-	r.findings.tolerance = check.DefaultTolerance
+	r.registerInputs(cmd)
+	r.registerOptimizer(cmd)
+	r.options.Tolerance = check.DefaultTolerance
 	flags := cmd.Flags()
 	flags.BoolVar(&r.feed, "feed", false, "write the weights back after each step, so that later passes decide on them")
 	flags.StringVarP(&r.output, "output", "o", "", "write the module to `FILE`; with - it goes to standard output, and the report to standard error")
-	flags.Var(&r.findings.tolerance, "tolerance", "leave a site alone if its error cannot be above this, given as 0.05 or 5%")
-	flags.Uint64Var(&r.findings.minCount, "min-count", 0, "change only sites that run at least `N` times")
-	flags.StringVar(&r.findings.function, "function", "", "change only the functions that match `REGEXP`")
+	flags.Var((*share)(&r.options.Tolerance), "tolerance", "leave a site alone if its error cannot be above this, given as 0.05 or 5%")
+	flags.Uint64Var(&r.options.MinCount, "min-count", 0, "change only sites that run at least `N` times")
+	flags.StringVar(&r.options.Function, "function", "", "change only the functions that match `REGEXP`")
 	addChoice(cmd, &r.format, "format", "the form of the report", "text", "json")
 	flags.IntVar(&r.top, "top", 10, "spell out the `N` largest changes; 0 for all")
 	return cmd
@@ -80,26 +78,18 @@ func (r *repairCommand) execute(cmd *cobra.Command, args []string) error {
 }
 
 func (r *repairCommand) repair(cmd *cobra.Command, inputs []string) (*repair.Result, error) {
-	options, err := r.findings.options()
+	j, err := r.newJob(cmd, nil)
 	if err != nil {
 		return nil, err
 	}
-	if options.Pipeline, err = r.pipeline.pipeline(); err != nil {
-		return nil, err
-	}
-	module, err := r.tools.load(cmd, inputs...)
+	pipeline, err := r.pipeline.pipeline()
 	if err != nil {
 		return nil, err
 	}
-	if options.Optimizer, err = r.tools.optimizer(cmd); err != nil {
+	module, err := j.Load(cmd.Context(), inputs...)
+	if err != nil {
 		return nil, err
 	}
-	bar := newProgressBar(cmd)
-	defer bar.clear()
-	options.Progress = bar.update
-	result, err := repair.Repair(cmd.Context(), module, repair.Options{Options: options, Feed: r.feed})
-	if err == nil && result.Unprofiled {
-		warn(cmd, fmt.Sprintf("%s has no profile, so there was nothing to repair; --profile or `weighbridge measure` gives it one", module.File))
-	}
-	return result, err
+	defer showProgress(cmd, j).clear()
+	return j.Repair(cmd.Context(), module, pipeline, r.feed)
 }

@@ -9,22 +9,23 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/spf13/cobra"
+
+	"weighbridge/internal/job"
 	"weighbridge/internal/llvm/record"
 	"weighbridge/internal/llvm/toolchain"
-
-	"github.com/spf13/cobra"
 )
 
 func newVersionCommand() *cobra.Command {
-	var tools toolFlags
+	var chosen job.LLVM
 	cmd := &cobra.Command{
 		Use:     "version",
 		Short:   "Show the LLVM, plugin and engines found, and what to install for those missing",
 		Example: "  weighbridge version\n  weighbridge version --opt ~/llvm-project/build/bin/opt",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			llvm, err := tools.toolchain(cmd.Context())
-			if err != nil && tools.opt != "" && tools.opt != builtinOpt {
+			llvm, err := chosen.Toolchain(cmd.Context())
+			if err != nil && chosen.Opt != "" && chosen.Opt != job.Builtin {
 				return err
 			}
 			out := cmd.OutOrStdout()
@@ -40,7 +41,7 @@ func newVersionCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&tools.opt, "opt", "", "describe the LLVM of this opt: a `PATH`, or a name such as opt-19 (default the newest)")
+	cmd.Flags().StringVar(&chosen.Opt, "opt", "", "describe the LLVM of this opt: a `PATH`, or a name such as opt-19 (default the newest)")
 	return cmd
 }
 

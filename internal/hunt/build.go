@@ -21,11 +21,11 @@ func buildName(t *toolchain.Toolchain) (string, error) {
 		return t.String(), nil
 	}
 	paths := []string{t.Opt}
-	entries, _ := os.ReadDir(filepath.Join(prefix, "lib")) // a static opt needs none
-	for _, entry := range entries {
-		name := entry.Name()
-		if strings.HasPrefix(name, "libLLVM") && entry.Type().IsRegular() && (strings.Contains(name, ".so") || strings.HasSuffix(name, ".dylib")) {
-			paths = append(paths, filepath.Join(prefix, "lib", name))
+	for _, path := range t.SharedLibraries() { // a static opt has none
+		name := filepath.Base(path)
+		isCode := strings.Contains(name, ".so") || strings.HasSuffix(name, ".dylib")
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && isCode {
+			paths = append(paths, path)
 		}
 	}
 	sum, err := hashFiles(paths...)

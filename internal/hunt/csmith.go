@@ -100,7 +100,7 @@ func csmithArgs(seed uint64) []string {
 }
 
 // generate returns the IR of a csmith command's program.
-func (m *Machine) generate(ctx context.Context, args, cflags []string) ([]byte, error) {
+func (x *checker) generate(ctx context.Context, args []string) ([]byte, error) {
 	dir, err := os.MkdirTemp("", "weighbridge-csmith-") // csmith writes a file where it runs
 	if err != nil {
 		return nil, err
@@ -110,7 +110,9 @@ func (m *Machine) generate(ctx context.Context, args, cflags []string) ([]byte, 
 	if err := (proc.Command{Args: append(args, "-o", file), Dir: dir, Timeout: 2 * time.Minute}).Run(ctx); err != nil {
 		return nil, err
 	}
-	module, err := m.compile(ctx, filepath.Join(dir, file), cflags)
+	quiet := *x.job
+	quiet.Notify = nil // a warning would come once for each seed, and name a file that is gone
+	module, err := compile(ctx, &quiet, filepath.Join(dir, file))
 	if failure, ok := errors.AsType[*proc.Error](err); ok && failure.Status > 0 {
 		return nil, errors.New(strings.ReplaceAll(err.Error(), dir+string(filepath.Separator), ""))
 	}
@@ -118,7 +120,8 @@ func (m *Machine) generate(ctx context.Context, args, cflags []string) ([]byte, 
 }
 
 // csmith returns the version of this machine's csmith, once it has made sure that its programs compile.
-func (m *Machine) csmith(ctx context.Context, cflags []string) (string, error) {
+func (x *checker) csmith(ctx context.Context) (string, error) {
+	m := x.Machine
 	m.csmithOnce.Do(func() {
 		if _, err := exec.LookPath("csmith"); err != nil {
 			m.csmithErr = &toolchain.MissingError{What: "csmith", Remedy: "apt install csmith libcsmith-dev, or brew install csmith"}
@@ -128,7 +131,7 @@ func (m *Machine) csmith(ctx context.Context, cflags []string) (string, error) {
 		out, err := proc.Command{Args: []string{"csmith", "--version"}, Timeout: time.Minute}.Output(ctx)
 		m.csmithVersion, _, _ = strings.Cut(string(out), "\n")
 		if m.csmithErr = err; err == nil {
-			if _, err := m.generate(ctx, []string{"csmith", "--seed", "1", "--max-funcs", "1", "--max-block-depth", "1"}, cflags); err != nil {
+			if _, err := x.generate(ctx, []string{"csmith", "--seed", "1", "--max-funcs", "1", "--max-block-depth", "1"}); err != nil {
 				m.csmithErr = fmt.Errorf("csmith's programs do not compile (--cflags -IDIR says where csmith.h is): %w", err)
 			}
 		}

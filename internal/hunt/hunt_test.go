@@ -14,6 +14,7 @@ import (
 	"weighbridge/internal/finding"
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/job"
 	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/reduce"
@@ -21,25 +22,18 @@ import (
 	"weighbridge/internal/testkit"
 )
 
-func newMachine(t *testing.T) *Machine {
-	t.Helper()
-	llvm, err := toolchain.Find(t.Context(), "22")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return &Machine{Toolchain: func(context.Context) (*toolchain.Toolchain, error) { return llvm, nil }, Jobs: 1}
-}
+func newMachine() *Machine { return &Machine{LLVM: &job.LLVM{Opt: "22"}, Jobs: 1} }
 
-func newExaminer(t *testing.T) *examiner {
+func newChecker(t *testing.T) *checker {
 	t.Helper()
-	x, err := newMachine(t).examiner(t.Context(), Settings{Tolerance: check.DefaultTolerance})
+	x, err := newMachine().newChecker(t.Context(), job.Settings{Tolerance: check.DefaultTolerance})
 	if err != nil {
 		t.Fatal(err)
 	}
 	return x
 }
 
-func examine(t *testing.T, x *examiner, text string, task store.Task) store.Result {
+func examine(t *testing.T, x *checker, text string, task store.Task) store.Result {
 	t.Helper()
 	results, _, err := x.do(t.Context(), store.Job{Tasks: []store.Task{task}, Module: []byte(text)})
 	if err != nil {
@@ -49,7 +43,7 @@ func examine(t *testing.T, x *examiner, text string, task store.Task) store.Resu
 }
 
 func TestShapes(t *testing.T) {
-	x := newExaminer(t)
+	x := newChecker(t)
 	want := map[string]string{
 		"gvn-merge-equal-selects":        "kept select",
 		"loop-idiom-strlen":              "loop latch, now on a constant",
@@ -85,7 +79,7 @@ func TestIDsAndSeedsKeepTheirMeaning(t *testing.T) {
 }
 
 func TestNamesDoNotChangeTheGroup(t *testing.T) {
-	x, task := newExaminer(t), store.Task{Pipeline: "gvn"}
+	x, task := newChecker(t), store.Task{Pipeline: "gvn"}
 	text := testkit.ReadFile(t, "testdata/cases/gvn-merge-equal-selects.ll")
 	renamed := strings.NewReplacer("@f", `@"other name"`, "%first", "%a", "then", "b").Replace(text)
 	if a, b := examine(t, x, text, task).Sightings, examine(t, x, renamed, task).Sightings; len(a) != 1 || len(b) != 1 || a[0].Group != b[0].Group {
@@ -94,9 +88,9 @@ func TestNamesDoNotChangeTheGroup(t *testing.T) {
 }
 
 func TestASeedGivesTheSameModuleEachTime(t *testing.T) {
-	m := newMachine(t)
-	a, errA := m.generate(t.Context(), csmithArgs(3), nil)
-	b, errB := m.generate(t.Context(), csmithArgs(3), nil)
+	m := newChecker(t)
+	a, errA := m.generate(t.Context(), csmithArgs(3))
+	b, errB := m.generate(t.Context(), csmithArgs(3))
 	if errA != nil || errB != nil || string(a) != string(b) || !strings.Contains(string(a), "@main(") {
 		t.Errorf("the modules differ (%v, %v)", errA, errB)
 	}
@@ -117,7 +111,7 @@ func TestSeeds(t *testing.T) {
 const exitsWithOne = "define i32 @main() {\n  ret i32 1\n}\n"
 
 func TestACrashOfOptIsAGroup(t *testing.T) {
-	x, task := newExaminer(t), store.Task{Pipeline: "function(trigger-crash-function)"}
+	x, task := newChecker(t), store.Task{Pipeline: "function(trigger-crash-function)"}
 	got := examine(t, x, exitsWithOne, task)
 	if got.Outcome != store.Crashed || len(got.Sightings) != 1 || !strings.Contains(got.Sightings[0].Example, `"pass":"trigger-crash-function","kind":"crash"`) {
 		t.Fatalf("got %+v", got)
@@ -144,18 +138,18 @@ func (o miscompiler) Record(ctx context.Context, m *ir.Module, request step.Requ
 }
 
 func TestOutcomes(t *testing.T) {
-	x := newExaminer(t)
-	opt := x.optimizer
-	x.optimizer = miscompiler{Optimizer: opt, after: testkit.Parse(t, strings.Replace(exitsWithOne, "1", "2", 1))}
+	x := newChecker(t)
+	opt := x.job.Optimizer
+	x.job.Optimizer = miscompiler{Optimizer: opt, after: testkit.Parse(t, strings.Replace(exitsWithOne, "1", "2", 1))}
 	if got := examine(t, x, exitsWithOne, store.Task{}); got.Outcome != store.Done || len(got.Sightings) != 1 || !strings.Contains(got.Sightings[0].Example, `"kind":"behavior"`) {
 		t.Errorf("a change of behaviour: got %+v", got)
 	}
-	x.optimizer = miscompiler{Optimizer: opt, err: errors.New("odd")}
+	x.job.Optimizer = miscompiler{Optimizer: opt, err: errors.New("odd")}
 	if got := examine(t, x, exitsWithOne, store.Task{}); got.Outcome != store.Failed || got.Detail != "odd" {
 		t.Errorf("an error: got %+v", got)
 	}
 	// A full disk must not mark programs as done.
-	x.optimizer = miscompiler{Optimizer: opt, err: fmt.Errorf("clang: No space left on device")}
+	x.job.Optimizer = miscompiler{Optimizer: opt, err: fmt.Errorf("clang: No space left on device")}
 	if results, _, err := x.do(t.Context(), store.Job{Tasks: []store.Task{{}}, Module: []byte(exitsWithOne)}); err == nil {
 		t.Errorf("a full disk: got %+v", results)
 	}
@@ -193,5 +187,24 @@ func TestAPatchedBuildIsAnotherOptimizer(t *testing.T) {
 	patched, library := name("bin/opt", "two"), name("lib/libLLVMScalarOpts.so.23", "three")
 	if first != again || patched == first || library == patched {
 		t.Errorf("got %s, %s, %s and %s", first, again, patched, library)
+	}
+}
+
+func TestOptFlagsReachTheBuiltinPasses(t *testing.T) {
+	rotates := func(flags ...string) bool {
+		m := &Machine{LLVM: &job.LLVM{Opt: job.Builtin}}
+		x, err := m.newChecker(t.Context(), job.Settings{OptFlags: flags})
+		if err != nil {
+			t.Fatal(err)
+		}
+		before := testkit.Module(t, "examples/drain.ll")
+		after, err := x.job.Optimizer.Optimize(t.Context(), before, "loop-rotate")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.Contains(after.String(), ".lr.ph")
+	}
+	if plain, limited := rotates(), rotates("-rotation-max-header-size=0"); !plain || limited {
+		t.Errorf("the loop is rotated without the flag: %v, and with it: %v", plain, limited)
 	}
 }

@@ -6,51 +6,21 @@
 package hunt
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
 
-	"weighbridge/internal/check"
-	"weighbridge/internal/engine"
-	"weighbridge/internal/engine/auto"
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/ir/verify"
-	"weighbridge/internal/llvm/load"
-	"weighbridge/internal/llvm/record"
-	"weighbridge/internal/llvm/toolchain"
-	"weighbridge/internal/pass"
-	"weighbridge/internal/step"
+	"weighbridge/internal/job"
 )
-
-// Settings are all that decides a check's result beside the optimiser, the program and the
-// pipeline. They travel with the campaign, and other settings make another campaign.
-type Settings struct {
-	Tolerance   float64         `json:"tolerance"`
-	MinCount    uint64          `json:"minCount,omitempty"`
-	Function    string          `json:"function,omitempty"`
-	Pass        string          `json:"pass,omitempty"`
-	Engine      string          `json:"engine"`
-	Recorder    record.Recorder `json:"recorder,omitempty"`
-	CFlags      []string        `json:"cflags,omitempty"`
-	LDFlags     []string        `json:"ldflags,omitempty"`
-	OptFlags    []string        `json:"optFlags,omitempty"`
-	Args        []string        `json:"args,omitempty"`
-	Stdin       []byte          `json:"stdin,omitempty"`
-	Timeout     time.Duration   `json:"timeout,omitempty"`
-	MemoryLimit int64           `json:"memoryLimit,omitempty"`
-	MaxSteps    int64           `json:"maxSteps,omitempty"`
-}
 
 // Machine is what one process brings to campaigns.
 type Machine struct {
-	Toolchain  auto.Finder   // it may be called many times
-	Builtin    bool          // check weighbridge's own passes, not the llvm's
+	LLVM       *job.LLVM
 	Jobs       int           // how many programs at a time; at least 1
 	ReduceTime time.Duration // the limit of one reduction's search; zero is none
 	Lease      time.Duration // see store.Worker
@@ -64,34 +34,31 @@ type Machine struct {
 // optTimeout limits one run of opt, with its waits for the checker.
 const optTimeout = 30 * time.Minute
 
-// examiner does the jobs of one campaign.
-type examiner struct {
+// checker does the jobs of one campaign.
+type checker struct {
 	*Machine
-	settings  Settings
-	optimizer step.Optimizer
-	version   string // of the optimiser, as campaigns name it
-	function  *regexp.Regexp
+	job *job.Job
 }
 
-func (m *Machine) examiner(ctx context.Context, settings Settings) (_ *examiner, err error) {
-	x := &examiner{Machine: m, settings: settings}
-	if settings.Function != "" {
-		if x.function, err = regexp.Compile(settings.Function); err != nil {
-			return nil, fmt.Errorf("--function: %w", err)
-		}
-	}
-	if m.Builtin {
-		x.optimizer = pass.NewOptimizer(pass.Options{})
-		x.version = x.optimizer.Version()
-		return x, nil
-	}
-	llvm, err := m.Toolchain(ctx)
+func (m *Machine) newChecker(ctx context.Context, settings job.Settings) (*checker, error) {
+	// Programs are checked side by side, so each gets one core.
+	j, err := job.New(job.Options{Settings: settings, LLVM: m.LLVM, OptTimeout: optTimeout, Jobs: 1, KeepEvidence: true, Notify: m.Notify})
 	if err != nil {
 		return nil, err
 	}
-	x.optimizer = record.New(llvm, record.Options{Recorder: settings.Recorder, Flags: settings.OptFlags, Timeout: optTimeout, Warn: m.Notify})
-	x.version, err = buildName(llvm)
-	return x, err
+	return &checker{Machine: m, job: j}, j.ChooseOptimizer(ctx)
+}
+
+// optimizerName returns the name of this machine's optimiser in campaigns.
+func (m *Machine) optimizerName(ctx context.Context) (string, error) {
+	if m.LLVM.Opt == job.Builtin {
+		return job.Builtin, nil
+	}
+	llvm, err := m.LLVM.Toolchain(ctx)
+	if err != nil {
+		return "", err
+	}
+	return buildName(llvm)
 }
 
 // Refusal is a campaign whose results this machine would not reproduce.
@@ -101,47 +68,32 @@ func (r *Refusal) Error() string {
 	return fmt.Sprintf("refusing the jobs of campaign %s: they are for %s, and this is %s; %s", r.Campaign, r.Needs, r.Has, r.Remedy)
 }
 
-// join returns the examiner for a stored campaign. Its optimiser must be this machine's.
-func (m *Machine) join(ctx context.Context, c store.Campaign) (*examiner, error) {
-	var settings Settings
+// join returns the checker for a stored campaign. Its optimiser must be this machine's.
+func (m *Machine) join(ctx context.Context, c store.Campaign) (*checker, error) {
+	var settings job.Settings
 	decoder := json.NewDecoder(strings.NewReader(c.Settings))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&settings); err != nil {
 		return nil, &Refusal{c.ID, "a later weighbridge", "an older one", "update it"}
 	}
-	x, err := m.examiner(ctx, settings)
-	if err == nil && x.version != c.Optimizer {
-		return nil, &Refusal{c.ID, c.Optimizer, x.version, "name the right one with --opt"}
+	// The name comes first, since the flags of one optimiser are errors to another.
+	name, err := m.optimizerName(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return x, err
-}
-
-func (x *examiner) engineOptions() engine.Options {
-	s := x.settings
-	return engine.Options{Args: s.Args, Stdin: s.Stdin, Timeout: s.Timeout, MemoryLimit: s.MemoryLimit, MaxSteps: s.MaxSteps, LDFlags: s.LDFlags, Jobs: 1}
-}
-
-func (x *examiner) openEngine(ctx context.Context, options engine.Options) (engine.Engine, error) {
-	return auto.Open(ctx, cmp.Or(x.settings.Engine, "auto"), x.Toolchain, options)
-}
-
-func (x *examiner) checkOptions(pipeline string, runner engine.Engine) check.Options {
-	return check.Options{
-		Optimizer: x.optimizer, Pipeline: pipeline, Engine: runner, Jobs: 1, KeepEvidence: true,
-		Tolerance: x.settings.Tolerance, MinCount: x.settings.MinCount, Function: x.function, Pass: x.settings.Pass,
+	if name != c.Optimizer {
+		return nil, &Refusal{c.ID, c.Optimizer, name, "name the right one with --opt"}
 	}
+	x, err := m.newChecker(ctx, settings)
+	if err != nil {
+		return nil, &Refusal{c.ID, "a weighbridge that takes their settings", "one that does not", err.Error()}
+	}
+	return x, nil
 }
 
 // compile returns a file's IR, with no trace of where the file lay.
-func (m *Machine) compile(ctx context.Context, path string, cflags []string) ([]byte, error) {
-	llvm := func() (*toolchain.Toolchain, error) { return m.Toolchain(ctx) }
-	module, err := load.Module(ctx, []string{path}, load.Options{Toolchain: llvm, CFlags: cflags})
-	if err == nil {
-		err = module.LoadAll()
-	}
-	if err == nil {
-		err = verify.Module(module)
-	}
+func compile(ctx context.Context, j *job.Job, path string) ([]byte, error) {
+	module, err := j.Load(ctx, path)
 	if err != nil {
 		return nil, err
 	}

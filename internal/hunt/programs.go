@@ -6,9 +6,9 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"weighbridge/internal/llvm/load"
 	"weighbridge/internal/proc"
 )
 
@@ -26,11 +26,10 @@ func readCorpus(dir string) ([]program, error) {
 	}
 	var programs []program
 	seen := map[string]bool{}
-	extensions := []string{".c", ".cpp", ".cc", ".cxx", ".ll", ".bc"}
 	// The separator makes the walk enter a directory that is named by a link.
 	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, _ fs.DirEntry, err error) error {
 		extension := strings.ToLower(filepath.Ext(path))
-		if err != nil || !slices.Contains(extensions, extension) {
+		if err != nil || !load.IsProgramName(path) {
 			return err
 		}
 		if info, _ := os.Stat(path); info == nil || !info.Mode().IsRegular() {

@@ -8,20 +8,18 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/check"
-	"weighbridge/internal/engine"
-	"weighbridge/internal/engine/native"
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/job"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce"
 )
 
-// reduce checks m again, and reduces the finding that stands for the task's group.
-func (x *examiner) reduce(ctx context.Context, m *ir.Module, runner engine.Engine, task store.Task) (reduce.Bundle, error) {
+// reduce checks the program again, and reduces the finding that stands for the task's group.
+func (x *checker) reduce(ctx context.Context, program *job.Program, task store.Task) (reduce.Bundle, error) {
 	result := store.Result{Task: task}
-	err := x.check(ctx, m, runner, &result)
+	err := x.check(ctx, program, &result)
 	at := slices.IndexFunc(result.Sightings, func(s store.Sighting) bool { return s.Group == task.Target })
 	if at < 0 {
 		return nil, errors.Join(errors.New("a second check of the example did not show the group's finding"), err)
@@ -31,17 +29,9 @@ func (x *examiner) reduce(ctx context.Context, m *ir.Module, runner engine.Engin
 		return nil, err
 	}
 	if e.Kind == Crash {
-		return x.crashBundle(ctx, m, runner, task.Pipeline)
+		return x.crashBundle(ctx, program, task.Pipeline)
 	}
-	options := reduce.Options{
-		Check: x.checkOptions(task.Pipeline, runner), Finding: e.Finding.ID, Program: x.engineOptions(),
-		Time: x.ReduceTime, OptFlags: x.settings.OptFlags,
-	}
-	if toolchain, err := x.Toolchain(ctx); err == nil && x.settings.Engine != "interp" {
-		options.Witness = native.New(toolchain, options.Program)
-		defer options.Witness.Close()
-	}
-	reduced, err := reduce.Run(ctx, m, options)
+	reduced, err := program.Reduce(ctx, job.Reduction{Pipeline: task.Pipeline, Finding: e.Finding.ID, Time: x.ReduceTime})
 	if err != nil {
 		return nil, err
 	}
@@ -49,28 +39,29 @@ func (x *examiner) reduce(ctx context.Context, m *ir.Module, runner engine.Engin
 }
 
 // crashBundle is the module on which the optimiser fails, whole: llvm-reduce is the tool for a crash.
-func (x *examiner) crashBundle(ctx context.Context, m *ir.Module, runner engine.Engine, pipeline string) (reduce.Bundle, error) {
-	m, err := profiled(ctx, m, runner)
+func (x *checker) crashBundle(ctx context.Context, program *job.Program, pipeline string) (reduce.Bundle, error) {
+	m, err := profiled(ctx, program)
 	if err != nil {
 		return nil, err
 	}
-	_, err = x.optimizer.Optimize(ctx, m, pipeline)
+	_, err = x.job.Optimizer.Optimize(ctx, m, pipeline)
 	message := "It fails only while its steps are recorded."
 	if err != nil {
 		message = err.Error()
 	}
-	command := proc.Quote(slices.Concat([]string{"opt"}, x.settings.OptFlags, []string{"-passes=" + pipeline, "-disable-output", reduce.BeforeFile}))
+	command := proc.Quote(slices.Concat([]string{"opt"}, x.job.OptFlags, []string{"-passes=" + pipeline, "-disable-output", reduce.BeforeFile}))
 	indented := strings.ReplaceAll(command+"\n\n"+message, "\n", "\n    ")
-	report := fmt.Sprintf("# opt of %s fails\n\n    %s\n", x.optimizer.Version(), indented)
+	report := fmt.Sprintf("# opt of %s fails\n\n    %s\n", x.job.Optimizer.Version(), indented)
 	return reduce.Bundle{reduce.BeforeFile: []byte(m.String()), reduce.ReportFile: []byte(report)}, nil
 }
 
-// profiled returns m with a profile, as a check would hand it to the optimiser.
-func profiled(ctx context.Context, m *ir.Module, runner engine.Engine) (*ir.Module, error) {
+// profiled returns the module with a profile, as a check would hand it to the optimiser.
+func profiled(ctx context.Context, program *job.Program) (*ir.Module, error) {
+	m := program.Module
 	if err := m.LoadAll(); err != nil || profile.Present(m) {
 		return m, err
 	}
-	measured, err := check.Measure(ctx, m, runner)
+	measured, err := program.Measure(ctx)
 	if err != nil {
 		return nil, err
 	}

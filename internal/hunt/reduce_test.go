@@ -13,6 +13,7 @@ import (
 	"weighbridge/internal/check"
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/job"
 	"weighbridge/internal/reduce"
 	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
@@ -43,8 +44,8 @@ func openStore(t *testing.T, path string) *store.Store {
 func runCase(t *testing.T, db *store.Store, noReduce bool) (campaign string, g *Group) {
 	t.Helper()
 	corpus := filepath.Dir(testkit.WriteFile(t, "good.ll", testkit.ReadFile(t, "testdata/cases/gvn-merge-equal-selects.ll")))
-	plan := Plan{Corpus: corpus, Pipelines: []string{"gvn"}, Settings: Settings{Tolerance: check.DefaultTolerance}, NoReduce: noReduce}
-	summary, err := Run(t.Context(), func() (*store.Store, error) { return db, nil }, newMachine(t), plan)
+	plan := Plan{Corpus: corpus, Pipelines: []string{"gvn"}, Settings: job.Settings{Tolerance: check.DefaultTolerance}, NoReduce: noReduce}
+	summary, err := Run(t.Context(), func() (*store.Store, error) { return db, nil }, newMachine(), plan)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,8 +65,8 @@ func onlyGroup(t *testing.T, db *store.Store) *Group {
 func sabotage(ctx context.Context, t *testing.T, db *store.Store, act func()) {
 	t.Helper()
 	campaign, g := runCase(t, db, true)
-	x := newExaminer(t)
-	x.optimizer = saboteur{x.optimizer, act}
+	x := newChecker(t)
+	x.job.Optimizer = saboteur{x.job.Optimizer, act}
 	err := db.Add(ctx, campaign, []store.Job{{Tasks: []store.Task{g.best.Task}}})
 	if err := errors.Join(err, db.Serve(ctx, store.Worker{Campaign: campaign, Jobs: 1, Do: x.doFor(db, campaign)})); err != nil {
 		t.Fatal(err)
@@ -118,7 +119,7 @@ func TestAnotherProgramStandsInForAnExampleThatDoesNotReduce(t *testing.T) {
 	db := openStore(t, filepath.Join(t.TempDir(), "hunt.db"))
 	campaign, g := runCase(t, db, true)
 	task := store.Task{Program: "other", Pipeline: "gvn", Target: g.ID}
-	got, _, err := newExaminer(t).doFor(db, campaign)(t.Context(), store.Job{Tasks: []store.Task{task}, Module: []byte(exitsWithOne)})
+	got, _, err := newChecker(t).doFor(db, campaign)(t.Context(), store.Job{Tasks: []store.Task{task}, Module: []byte(exitsWithOne)})
 	if err != nil || got[0].Task != task || got[0].Detail != "good.ll" || got[0].Bundle[reduce.TestFile] == nil {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/job"
 )
 
 // Plan says what one run adds to a campaign.
@@ -22,7 +23,7 @@ type Plan struct {
 	Seeds     *Seeds // may be nil
 	Corpus    string // a directory, or empty
 	Pipelines []string
-	Settings  Settings
+	Settings  job.Settings
 
 	Time     time.Duration // for all of it; zero is no limit
 	NoReduce bool
@@ -62,7 +63,7 @@ var errTimeUp = errors.New("the time is up")
 // runner is one `hunt run`.
 type runner struct {
 	db       *store.Store
-	x        *examiner
+	x        *checker
 	plan     Plan
 	campaign string
 	deadline time.Time // zero if there is none
@@ -81,6 +82,10 @@ func Run(ctx context.Context, open func() (*store.Store, error), m *Machine, pla
 	if err != nil {
 		return summary, err
 	}
+	optimizer, err := m.optimizerName(ctx)
+	if err != nil {
+		return summary, err
+	}
 	if r.db, err = open(); err != nil {
 		return summary, err
 	}
@@ -88,7 +93,7 @@ func Run(ctx context.Context, open func() (*store.Store, error), m *Machine, pla
 	if err != nil {
 		return summary, err
 	}
-	campaign, err := r.db.Begin(ctx, r.x.version, generator, string(settings))
+	campaign, err := r.db.Begin(ctx, optimizer, generator, string(settings))
 	if err != nil {
 		return summary, err
 	}
@@ -119,17 +124,17 @@ func (r *runner) prepare(ctx context.Context, m *Machine) (corpus []program, gen
 			return nil, "", err
 		}
 	}
-	if r.x, err = m.examiner(ctx, r.plan.Settings); err != nil {
+	if r.x, err = m.newChecker(ctx, r.plan.Settings); err != nil {
 		return nil, "", err
 	}
 	empty, err := ir.Parse("empty.ll", "")
 	for _, pipeline := range r.plan.Pipelines {
 		if err == nil {
-			_, err = r.x.optimizer.Optimize(ctx, empty, pipeline)
+			_, err = r.x.job.Optimizer.Optimize(ctx, empty, pipeline)
 		}
 	}
 	if err == nil && r.plan.Seeds != nil {
-		generator, err = m.csmith(ctx, r.plan.Settings.CFlags)
+		generator, err = r.x.csmith(ctx)
 	}
 	return corpus, generator, err
 }
@@ -228,7 +233,7 @@ func (r *runner) jobsFor(ctx context.Context, programs []program) ([]store.Job, 
 		}
 		if p.path != "" && len(job.Tasks) > 0 {
 			compilers.Go(func() (err error) {
-				job.Module, err = r.x.compile(ctx, p.path, r.plan.Settings.CFlags)
+				job.Module, err = compile(ctx, r.x.job, p.path)
 				if err != nil && ctx.Err() == nil && !isMachineFault(err) && !wasKilled(err) {
 					job.Refusal, err = err.Error(), nil
 				}

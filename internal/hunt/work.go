@@ -14,7 +14,7 @@ const lookInterval = time.Second
 // Work does the jobs of the database's campaigns, the latest first, until ctx ends or, if idleLimit is
 // not zero, there has been no job for that long. If it must refuse all that have jobs, it returns a *Refusal.
 func Work(ctx context.Context, db *store.Store, m *Machine, idleLimit time.Duration) error {
-	w := &worker{db: db, machine: m, examiners: map[string]*examiner{}}
+	w := &worker{db: db, machine: m, checkers: map[string]*checker{}}
 	for lastBusy := time.Now(); ; {
 		campaign, err := w.choose(ctx)
 		switch {
@@ -39,9 +39,9 @@ func Work(ctx context.Context, db *store.Store, m *Machine, idleLimit time.Durat
 }
 
 type worker struct {
-	db        *store.Store
-	machine   *Machine
-	examiners map[string]*examiner // by campaign
+	db       *store.Store
+	machine  *Machine
+	checkers map[string]*checker // by campaign
 }
 
 // choose returns the latest campaign that has jobs for this machine, or "".
@@ -71,14 +71,14 @@ func (w *worker) choose(ctx context.Context) (string, error) {
 }
 
 func (w *worker) accept(ctx context.Context, c store.Campaign) (err error) {
-	x := w.examiners[c.ID]
+	x := w.checkers[c.ID]
 	if x == nil {
 		if x, err = w.machine.join(ctx, c); err != nil {
 			return err
 		}
 	}
 	if c.Generator != "" {
-		version, err := w.machine.csmith(ctx, x.settings.CFlags)
+		version, err := x.csmith(ctx)
 		if err != nil {
 			return err
 		}
@@ -86,8 +86,8 @@ func (w *worker) accept(ctx context.Context, c store.Campaign) (err error) {
 			return &Refusal{c.ID, c.Generator, version, "a seed would give another program"}
 		}
 	}
-	if w.examiners[c.ID] == nil {
-		w.examiners[c.ID] = x
+	if w.checkers[c.ID] == nil {
+		w.checkers[c.ID] = x
 		w.machine.notify("working on campaign %s (%s) in %s", c.ID, c.Optimizer, w.db)
 	}
 	return nil
@@ -110,5 +110,5 @@ func (w *worker) serve(ctx context.Context, campaign string) error {
 			}
 		}
 	}()
-	return w.db.Serve(serving, store.Worker{Campaign: campaign, Jobs: w.machine.Jobs, Lease: w.machine.Lease, Do: w.examiners[campaign].doFor(w.db, campaign)})
+	return w.db.Serve(serving, store.Worker{Campaign: campaign, Jobs: w.machine.Jobs, Lease: w.machine.Lease, Do: w.checkers[campaign].doFor(w.db, campaign)})
 }

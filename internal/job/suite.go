@@ -1,4 +1,3 @@
-// Package job turns plain options into work that is ready to run. It is the only wiring.
 package job
 
 import (
@@ -24,24 +23,24 @@ import (
 	"weighbridge/internal/step"
 )
 
-// Suite checks many files, each on its own.
-type Suite struct {
+// suite checks many files, each on its own.
+type suite struct {
 	// CheckOptions apply to each file. A Pipeline takes the place of the RUN: lines.
 	repair.CheckOptions
-	// Flags are those that the optimiser accepts.
-	Flags toolchain.FlagKinds
-	// WithFlags returns the optimiser with further flags. It is called only if Flags has any.
-	WithFlags func(flags []string) step.Optimizer
+	// flags are those that the optimiser accepts.
+	flags toolchain.FlagKinds
+	// withFlags returns the optimiser with further flags. It is called only if flags has any.
+	withFlags func(flags []string) step.Optimizer
 }
 
-// outcome is what became of one file: a report for each job that could be done, or else why none could.
+// outcome is what became of one file: a report for each pipeline that could be done, or else why none could.
 type outcome struct {
 	reports []*finding.Report
 	skip    finding.Skip
 }
 
-// Check checks the files in parallel and joins their reports, in which the steps are numbered through.
-func (s Suite) Check(ctx context.Context, files []string) (*finding.Report, error) {
+// check checks the files in parallel and joins their reports, in which the steps are numbered through.
+func (s suite) check(ctx context.Context, files []string) (*finding.Report, error) {
 	outcomes := make([]outcome, len(files))
 	var group errgroup.Group
 	group.SetLimit(cmp.Or(s.Jobs, runtime.GOMAXPROCS(0)))
@@ -120,7 +119,7 @@ func skipped(reason string, cause error) outcome {
 	return o
 }
 
-func (s Suite) checkFile(ctx context.Context, file string) (o outcome) {
+func (s suite) checkFile(ctx context.Context, file string) (o outcome) {
 	// One odd file among thousands must not cost the findings of the others.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -131,9 +130,9 @@ func (s Suite) checkFile(ctx context.Context, file string) (o outcome) {
 	if err != nil {
 		return skipped("cannot be read", err)
 	}
-	jobs, reason := []lit.Pipeline{{Passes: s.Pipeline}}, ""
+	pipelines, reason := []lit.Pipeline{{Passes: s.Pipeline}}, ""
 	if s.Pipeline == "" {
-		if jobs, reason = lit.Pipelines(text, s.Flags); reason != "" {
+		if pipelines, reason = lit.Pipelines(text, s.flags); reason != "" {
 			return skipped(reason, nil)
 		}
 	}
@@ -153,18 +152,18 @@ func (s Suite) checkFile(ctx context.Context, file string) (o outcome) {
 	if err != nil {
 		return skipped(reasonFor(err), nil)
 	}
-	for _, job := range jobs {
+	for _, pipeline := range pipelines {
 		optimizer := s.Optimizer
-		if len(job.Flags) > 0 {
-			optimizer = s.WithFlags(job.Flags)
+		if len(pipeline.Flags) > 0 {
+			optimizer = s.withFlags(pipeline.Flags)
 		}
-		report, err := input.Check(ctx, optimizer, job.Passes)
+		report, err := input.Check(ctx, optimizer, pipeline.Passes)
 		if err != nil {
 			o.skip = skipped(reasonFor(err), err).skip
 			continue
 		}
 		for i := range report.Steps {
-			report.Steps[i].OptFlags = job.Flags
+			report.Steps[i].OptFlags = pipeline.Flags
 		}
 		o.reports = append(o.reports, report)
 	}

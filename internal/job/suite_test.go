@@ -7,26 +7,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/job"
-	"weighbridge/internal/llvm/lit"
-	"weighbridge/internal/llvm/record"
-	"weighbridge/internal/llvm/toolchain"
-	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
 )
 
 func TestADirectoryIsCheckedFileByFile(t *testing.T) {
-	llvm, err := toolchain.Find(t.Context(), "opt-22")
-	if err != nil {
-		t.Fatal(err)
-	}
-	kinds, err := llvm.FlagKinds(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
 	faulty, dir := testkit.ReadFile(t, "testdata/cases/loop-rotate-multi-exit.ll"), t.TempDir()
 	const rotates = "; RUN: opt < %s -S -passes=loop-rotate"
 	for name, text := range map[string]string{
@@ -47,14 +34,11 @@ func TestADirectoryIsCheckedFileByFile(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	files, err := lit.Find([]string{dir})
+	j, err := job.New(job.Options{LLVM: &job.LLVM{Opt: "opt-22"}, Settings: job.Settings{Tolerance: check.DefaultTolerance}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	opt := record.New(llvm, record.Options{})
-	suite := job.Suite{Flags: kinds, WithFlags: func(flags []string) step.Optimizer { return opt.With(t.Context(), flags, time.Minute) }}
-	suite.Optimizer, suite.Tolerance = opt, check.DefaultTolerance
-	report, err := suite.Check(t.Context(), files)
+	report, err := j.CheckTests(t.Context(), []string{dir}, "")
 	if err != nil {
 		t.Fatal(err)
 	}

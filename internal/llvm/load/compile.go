@@ -39,6 +39,12 @@ func languageOf(path string) string {
 	return ""
 }
 
+// IsProgramName reports whether a file's extension is that of IR, bitcode, C or C++.
+func IsProgramName(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	return extension == ".ll" || extension == ".bc" || languageOf(path) != ""
+}
+
 func (l *loader) compile(ctx context.Context, src source) (*ir.Module, error) {
 	t, _, err := l.tool("clang", "compiling "+src.path)
 	if err != nil {

@@ -9,12 +9,13 @@ import (
 	"hash/fnv"
 	"maps"
 	"slices"
+	"strings"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/job"
 	"weighbridge/internal/llvm/toolchain"
 )
 
@@ -25,8 +26,14 @@ const seedSteps = 20_000_000
 // mostSpares is how many other programs are tried when a group's best example cannot be reduced.
 const mostSpares = 3
 
+// moduleName is the name of every program's module, so that no result depends on where a file lay.
+const moduleName = "input.ll"
+
+// detail is what a campaign keeps of an error. A list gives the program's real name before it.
+func detail(err error) string { return strings.TrimPrefix(err.Error(), moduleName+": ") }
+
 // doFor returns the store's Worker.Do for a campaign.
-func (x *examiner) doFor(db *store.Store, campaign string) store.Do {
+func (x *checker) doFor(db *store.Store, campaign string) store.Do {
 	return func(ctx context.Context, job store.Job) ([]store.Result, []byte, error) {
 		results, module, err := x.do(ctx, job)
 		if err != nil || job.Tasks[0].Target == "" || results[0].Outcome == store.Done {
@@ -49,7 +56,7 @@ func (x *examiner) doFor(db *store.Store, campaign string) store.Do {
 	}
 }
 
-func (x *examiner) do(ctx context.Context, job store.Job) ([]store.Result, []byte, error) {
+func (x *checker) do(ctx context.Context, job store.Job) ([]store.Result, []byte, error) {
 	results, module, err := x.attempt(ctx, job, false)
 	if wasKilled(err) && ctx.Err() == nil { // by someone else, or for want of memory: only the second time is it a result
 		results, module, err = x.attempt(ctx, job, true)
@@ -57,16 +64,16 @@ func (x *examiner) do(ctx context.Context, job store.Job) ([]store.Result, []byt
 	return results, module, cmp.Or(context.Cause(ctx), err)
 }
 
-func (x *examiner) attempt(ctx context.Context, job store.Job, final bool) (results []store.Result, generated []byte, err error) {
+func (x *checker) attempt(ctx context.Context, job store.Job, final bool) (results []store.Result, generated []byte, err error) {
 	fatal := func(err error) bool { return ctx.Err() != nil || isMachineFault(err) || !final && wasKilled(err) }
 	text := job.Module
 	if seed, isSeed := seedOf(job.Tasks[0].Program); text == nil && isSeed {
-		generated, err = x.generate(ctx, csmithArgs(seed), x.settings.CFlags)
+		generated, err = x.generate(ctx, csmithArgs(seed))
 		text = generated
 	}
 	var m *ir.Module
 	if err == nil {
-		m, err = ir.Parse("input.ll", string(text))
+		m, err = ir.Parse(moduleName, string(text))
 	}
 	if err == nil && job.Module == nil {
 		err = x.screen(ctx, m)
@@ -74,25 +81,25 @@ func (x *examiner) attempt(ctx context.Context, job store.Job, final bool) (resu
 	if fatal(err) {
 		return nil, nil, err
 	} else if err != nil {
-		return job.End(cmp.Or(outcomeOf(err), store.Unusable), err.Error()), nil, nil
+		return job.End(cmp.Or(outcomeOf(err), store.Unusable), detail(err)), nil, nil
 	}
 
-	runner, err := x.openEngine(ctx, x.engineOptions())
+	program, err := x.job.Open(ctx, m)
 	if err != nil {
 		return nil, nil, err
 	}
-	defer runner.Close()
+	defer program.Close()
 	for _, task := range job.Tasks {
 		result := store.Result{Task: task, Outcome: store.Done}
 		if task.Target == "" {
-			err = x.check(ctx, m, runner, &result)
+			err = x.check(ctx, program, &result)
 		} else {
-			result.Bundle, err = x.reduce(ctx, m, runner, task)
+			result.Bundle, err = x.reduce(ctx, program, task)
 		}
 		if fatal(err) {
 			return nil, nil, err
 		} else if err != nil {
-			result.Outcome, result.Detail = cmp.Or(outcomeOf(err), store.Failed), err.Error()
+			result.Outcome, result.Detail = cmp.Or(outcomeOf(err), store.Failed), detail(err)
 		}
 		results = append(results, result)
 	}
@@ -100,21 +107,23 @@ func (x *examiner) attempt(ctx context.Context, job store.Job, final bool) (resu
 }
 
 // screen finds out cheaply whether a csmith program ends.
-func (x *examiner) screen(ctx context.Context, m *ir.Module) error {
-	options := x.engineOptions()
-	options.MaxSteps = cmp.Or(options.MaxSteps, seedSteps)
-	runner := interp.New(options)
-	defer runner.Close()
-	results, err := runner.Run(ctx, []*ir.Module{m})
-	if err == nil && errors.Is(results[0].Err, engine.ErrStepLimit) {
-		return results[0].Err
+func (x *checker) screen(ctx context.Context, m *ir.Module) error {
+	limited := *x.job
+	limited.Engine, limited.MaxSteps = interp.Name, cmp.Or(limited.MaxSteps, seedSteps)
+	program, err := limited.Open(ctx, m)
+	if err != nil {
+		return err
 	}
-	return err
+	defer program.Close()
+	if err := program.Run(ctx); errors.Is(err, engine.ErrStepLimit) {
+		return err
+	}
+	return context.Cause(ctx) // any other failure is for the campaign's own engine to find
 }
 
 // check fills in the sightings, also those before an error.
-func (x *examiner) check(ctx context.Context, m *ir.Module, runner engine.Engine, result *store.Result) error {
-	report, err := check.Run(ctx, m, x.checkOptions(result.Pipeline, runner))
+func (x *checker) check(ctx context.Context, program *job.Program, result *store.Result) error {
+	report, err := program.Check(ctx, result.Pipeline)
 	if report == nil {
 		return err
 	}
@@ -122,7 +131,7 @@ func (x *examiner) check(ctx context.Context, m *ir.Module, runner engine.Engine
 		return errUnstable
 	}
 	examples, groupErr := group(report.Findings)
-	size := len(m.String()) / 64
+	size := len(program.Module.String()) / 64
 	if crash, ok := errors.AsType[*toolchain.OptError](err); ok && outcomeOf(err) == store.Crashed {
 		signature := crashSignature(crash)
 		examples[signature.ID()] = &gathered{example: example{Signature: signature}, findings: 1}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"weighbridge/internal/finding"
+	"weighbridge/internal/job"
+)
+
+// check does the kind of check that the flags and inputs ask for. It returns a report, an error, or both if it ended early.
+func (c *checkCommand) check(cmd *cobra.Command, j *job.Job, inputs []string) (_ *finding.Report, err error) {
+	hasDirectory := slices.ContainsFunc(inputs, isDirectory)
+	if err := c.refuseConflicts(j, hasDirectory); err != nil {
+		return nil, err
+	}
+	pipeline, saysWhat := "", c.after != "" || c.pipeline.given()
+	byRunLines := c.noRun && !saysWhat && !slices.ContainsFunc(inputs, cannotHaveRunLines)
+	if c.after == "" && !byRunLines {
+		if pipeline, err = c.pipeline.pipeline(); err != nil {
+			return nil, err
+		}
+	}
+	ctx := cmd.Context()
+	defer showProgress(cmd, j).clear()
+	if byRunLines || c.noRun && hasDirectory {
+		if cmd.Flags().Changed("timeout") {
+			j.OptTimeout = j.Timeout
+		}
+		return j.CheckTests(ctx, inputs, pipeline)
+	}
+	module, err := j.Load(ctx, inputs...)
+	if err == nil && c.after != "" {
+		err = j.LoadAfter(ctx, c.after)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c.noRun {
+		return j.CheckClaims(ctx, module, pipeline)
+	}
+	program, err := j.Open(ctx, module)
+	if err != nil {
+		return nil, err
+	}
+	defer program.Close()
+	return program.Check(ctx, pipeline)
+}
+
+func (c *checkCommand) refuseConflicts(j *job.Job, hasDirectory bool) error {
+	after, pipeline := c.after != "", c.pipeline.given()
+	switch {
+	case j.Inject && !c.noRun:
+		return errors.New("--inject needs --no-run; with a run, an input without a profile is measured")
+	case c.noRun && len(j.Args) > 0:
+		return errors.New("--no-run does not run the program, so it takes no arguments after --")
+	case c.noRun && after && (pipeline || hasDirectory || j.Inject):
+		return errors.New("--after compares one input that has a profile with one output, so it takes no pipeline, directory or --inject")
+	case after && pipeline:
+		return errors.New("give --after or a pipeline, not both")
+	case !c.noRun && !after && !pipeline:
+		return errors.New("say what to check: -O1, -O2, -O3, --passes PIPELINE or --after FILE")
+	}
+	return nil
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func cannotHaveRunLines(input string) bool {
+	extension := strings.ToLower(filepath.Ext(input))
+	return extension != ".ll" && extension != ".md" && !isDirectory(input)
+}

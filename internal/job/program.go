@@ -1,0 +1,97 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"weighbridge/internal/check"
+	"weighbridge/internal/engine"
+	"weighbridge/internal/engine/auto"
+	"weighbridge/internal/engine/interp"
+	"weighbridge/internal/engine/native"
+	"weighbridge/internal/finding"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/reduce"
+)
+
+// Program is a module with the engine that runs it. Any number of pipelines can be checked on it.
+type Program struct {
+	Module *ir.Module
+
+	job    *Job
+	engine engine.Engine
+}
+
+// Open readies a module to be run. The caller closes the program.
+func (j *Job) Open(ctx context.Context, m *ir.Module) (*Program, error) {
+	runner, err := auto.Open(ctx, cmp.Or(j.Engine, "auto"), j.LLVM.Toolchain, j.engineOptions())
+	if err != nil {
+		return nil, err
+	}
+	return &Program{Module: m, job: j, engine: runner}, nil
+}
+
+func (j *Job) engineOptions() engine.Options {
+	return engine.Options{
+		Args: j.Args, Stdin: j.Stdin, LDFlags: j.LDFlags, Jobs: j.Jobs,
+		Timeout: j.Timeout, MemoryLimit: j.MemoryLimit, MaxSteps: j.MaxSteps,
+	}
+}
+
+// Close removes what the engine has built.
+func (p *Program) Close() { p.engine.Close() }
+
+// Run runs the program once, and returns the reason if it did not end well.
+func (p *Program) Run(ctx context.Context) error {
+	results, err := p.engine.Run(ctx, []*ir.Module{p.Module})
+	if err == nil {
+		err = results[0].Err
+	}
+	return p.explain(ctx, err)
+}
+
+// Measure returns the module with its exact profile.
+func (p *Program) Measure(ctx context.Context) (*check.Measurement, error) {
+	measured, err := check.Measure(ctx, p.Module, p.engine)
+	return measured, p.explain(ctx, err)
+}
+
+// Check compares each step of the pipeline with the program's runs. It returns a report, an error, or both if it ended early.
+func (p *Program) Check(ctx context.Context, pipeline string) (*finding.Report, error) {
+	options, err := p.checkOptions(ctx, pipeline)
+	if err != nil {
+		return nil, err
+	}
+	report, err := check.Run(ctx, p.Module, options)
+	return report, p.explain(ctx, err)
+}
+
+func (p *Program) checkOptions(ctx context.Context, pipeline string) (check.Options, error) {
+	options, err := p.job.checkOptions(ctx, pipeline)
+	options.Engine, options.Audit = p.engine, p.job.Audit
+	return options, err
+}
+
+// Reduction says which finding to reduce, and for how long; see reduce.Options.
+type Reduction struct {
+	Pipeline string
+	Finding  string
+	Time     time.Duration
+	Progress func(reduce.Progress)
+}
+
+// Reduce checks the program and reduces one of its findings.
+func (p *Program) Reduce(ctx context.Context, r Reduction) (_ *reduce.Result, err error) {
+	j := p.job
+	options := reduce.Options{Finding: r.Finding, Time: r.Time, Progress: r.Progress, Program: j.engineOptions(), OptFlags: j.OptFlags}
+	if options.Check, err = p.checkOptions(ctx, r.Pipeline); err != nil {
+		return nil, err
+	}
+	if llvm, err := j.LLVM.Toolchain(ctx); err == nil && j.Engine != interp.Name {
+		options.Witness = native.New(llvm, options.Program)
+		defer options.Witness.Close()
+	}
+	result, err := reduce.Run(ctx, p.Module, options)
+	return result, p.explain(ctx, err)
+}
