@@ -8,7 +8,7 @@ import (
 
 	"weighbridge/internal/finding"
 	"weighbridge/internal/llvm/toolchain"
-	"weighbridge/internal/reduce/shape"
+	"weighbridge/internal/reduce/rewrite"
 )
 
 // Crash is the kind of a group in which the optimiser itself fails.
@@ -43,14 +43,14 @@ type gathered struct {
 // group sorts findings by their signatures' ids. Those of step 0 are no pass's doing, and are left out.
 func group(findings []*finding.Finding) (map[string]*gathered, error) {
 	groups := map[string]*gathered{}
-	var shapes shape.Finder
+	var patterns rewrite.Finder
 	for _, f := range findings {
 		if f.Step == 0 {
 			continue
 		}
 		signature, size := Signature{Pass: f.Pass, Kind: f.Kind, Verdict: f.Verdict, Shape: "the program does something else"}, 0
 		if f.Kind != finding.Behavior {
-			found, err := shapes.Of(f)
+			found, err := patterns.Of(f)
 			if err != nil {
 				return groups, err
 			}

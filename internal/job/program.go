@@ -89,8 +89,8 @@ func (p *Program) Reduce(ctx context.Context, r Reduction) (_ *reduce.Result, er
 		return nil, err
 	}
 	if llvm, err := j.LLVM.Toolchain(ctx); err == nil && j.Engine != interp.Name {
-		options.Witness = native.New(llvm, options.Program)
-		defer options.Witness.Close()
+		options.SecondEngine = native.New(llvm, options.Program)
+		defer options.SecondEngine.Close()
 	}
 	result, err := reduce.Run(ctx, p.Module, options)
 	return result, p.explain(ctx, err)

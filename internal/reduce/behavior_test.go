@@ -58,8 +58,8 @@ func TestAMiscompileReduces(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	options.Check.Optimizer, options.Witness = miscompiler{}, native.New(llvm, engine.Options{})
-	defer options.Witness.Close()
+	options.Check.Optimizer, options.SecondEngine = miscompiler{}, native.New(llvm, engine.Options{})
+	defer options.SecondEngine.Close()
 	source := testkit.WriteFile(t, "days.c", `#include <stdio.h>
 		static int weekday(int day) { return (day % 7 + 7) % 7; }
 		int main(void) {
@@ -83,7 +83,7 @@ func TestAMiscompileReduces(t *testing.T) {
 }
 
 func TestTheLitTestTellsTwoFailingStatusesApart(t *testing.T) {
-	e := &exhibit{specimen: &specimen{finding: &finding.Finding{Kind: finding.Behavior}}, opt: []string{"opt", "-passes=unsign", "-S"}, beforeText: "define i32 @main() {\n  ret i32 41\n}\n"}
+	e := &bugReport{reproducer: &reproducer{finding: &finding.Finding{Kind: finding.Behavior}}, opt: []string{"opt", "-passes=unsign", "-S"}, beforeText: "define i32 @main() {\n  ret i32 41\n}\n"}
 	if test := testkit.WriteFile(t, TestFile, e.litTest()); passesLit(t, test, "sed s/41/42/") || !passesLit(t, test, "cat") {
 		t.Errorf("the test is:\n%s", e.litTest())
 	}

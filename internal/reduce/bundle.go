@@ -77,9 +77,9 @@ func (b Bundle) Write(dir string, force bool) error {
 	return nil
 }
 
-// exhibit is what the files are written from.
-type exhibit struct {
-	*specimen
+// bugReport is what the files are written from.
+type bugReport struct {
+	*reproducer
 	result    *Result
 	optimizer string
 	opt       []string // the command that runs the pipeline, without its files
@@ -88,50 +88,50 @@ type exhibit struct {
 	site       profile.Site // in the last module; zero for a change of behaviour
 }
 
-func (j *judge) bundle(result *Result) (Bundle, error) {
-	e := &exhibit{specimen: j.best, result: result, optimizer: j.options.Check.Optimizer.Version()}
-	e.opt = slices.Concat([]string{"opt"}, j.options.OptFlags, []string{"-passes=" + j.pipeline, "-S"})
-	if e.optimizer == "builtin" {
-		e.opt = append([]string{"weighbridge"}, e.opt...)
+func (r *reducer) bundle(result *Result) (Bundle, error) {
+	b := &bugReport{reproducer: r.best, result: result, optimizer: r.options.Check.Optimizer.Version()}
+	b.opt = slices.Concat([]string{"opt"}, r.options.OptFlags, []string{"-passes=" + r.pipeline, "-S"})
+	if b.optimizer == "builtin" {
+		b.opt = append([]string{"weighbridge"}, b.opt...)
 	}
-	if !e.lasting || e.finding.Kind == finding.Behavior {
-		e.after = e.step.After
+	if !b.lasting || b.finding.Kind == finding.Behavior {
+		b.after = b.step.After
 	}
-	e.annotated.Compact()
-	e.beforeText = e.annotated.String()
-	after := e.after.Fork()
+	b.annotated.Compact()
+	b.beforeText = b.annotated.String()
+	after := b.after.Fork()
 	after.RemoveDirectives(func(d *ir.Directive) bool { return strings.HasPrefix(d.Text(), "source_filename") })
 	after.Compact()
-	files := Bundle{BeforeFile: []byte("; passes: " + j.pipeline + "\n" + e.beforeText), AfterFile: []byte(after.String())}
-	if e.finding.Kind != finding.Behavior {
-		if err := e.draw(files); err != nil {
+	files := Bundle{BeforeFile: []byte("; passes: " + r.pipeline + "\n" + b.beforeText), AfterFile: []byte(after.String())}
+	if b.finding.Kind != finding.Behavior {
+		if err := b.draw(files); err != nil {
 			return nil, err
 		}
 	}
-	files[TestFile], files[ReportFile] = []byte(e.litTest()), []byte(e.markdown(files))
+	files[TestFile], files[ReportFile] = []byte(b.litTest()), []byte(b.markdown(files))
 	return files, nil
 }
 
-func (e *exhibit) command(files ...string) string { return proc.Quote(slices.Concat(e.opt, files)) }
+func (b *bugReport) command(files ...string) string { return proc.Quote(slices.Concat(b.opt, files)) }
 
 // draw also finds the site.
-func (e *exhibit) draw(files Bundle) error {
-	evidence, final := e.finding.Evidence, e.after.Func(e.finding.Function)
+func (b *bugReport) draw(files Bundle) error {
+	evidence, final := b.finding.Evidence, b.after.Func(b.finding.Function)
 	if err := errors.Join(final.Load(), evidence.After.Load()); err != nil {
 		return err
 	}
-	drawn, found := e.finding.Locate(evidence.After)
-	if e.site, _ = e.finding.Locate(final); !found || e.site.Func == nil {
+	drawn, found := b.finding.Locate(evidence.After)
+	if b.site, _ = b.finding.Locate(final); !found || b.site.Func == nil {
 		return fmt.Errorf("the optimiser's output lacks the site of its last step in @%s", final.Name)
 	}
-	view := picture.View{Blocks: picture.MaxBlocks, Focus: drawn.Block(), Off: map[*ir.Instr]bool{drawn.Instr: true}, Title: "@" + final.Name + " after " + e.finding.Pass}
+	view := picture.View{Blocks: picture.MaxBlocks, Focus: drawn.Block(), Off: map[*ir.Instr]bool{drawn.Instr: true}, Title: "@" + final.Name + " after " + b.finding.Pass}
 	files[AfterPictureFile] = []byte(picture.New(evidence.After, evidence.AfterCounts, true).Standalone(view))
 	if before := evidence.Before; before != nil {
 		if err := before.Load(); err != nil {
 			return err
 		}
 		diff := irdiff.Compare(before, evidence.After)
-		view = picture.View{Blocks: picture.MaxBlocks, Focus: diff.Counterpart(diff.Find(drawn)), Title: "@" + final.Name + " before " + e.finding.Pass}
+		view = picture.View{Blocks: picture.MaxBlocks, Focus: diff.Counterpart(diff.Find(drawn)), Title: "@" + final.Name + " before " + b.finding.Pass}
 		files[BeforePictureFile] = []byte(picture.New(before, evidence.BeforeCounts, true).Standalone(view))
 	}
 	return nil

@@ -28,45 +28,45 @@ const (
 
 // carve replaces the best so far by the code around the site with a driver, if that shows the finding.
 // It goes on to larger pieces for a while if the finding has another place in the small ones, or fades.
-func (j *judge) carve(ctx context.Context) {
-	whole := j.best
+func (r *reducer) carve(ctx context.Context) {
+	whole := r.best
 	size := shrink.Instructions(whole.Module)
-	if size <= worthCarving && whole.lasting || j.goal.kind == finding.Behavior {
+	if size <= worthCarving && whole.lasting || r.goal.kind == finding.Behavior {
 		return
 	}
-	parts := j.parts()
-	var best *specimen
+	parts := r.parts()
+	var best *reproducer
 	for round, blocks := range []int{0, 3, 8, 20, 50, 150, 500} {
 		for _, memory := range []carve.Memory{carve.Inputs, carve.Cells, carve.Arena} {
 			if len(parts) == 0 || ctx.Err() != nil {
 				return
 			}
 			programs := carve.Programs(ctx, whole.Module, parts, carve.Options{Blocks: blocks, Memory: memory, Seed: uint64(round)})
-			shown := j.firstShowing(ctx, slices.DeleteFunc(programs, func(m *ir.Module) bool {
+			shown := r.firstShowing(ctx, slices.DeleteFunc(programs, func(m *ir.Module) bool {
 				return shrink.Instructions(m) >= size && whole.lasting || verify.Module(m) != nil
 			}))
 			switch {
 			case shown == nil:
 			case shown.lasting && placeStem(shown.finding) == placeStem(whole.finding):
-				j.adopt(shown)
+				r.adopt(shown)
 				return
 			case best == nil || shown.lasting && !best.lasting:
 				best = shown
 			}
 		}
 		if best != nil && blocks >= enoughBlocks && (best.lasting || !whole.lasting) {
-			j.adopt(best)
+			r.adopt(best)
 			return
 		}
 	}
 	if best != nil && size > smallProgram { // shrinking all of it would take too long
-		j.adopt(best)
+		r.adopt(best)
 	}
 }
 
 // carveUnrun carves a program that takes long to run, with its claims standing in for the
 // counts that the check did not keep. It returns nil unless a piece shows the finding.
-func carveUnrun(ctx context.Context, s *source, options Options) *judge {
+func carveUnrun(ctx context.Context, s *source, options Options) *reducer {
 	f, own := s.finding, s.steps[len(s.steps)-1]
 	if f.Verdict == finding.Inherited || f.Kind == finding.Behavior {
 		return nil
@@ -85,31 +85,31 @@ func carveUnrun(ctx context.Context, s *source, options Options) *judge {
 	if measured := f.Evidence.BeforeCounts; len(measured) == len(counts[f.Function]) {
 		counts[f.Function] = measured
 	}
-	whole := &specimen{Program: shrink.Program{Module: own.Before, Counts: counts}, finding: f, fault: faultOf(f), step: own, lasting: true}
-	j := &judge{options: options, goal: goalOf(f), pipeline: own.Pipeline, best: whole}
-	if j.carve(ctx); j.best == whole {
+	whole := &reproducer{Program: shrink.Program{Module: own.Before, Counts: counts}, finding: f, fault: faultOf(f), step: own, lasting: true}
+	r := &reducer{options: options, goal: goalOf(f), pipeline: own.Pipeline, best: whole}
+	if r.carve(ctx); r.best == whole {
 		return nil
 	}
-	return j
+	return r
 }
 
 // firstShowing tests carved programs. They are small and owe nothing to the original's run, so they must be strict.
-func (j *judge) firstShowing(ctx context.Context, programs []*ir.Module) (fading *specimen) {
+func (r *reducer) firstShowing(ctx context.Context, programs []*ir.Module) (fading *reproducer) {
 	const carvedSteps = 5_000_000
-	template := j.trialOf(nil)
+	template := r.candidateOf(nil)
 	template.lastResort, template.steps, template.mayFade = strict, carvedSteps, false
 	// A piece has other names for its function and for what became its inputs.
-	template.accepts = func(f *finding.Finding) bool { return goalOf(f) == j.goal && faultOf(f) == j.best.fault }
+	template.accepts = func(f *finding.Finding) bool { return goalOf(f) == r.goal && faultOf(f) == r.best.fault }
 	tested := 0
-	for i, promising := range j.screen(ctx, programs, template) {
+	for i, promising := range r.screen(ctx, programs, template) {
 		if !promising || tested == maxCarvedTests {
 			continue
 		}
 		tested++
 		template.module, template.mayFade = programs[i], true
-		switch shown, _ := j.test(ctx, template); {
+		switch shown, _ := r.test(ctx, template); {
 		case shown == nil:
-		case shown.lasting || !j.best.lasting:
+		case shown.lasting || !r.best.lasting:
 			return shown
 		default:
 			fading = shown
@@ -120,14 +120,14 @@ func (j *judge) firstShowing(ctx context.Context, programs []*ir.Module) (fading
 
 // partList gathers the blocks, before the step, that the finding's site was made of.
 type partList struct {
-	*specimen
+	*reproducer
 	parts []carve.Part
 }
 
 // parts returns the functions to keep, first the one that the pass ran on.
-func (j *judge) parts() []carve.Part {
-	l := &partList{specimen: j.best}
-	f, s := j.best.finding, j.best.step
+func (r *reducer) parts() []carve.Part {
+	l := &partList{reproducer: r.best}
+	f, s := r.best.finding, r.best.step
 	for _, change := range s.Changes {
 		if change.After == nil || change.After.Name != f.Function || f.Site == profile.Entry {
 			continue
@@ -136,7 +136,7 @@ func (j *judge) parts() []carve.Part {
 			origins := s.Lineage().Origins(f.Function)
 			l.addOrigins(origins, surroundings(site))
 			// The guards that a loop pass adds have no origin, but lead to the loop.
-			if len(l.parts) == 0 || j.worksOnLoops() {
+			if len(l.parts) == 0 || r.worksOnLoops() {
 				l.addOrigins(origins, following(site.Block()))
 			}
 		}
@@ -146,14 +146,16 @@ func (j *judge) parts() []carve.Part {
 	}
 	for i := range l.parts {
 		l.parts[i].Called = len(l.parts) > 1 && l.parts[i].Func.Name != s.Function && i > 0 || f.Site == profile.Entry && l.parts[i].Func.Name == f.Function
-		if j.worksOnLoops() {
+		if r.worksOnLoops() {
 			addLoop(&l.parts[i])
 		}
 	}
 	return l.parts
 }
 
-func (j *judge) worksOnLoops() bool { return j.isLoopPass() || strings.HasPrefix(j.goal.pass, "loop-") }
+func (r *reducer) worksOnLoops() bool {
+	return r.isLoopPass() || strings.HasPrefix(r.goal.pass, "loop-")
+}
 
 func (l *partList) addOrigins(origins []step.Origin, instrs []*ir.Instr) {
 	for _, in := range instrs {

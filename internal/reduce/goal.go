@@ -6,7 +6,7 @@ import (
 
 	"weighbridge/internal/finding"
 	"weighbridge/internal/profile"
-	"weighbridge/internal/reduce/shape"
+	"weighbridge/internal/reduce/rewrite"
 )
 
 // goal is what every candidate must keep of the finding.
@@ -20,9 +20,9 @@ type goal struct {
 func goalOf(f *finding.Finding) goal { return goal{f.Pass, f.Kind, f.Verdict, f.Site} }
 
 // fault tells apart the faults of one pass that meet the same goal. It is
-// the part of a finding's shape that does not change as the code around the site shrinks.
+// the part of a finding's rewrite.Pattern that does not change as the code around the site shrinks.
 type fault struct {
-	relation   shape.Relation
+	relation   rewrite.Relation
 	logical    bool
 	onConstant bool
 }
@@ -31,8 +31,8 @@ func faultOf(f *finding.Finding) fault {
 	if f.Kind == finding.Behavior {
 		return fault{}
 	}
-	s, _ := new(shape.Finder).Of(f) // the check has read both functions
-	return fault{s.Relation, s.Role == shape.LogicalSelect, s.Condition == shape.Constant}
+	s, _ := new(rewrite.Finder).Of(f) // the check has read both functions
+	return fault{s.Relation, s.Role == rewrite.LogicalSelect, s.Condition == rewrite.Constant}
 }
 
 // sameSite reports whether a candidate's finding can be at the site of the best so far. Shrinking merges

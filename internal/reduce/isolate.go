@@ -19,15 +19,15 @@ import (
 // maxPipeline is the most steps that are replayed to show one finding.
 const maxPipeline = 32
 
-// spy is an optimiser that shows each step to a watcher too.
-type spy struct {
+// watchedOptimizer is an optimiser that shows each step to a watcher too.
+type watchedOptimizer struct {
 	step.Optimizer
 	watch func(step.Request, *step.Step)
 
 	input, last *ir.Module
 }
 
-func (s *spy) Record(ctx context.Context, m *ir.Module, request step.Request) (_ *ir.Module, err error) {
+func (s *watchedOptimizer) Record(ctx context.Context, m *ir.Module, request step.Request) (_ *ir.Module, err error) {
 	watched := request
 	watched.Step = func(next *step.Step) error {
 		s.watch(request, next)
@@ -90,7 +90,7 @@ func checkUntil(ctx context.Context, m *ir.Module, options check.Options, id str
 func findStep(ctx context.Context, m *ir.Module, options Options) (*source, error) {
 	var names []stepName
 	var namer stepNamer
-	recorder := &spy{Optimizer: options.Check.Optimizer, watch: func(request step.Request, s *step.Step) {
+	recorder := &watchedOptimizer{Optimizer: options.Check.Optimizer, watch: func(request step.Request, s *step.Step) {
 		if s.Index == 1 {
 			names, namer = nil, stepNamer{request.Skip, map[stepName]int{}}
 		}
@@ -124,35 +124,35 @@ func findStep(ctx context.Context, m *ir.Module, options Options) (*source, erro
 	return nil, cmp.Or(err, fmt.Errorf("the optimiser did not repeat step %d when it was run again", chosen.Step))
 }
 
-// isolate finds the shortest pipeline that shows the finding on an exact profile, and returns a judge for it.
-func isolate(ctx context.Context, s *source, options Options) (*judge, error) {
-	j := &judge{options: options, goal: goalOf(s.finding)}
+// isolate finds the shortest pipeline that shows the finding on an exact profile, and returns a reducer for it.
+func isolate(ctx context.Context, s *source, options Options) (*reducer, error) {
+	r := &reducer{options: options, goal: goalOf(s.finding)}
 	var cause error
-	for length := 1; j.best == nil && ctx.Err() == nil; length = min(max(length+1, length*3/2), len(s.steps)) {
+	for length := 1; r.best == nil && ctx.Err() == nil; length = min(max(length+1, length*3/2), len(s.steps)) {
 		steps := s.steps[len(s.steps)-length:]
-		if cause = j.replay(ctx, s.finding, steps[0].Before, steps); j.best != nil {
-			j.dropPasses(ctx, s.finding, steps)
+		if cause = r.replay(ctx, s.finding, steps[0].Before, steps); r.best != nil {
+			r.dropPasses(ctx, s.finding, steps)
 		} else if length == len(s.steps) {
 			break
 		}
 	}
 	switch {
-	case j.best == nil && ctx.Err() != nil:
+	case r.best == nil && ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case j.best == nil:
+	case r.best == nil:
 		return nil, s.whyNot(cause)
-	case j.chained:
-		j.note("%s alone does not show the fault on an exact profile. It needs what the passes before it leave behind.", s.finding.Pass)
+	case r.chained:
+		r.note("%s alone does not show the fault on an exact profile. It needs what the passes before it leave behind.", s.finding.Pass)
 	}
-	if now := j.best.finding.Verdict; now != s.finding.Verdict {
-		j.note("In the whole pipeline the finding is %s. Starting from an exact profile, it is %s.", s.finding.Verdict, now)
+	if now := r.best.finding.Verdict; now != s.finding.Verdict {
+		r.note("In the whole pipeline the finding is %s. Starting from an exact profile, it is %s.", s.finding.Verdict, now)
 	}
-	j.goal = goalOf(j.best.finding)
-	return j, nil
+	r.goal = goalOf(r.best.finding)
+	return r, nil
 }
 
 // replay makes m the best so far if the steps' passes put the same site off in it.
-func (j *judge) replay(ctx context.Context, original *finding.Finding, m *ir.Module, steps []*step.Step) error {
+func (r *reducer) replay(ctx context.Context, original *finding.Finding, m *ir.Module, steps []*step.Step) error {
 	var pipelines []string
 	for _, s := range steps {
 		pipelines = append(pipelines, s.Pipeline)
@@ -160,7 +160,7 @@ func (j *judge) replay(ctx context.Context, original *finding.Finding, m *ir.Mod
 	if err := m.LoadAll(); err != nil {
 		return err
 	}
-	attempt := trial{
+	attempt := candidate{
 		module: m, pipeline: strings.Join(pipelines, ","), lastResort: anyEngine, steps: firstStepLimit, mayFade: true,
 		// The program is the same, so the site has the same counts, though perhaps another name.
 		accepts: func(f *finding.Finding) bool {
@@ -174,20 +174,20 @@ func (j *judge) replay(ctx context.Context, original *finding.Finding, m *ir.Mod
 	if original.Kind != finding.Behavior {
 		attempt.only = regexp.MustCompile("^" + regexp.QuoteMeta(strings.ToValidUTF8(original.Function, "\uFFFD")) + "$")
 	}
-	shown, err := j.test(ctx, attempt)
+	shown, err := r.test(ctx, attempt)
 	if shown != nil {
-		j.pipeline, j.chained = attempt.pipeline, len(steps) > 1
-		j.adopt(shown)
+		r.pipeline, r.chained = attempt.pipeline, len(steps) > 1
+		r.adopt(shown)
 	}
 	return err
 }
 
 // dropPasses leaves out the steps before the last that are not needed.
-func (j *judge) dropPasses(ctx context.Context, original *finding.Finding, steps []*step.Step) {
+func (r *reducer) dropPasses(ctx context.Context, original *finding.Finding, steps []*step.Step) {
 	start := steps[0].Before
 	for i := len(steps) - 2; i >= 0 && len(steps) > 2 && shrink.Instructions(start) < smallProgram; i-- {
-		shorter, best := slices.Delete(slices.Clone(steps), i, i+1), j.best
-		if _ = j.replay(ctx, original, start, shorter); j.best != best {
+		shorter, best := slices.Delete(slices.Clone(steps), i, i+1), r.best
+		if _ = r.replay(ctx, original, start, shorter); r.best != best {
 			steps = shorter
 		}
 	}

@@ -12,18 +12,18 @@ import (
 )
 
 // litTest returns a test for lit and FileCheck: of the right weights if they are derivable, and otherwise of unknown.
-func (e *exhibit) litTest() string {
+func (b *bugReport) litTest() string {
 	var out strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&out, "; "+format+"\n", args...) }
-	opt := strings.ReplaceAll(e.command(), "%", "%%")
-	f := e.finding
+	opt := strings.ReplaceAll(b.command(), "%", "%%")
+	f := b.finding
 	if f.Kind == finding.Behavior {
 		const run = `sh -c 'lli "$0"; echo status $?'` // lit's own shell cannot tell one failure from another
 		line("RUN: %s %%s -o %%t.ll", opt)
 		line("RUN: %s %%s > %%t.before", run)
 		line("RUN: %s %%t.ll > %%t.after", run)
 		line("RUN: diff %%t.before %%t.after")
-		return out.String() + "\n" + e.beforeText
+		return out.String() + "\n" + b.beforeText
 	}
 	line("RUN: %s %%s | FileCheck %%s", opt)
 	out.WriteByte('\n')
@@ -35,14 +35,14 @@ func (e *exhibit) litTest() string {
 	out.WriteByte('\n')
 	const attachment = "!prof [[PROF:![0-9]+]]"
 	header := "define {{.*}}" + literal("@"+ir.Quote(f.Function)) + "("
-	if e.site.Kind == profile.Entry {
+	if b.site.Kind == profile.Entry {
 		line("CHECK: %s{{.*}} %s", header, attachment)
 	} else {
 		line("CHECK-LABEL: %s", header)
-		if b := e.site.Block(); b.Index > 0 {
+		if b := b.site.Block(); b.Index > 0 {
 			line("CHECK: {{^}}%s:", literal(ir.Quote(b.Name)))
 		}
-		bare := *e.site.Instr
+		bare := *b.site.Instr
 		bare.Meta = nil
 		lines := strings.Split(bare.String(), "\n")
 		lines[len(lines)-1] += "\x00"
@@ -55,7 +55,7 @@ func (e *exhibit) litTest() string {
 	for _, expected := range expectedNode(f) {
 		line("%s", expected)
 	}
-	return out.String() + "\n" + e.beforeText
+	return out.String() + "\n" + b.beforeText
 }
 
 // literal keeps FileCheck from reading text as a pattern.

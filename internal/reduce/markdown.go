@@ -50,31 +50,31 @@ func prose(text string) string {
 }
 
 // markdown returns an issue that is ready to paste.
-func (e *exhibit) markdown(files Bundle) string {
+func (b *bugReport) markdown(files Bundle) string {
 	var d document
-	f := e.finding
+	f := b.finding
 	d.paragraph("# [ProfInfo][%s] %s", f.Pass, title(f))
-	d.paragraph("%s Seen with %s.", e.opening(), e.optimizer)
-	for _, note := range e.result.Notes {
+	d.paragraph("%s Seen with %s.", b.opening(), b.optimizer)
+	for _, note := range b.result.Notes {
 		d.paragraph("%s", prose(note))
 	}
 	d.paragraph("## To reproduce")
-	d.block("sh", e.command(BeforeFile, "-o", AfterFile))
-	if len(e.beforeText) <= maxPasted {
+	d.block("sh", b.command(BeforeFile, "-o", AfterFile))
+	if len(b.beforeText) <= maxPasted {
 		d.paragraph("This is `%s`. Its profile is exact: the weights are the counts of one run of `@main`.", BeforeFile)
-		d.block("llvm", e.beforeText)
+		d.block("llvm", b.beforeText)
 	} else {
 		d.paragraph("`%s` is attached. Its profile is exact: the weights are the counts of one run of `@main`.", BeforeFile)
 	}
 	d.paragraph("## After the pass")
-	if text := e.difference(); text != "" && len(text) <= maxPasted {
+	if text := b.difference(); text != "" && len(text) <= maxPasted {
 		d.block("diff", text)
 	}
 	if f.Kind == finding.Behavior {
 		d.paragraph("As a result, %s.", prose(f.Because))
 		return strings.TrimSpace(d.String()) + "\n"
 	}
-	d.paragraph("For %s:", prose(finding.Describe(e.site)))
+	d.paragraph("For %s:", prose(finding.Describe(b.site)))
 	d.paragraph("%s", armTable(f))
 	d.paragraph("## Why\n\n%s", argument(f))
 	d.paragraph("## Control flow")
@@ -87,14 +87,14 @@ func (e *exhibit) markdown(files Bundle) string {
 }
 
 // difference shows the functions that the step changed, and then the site's if it did not.
-func (e *exhibit) difference() string {
+func (b *bugReport) difference() string {
 	var parts []string
-	for _, change := range e.step.Changes {
+	for _, change := range b.step.Changes {
 		if change.After != nil && change.After.Load() == nil && (change.Before == nil || change.Before.Load() == nil) {
 			parts = append(parts, irdiff.Compare(change.Before, change.After).String())
 		}
 	}
-	if evidence := e.finding.Evidence; e.finding.Kind != finding.Behavior && !changes(e.step, e.finding.Function) {
+	if evidence := b.finding.Evidence; b.finding.Kind != finding.Behavior && !changes(b.step, b.finding.Function) {
 		parts = append(parts, irdiff.Compare(evidence.Before, evidence.After).String())
 	}
 	return strings.Join(parts, "\n")
@@ -111,13 +111,13 @@ func title(f *finding.Finding) string {
 	return fmt.Sprintf("%s weights on a %s", adjective, f.Site)
 }
 
-func (e *exhibit) opening() string {
-	f := e.finding
+func (b *bugReport) opening() string {
+	f := b.finding
 	if f.Kind == finding.Behavior {
 		return code(f.Pass) + " changes the output or the exit status of the program below."
 	}
 	what := map[finding.Kind]string{finding.Wrong: "with a claim that is wrong", finding.Missing: "without a claim", finding.Unknown: "marked `unknown`"}[f.Kind]
-	text := fmt.Sprintf("%s leaves %s %s", code(f.Pass), prose(finding.Describe(e.site)), what)
+	text := fmt.Sprintf("%s leaves %s %s", code(f.Pass), prose(finding.Describe(b.site)), what)
 	if f.Verdict == finding.Derivable {
 		return text + ", though the right one follows from the profile before the pass."
 	}

@@ -15,90 +15,90 @@ import (
 )
 
 // polish makes the best so far fit to be read, and to be run elsewhere.
-func (j *judge) polish(ctx context.Context) {
-	j.consultWitness(ctx)
-	hasInput := len(j.options.Program.Args) > 0 || len(j.options.Program.Stdin) > 0
-	if j.best.rigour != anyEngine {
-		j.shortenPipeline(ctx)
-		var trials []trial
+func (r *reducer) polish(ctx context.Context) {
+	r.crossCheck(ctx)
+	hasInput := len(r.options.Program.Args) > 0 || len(r.options.Program.Stdin) > 0
+	if r.best.mode != anyEngine {
+		r.shortenPipeline(ctx)
+		var candidates []candidate
 		for _, noInput := range slices.Compact([]bool{hasInput, false}) {
 			for _, noSummary := range []bool{true, false} {
-				t := j.trialOf(renamed(j.best.Module))
-				t.accepts = func(f *finding.Finding) bool { return goalOf(f) == j.goal } // only names have changed
-				t.noInput, t.noSummary = noInput, noSummary && j.best.Module.Named("llvm.dbg.cu") == nil
-				trials = append(trials, t)
+				c := r.candidateOf(renamed(r.best.Module))
+				c.accepts = func(f *finding.Finding) bool { return goalOf(f) == r.goal } // only names have changed
+				c.noInput, c.noSummary = noInput, noSummary && r.best.Module.Named("llvm.dbg.cu") == nil
+				candidates = append(candidates, c)
 			}
 		}
-		j.takeFirst(ctx, trials)
+		r.takeFirst(ctx, candidates)
 	}
-	if hasInput && !j.best.noInput {
-		j.note("Run the program as it was checked: with the arguments %q and %s of standard input.",
-			j.options.Program.Args, report.Count(len(j.options.Program.Stdin), "byte"))
+	if hasInput && !r.best.noInput {
+		r.note("Run the program as it was checked: with the arguments %q and %shown of standard input.",
+			r.options.Program.Args, report.Count(len(r.options.Program.Stdin), "byte"))
 	}
-	if !j.best.lasting {
-		j.note("The pass runs several times on this program, and a later run hides the fault. %s is the module after run %d, so %s cannot show it.", AfterFile, j.best.finding.Step, TestFile)
+	if !r.best.lasting {
+		r.note("The pass runs several times on this program, and a later run hides the fault. %shown is the module after run %d, so %shown cannot show it.", AfterFile, r.best.finding.Step, TestFile)
 	}
 	switch {
-	case j.best.rigour != lenient:
-	case j.goal.kind == finding.Behavior:
-		j.note("This program uses an undefined value, as the input did. That may be why its behaviour changes, and the pass may be right.")
+	case r.best.mode != lenient:
+	case r.goal.kind == finding.Behavior:
+		r.note("This program uses an undefined value, as the input did. That may be why its behaviour changes, and the pass may be right.")
 	default:
-		j.note("An undefined value decides a site in this program, as it did in the input, so other ways of running it may count differently.")
+		r.note("An undefined value decides a site in this program, as it did in the input, so other ways of running it may count differently.")
 	}
 }
 
 // shortenPipeline leaves out the parameters and the analyses that the fault does not need.
-func (j *judge) shortenPipeline(ctx context.Context) {
+func (r *reducer) shortenPipeline(ctx context.Context) {
 	analyses, parameters := regexp.MustCompile(`require<[^<>]*>,`), regexp.MustCompile(`<[^<>]*>`)
-	plain := analyses.ReplaceAllString(j.pipeline, "")
-	var trials []trial
-	for _, pipeline := range slices.Compact([]string{j.goal.pass, parameters.ReplaceAllString(plain, ""), plain}) {
-		if t := j.trialOf(j.best.Module); len(pipeline) < len(j.pipeline) {
-			t.pipeline = pipeline
-			trials = append(trials, t)
+	plain := analyses.ReplaceAllString(r.pipeline, "")
+	var candidates []candidate
+	for _, pipeline := range slices.Compact([]string{r.goal.pass, parameters.ReplaceAllString(plain, ""), plain}) {
+		if c := r.candidateOf(r.best.Module); len(pipeline) < len(r.pipeline) {
+			c.pipeline = pipeline
+			candidates = append(candidates, c)
 		}
 	}
-	if j.takeFirst(ctx, trials) {
-		j.pipeline = j.best.pipeline
+	if r.takeFirst(ctx, candidates) {
+		r.pipeline = r.best.pipeline
 	}
 }
 
-// consultWitness goes back to the smallest module that the second engine counts as the first did.
-func (j *judge) consultWitness(ctx context.Context) {
-	if j.options.Witness == nil {
+// crossCheck goes back to the smallest module that the second engine counts as the first did.
+func (r *reducer) crossCheck(ctx context.Context) {
+	if r.options.SecondEngine == nil {
 		return
 	}
-	for _, s := range slices.Backward(append(j.earlier, j.best)) {
-		if s.rigour == anyEngine || shrink.Instructions(s.Module) > smallProgram {
+	for _, shown := range slices.Backward(append(r.earlier, r.best)) {
+		if shown.mode == anyEngine || shrink.Instructions(shown.Module) > smallProgram {
 			break
 		}
-		confirmed, err := j.witnessConfirms(ctx, s)
+		confirmed, err := r.enginesAgree(ctx, shown)
 		if err != nil {
 			return // there is no compiler, for instance
 		}
 		if confirmed {
-			j.best = s
+			r.best = shown
 			return
 		}
 	}
-	if j.best.rigour != anyEngine && shrink.Instructions(j.best.Module) <= smallProgram {
-		j.note("This is what the interpreter saw. The %s engine did not confirm it.", j.options.Witness.Name())
+	if r.best.mode != anyEngine && shrink.Instructions(r.best.Module) <= smallProgram {
+		r.note("This is what the interpreter saw. The %shown engine did not confirm it.", r.options.SecondEngine.Name())
 	}
 }
 
-// witnessConfirms reports whether the second engine counts as the first did, and sees a change of behaviour too.
-func (j *judge) witnessConfirms(ctx context.Context, s *specimen) (bool, error) {
-	modules := []*ir.Module{s.Module}
-	if j.goal.kind == finding.Behavior {
-		modules = append(modules, s.step.After)
+// enginesAgree reports whether the second engine counts as the first did, and sees a change of behaviour too.
+func (r *reducer) enginesAgree(ctx context.Context, shown *reproducer) (bool, error) {
+	modules := []*ir.Module{shown.Module}
+	if r.goal.kind == finding.Behavior {
+		modules = append(modules, shown.step.After)
 	}
-	results, err := j.options.Witness.Run(ctx, modules)
+	results, err := r.options.SecondEngine.Run(ctx, modules)
 	if err != nil {
 		return false, err
 	}
 	before, after := results[0], results[len(results)-1]
-	return before.Err == nil && maps.EqualFunc(before.Counts, s.Counts, slices.Equal) &&
-		(j.goal.kind != finding.Behavior || after.Err != nil || after.Behavior != before.Behavior), nil
+	return before.Err == nil && maps.EqualFunc(before.Counts, shown.Counts, slices.Equal) &&
+		(r.goal.kind != finding.Behavior || after.Err != nil || after.Behavior != before.Behavior), nil
 }
 
 // renamed gives every value a short name. Unlike numbers, names stay when a pass or a reader edits the function.

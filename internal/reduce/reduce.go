@@ -3,7 +3,7 @@
 //
 // It cuts out the module just before the finding's step (isolate.go), carves the
 // code around the site out of it if it can (carving.go), shrinks what is left
-// while a judge still sees the finding (judge.go), and writes the files (bundle.go).
+// while a reducer still sees the finding (reducer.go), and writes the files (bundle.go).
 package reduce
 
 import (
@@ -30,9 +30,9 @@ type Options struct {
 	Finding string
 	// Program has the program's arguments, input and limits.
 	Program engine.Options
-	// Witness, if set, is a second engine, which must count the result as the
+	// SecondEngine, if set, is a second engine, which must count the result as the
 	// interpreter did. That shows up a program that depends on its addresses.
-	Witness engine.Engine
+	SecondEngine engine.Engine
 	// Time limits the search, from when the finding is confirmed. Zero is no limit.
 	Time     time.Duration
 	OptFlags []string       // what opt is given beside the pipeline, for the report's commands
@@ -73,13 +73,13 @@ func Run(ctx context.Context, m *ir.Module, options Options) (*Result, error) {
 		return nil, err
 	}
 	result := &Result{Original: source.finding, From: shrink.Instructions(before)}
-	var j *judge
+	var r *reducer
 	if result.From > smallProgram {
-		j = carveUnrun(ctx, source, options)
+		r = carveUnrun(ctx, source, options)
 	}
-	carved := j != nil
+	carved := r != nil
 	if !carved {
-		if j, err = isolate(ctx, source, options); err != nil {
+		if r, err = isolate(ctx, source, options); err != nil {
 			return nil, err
 		}
 	}
@@ -90,22 +90,22 @@ func Run(ctx context.Context, m *ir.Module, options Options) (*Result, error) {
 		defer cancel()
 	}
 	if !carved {
-		j.carve(search)
+		r.carve(search)
 	}
-	if j.goal.kind == finding.Behavior {
+	if r.goal.kind == finding.Behavior {
 		// Shrinking could break a promise that no run tests, such as nonnull, and the pass would then be right.
-		shrink.Strip(search, j)
+		shrink.Strip(search, r)
 	}
-	shrink.Run(search, j)
+	shrink.Run(search, r)
 	result.Stopped = search.Err() != nil
 
 	const finishingTime = time.Minute
 	finishing, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishingTime)
 	defer cancel()
-	j.polish(finishing)
-	result.Finding, result.Pipeline, result.Notes = j.best.finding, j.pipeline, j.notes
-	result.Instructions, result.Candidates = shrink.Instructions(j.best.Module), int(j.candidates.Load())
-	result.Files, err = j.bundle(result)
+	r.polish(finishing)
+	result.Finding, result.Pipeline, result.Notes = r.best.finding, r.pipeline, r.notes
+	result.Instructions, result.Candidates = shrink.Instructions(r.best.Module), int(r.tested.Load())
+	result.Files, err = r.bundle(result)
 	return result, err
 }
 

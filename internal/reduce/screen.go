@@ -24,49 +24,49 @@ import (
 // minShare is the fewest candidates that are worth a run of opt to themselves.
 const minShare = 12
 
-// entrant is a candidate in a batch.
-type entrant struct {
+// batchMember is a candidate in a batch.
+type batchMember struct {
 	passed *bool
 	suffix string
 	flags  []*ir.Node // with its ProfileSummary
 	module *ir.Module // with its exact profile, and the suffix on its symbols
 }
 
-// Screen is part of shrink.Judge.
-func (j *judge) Screen(ctx context.Context, modules []*ir.Module) []bool {
-	return j.screen(ctx, modules, j.trialOf(nil))
+// Screen is part of shrink.Tester.
+func (r *reducer) Screen(ctx context.Context, modules []*ir.Module) []bool {
+	return r.screen(ctx, modules, r.candidateOf(nil))
 }
 
-// screen takes its limits from t.
-func (j *judge) screen(ctx context.Context, modules []*ir.Module, t trial) []bool {
-	j.candidates.Add(int64(len(modules)))
-	passed, entrants := make([]bool, len(modules)), make([]*entrant, len(modules))
+// screen takes its limits from limits.
+func (r *reducer) screen(ctx context.Context, modules []*ir.Module, limits candidate) []bool {
+	r.tested.Add(int64(len(modules)))
+	passed, members := make([]bool, len(modules)), make([]*batchMember, len(modules))
 	shrink.Each(len(modules), func(i int) {
-		if ctx.Err() != nil || !j.couldShow(modules[i]) {
+		if ctx.Err() != nil || !r.couldShow(modules[i]) {
 			return
 		}
-		run := runOne(ctx, j.interpreter(t, t.lastResort), modules[i])
+		run := runOne(ctx, r.interpreter(limits, limits.lastResort), modules[i])
 		var trap *engine.Trap
-		passed[i] = run.Err == nil || t.lastResort == anyEngine && !errors.As(run.Err, &trap)
-		if run.Err == nil && j.goal.kind != finding.Behavior {
-			entrants[i] = newEntrant(profile.Annotate(modules[i], run.Counts), i, &passed[i])
+		passed[i] = run.Err == nil || limits.lastResort == anyEngine && !errors.As(run.Err, &trap)
+		if run.Err == nil && r.goal.kind != finding.Behavior {
+			members[i] = newMember(profile.Annotate(modules[i], run.Counts), i, &passed[i])
 		}
 	})
-	entrants = slices.DeleteFunc(entrants, func(e *entrant) bool { return e == nil })
-	if len(entrants) > 1 {
-		shares := slices.Collect(slices.Chunk(entrants, max(minShare, len(entrants)/runtime.GOMAXPROCS(0)+1)))
-		shrink.Each(len(shares), func(i int) { j.screenTogether(ctx, shares[i], t) })
+	members = slices.DeleteFunc(members, func(member *batchMember) bool { return member == nil })
+	if len(members) > 1 {
+		shares := slices.Collect(slices.Chunk(members, max(minShare, len(members)/runtime.GOMAXPROCS(0)+1)))
+		shrink.Each(len(shares), func(i int) { r.screenTogether(ctx, shares[i], limits) })
 	}
 	return passed
 }
 
-func (j *judge) isLoopPass() bool {
-	return strings.Contains(j.best.step.Pipeline, "loop(") || strings.Contains(j.best.step.Pipeline, "loop-mssa(")
+func (r *reducer) isLoopPass() bool {
+	return strings.Contains(r.best.step.Pipeline, "loop(") || strings.Contains(r.best.step.Pipeline, "loop-mssa(")
 }
 
 // couldShow rules out a module without a loop for a loop pass.
-func (j *judge) couldShow(m *ir.Module) bool {
-	if j.chained || !j.isLoopPass() {
+func (r *reducer) couldShow(m *ir.Module) bool {
+	if r.chained || !r.isLoopPass() {
 		return true
 	}
 	return slices.ContainsFunc(m.Funcs(), func(f *ir.Function) bool {
@@ -78,69 +78,69 @@ func (j *judge) couldShow(m *ir.Module) bool {
 	})
 }
 
-// newEntrant returns nil for a module that cannot share a run.
-func newEntrant(m *ir.Module, number int, passed *bool) *entrant {
+// newMember returns nil for a module that cannot share a run.
+func newMember(m *ir.Module, number int, passed *bool) *batchMember {
 	if m.Global("llvm.global_ctors") != nil || m.Global("llvm.global_dtors") != nil || len(m.Func("main").Params) > 1 {
 		return nil
 	}
-	e := &entrant{passed: passed, suffix: ".c" + strconv.Itoa(number), flags: m.Named("llvm.module.flags").Nodes}
+	member := &batchMember{passed: passed, suffix: ".c" + strconv.Itoa(number), flags: m.Named("llvm.module.flags").Nodes}
 	m.SetNamed("llvm.module.flags", nil)
 	var err error
-	if e.module, err = compose.WithSuffix(m, e.suffix); err != nil {
+	if member.module, err = compose.WithSuffix(m, member.suffix); err != nil {
 		return nil
 	}
-	return e
+	return member
 }
 
-// screenTogether fails the entrants that have no site of the goal's sort off. If anything goes wrong, it fails none.
-func (j *judge) screenTogether(ctx context.Context, entrants []*entrant, t trial) {
-	linked := entrants[0].module.Fork()
-	for _, e := range entrants[1:] {
-		if e.module.DataLayout != linked.DataLayout || e.module.Triple != linked.Triple {
-			e.module = nil
+// screenTogether fails the members that have no site of the goal's sort off. If anything goes wrong, it fails none.
+func (r *reducer) screenTogether(ctx context.Context, members []*batchMember, limits candidate) {
+	linked := members[0].module.Fork()
+	for _, member := range members[1:] {
+		if member.module.DataLayout != linked.DataLayout || member.module.Triple != linked.Triple {
+			member.module = nil
 		} else {
-			compose.Link(linked, e.module)
+			compose.Link(linked, member.module)
 		}
 	}
-	linked.SetNamed("llvm.module.flags", entrants[0].flags)
+	linked.SetNamed("llvm.module.flags", members[0].flags)
 	linked.Compact()
-	after, err := j.options.Check.Optimizer.Optimize(ctx, linked, j.pipeline)
+	after, err := r.options.Check.Optimizer.Optimize(ctx, linked, r.pipeline)
 	if err != nil || after.LoadAll() != nil {
 		return
 	}
-	runner := j.interpreter(t, t.lastResort)
-	for _, e := range entrants {
-		main := after.Func("main" + e.suffix)
-		if e.module == nil || main == nil {
+	runner := r.interpreter(limits, limits.lastResort)
+	for _, member := range members {
+		main := after.Func("main" + member.suffix)
+		if member.module == nil || main == nil {
 			continue
 		}
 		program := after.Fork()
-		argc := []ir.Value{ir.NewInt(ir.I32, int64(1+len(j.options.Program.Args)))}
+		argc := []ir.Value{ir.NewInt(ir.I32, int64(1+len(r.options.Program.Args)))}
 		program.SetFunc(compose.Function(program, "main", ir.I32, compose.Call(main, argc[:len(main.Params)]...), compose.Return(ir.I32)))
 		run := runOne(ctx, runner, program)
 		if run.Err != nil {
-			*e.passed = t.lastResort == anyEngine
+			*member.passed = limits.lastResort == anyEngine
 		} else {
-			*e.passed = t.mayFade || slices.ContainsFunc(after.Funcs(), func(f *ir.Function) bool { return j.hasSiteOff(f, run.Counts[f.Name], e.suffix) })
+			*member.passed = limits.mayFade || slices.ContainsFunc(after.Funcs(), func(f *ir.Function) bool { return r.hasSiteOff(f, run.Counts[f.Name], member.suffix) })
 		}
 	}
 }
 
-func (j *judge) hasSiteOff(f *ir.Function, counts profile.Counts, suffix string) bool {
+func (r *reducer) hasSiteOff(f *ir.Function, counts profile.Counts, suffix string) bool {
 	if !f.Defined || counts == nil && !strings.HasSuffix(f.Name, suffix) {
 		return false
 	}
 	for _, site := range profile.Sites(f) {
-		if site.Kind != j.goal.site {
+		if site.Kind != r.goal.site {
 			continue
 		}
 		claim, measured := profile.ClaimOf(site), counts.Of(site)
 		if profile.Sum(measured) == 0 && site.Kind != profile.Entry {
 			continue
 		}
-		wrong := claim.Kind == profile.Weights && profile.Exceeds(profile.Error(claim, measured), j.options.Check.Tolerance)
-		if j.goal.kind == finding.Wrong && wrong || j.goal.kind == finding.Missing && claim.Kind == profile.NoClaim ||
-			j.goal.kind == finding.Unknown && claim.Kind == profile.Unknown {
+		wrong := claim.Kind == profile.Weights && profile.Exceeds(profile.Error(claim, measured), r.options.Check.Tolerance)
+		if r.goal.kind == finding.Wrong && wrong || r.goal.kind == finding.Missing && claim.Kind == profile.NoClaim ||
+			r.goal.kind == finding.Unknown && claim.Kind == profile.Unknown {
 			return true
 		}
 	}

@@ -1,7 +1,7 @@
-// Package shrink makes a module smaller while a judge still accepts it.
+// Package shrink makes a module smaller while a tester still accepts it.
 //
 // A move lists changes of one kind. They are tried all at once, then in ever
-// smaller groups. Groups go to the judge in batches, for a cheap first test, and
+// smaller groups. Groups go to the tester in batches, for a cheap first test, and
 // those that pass are joined, so that one full test can take many of them.
 package shrink
 
@@ -25,8 +25,8 @@ type Program struct {
 	Counts profile.ModuleCounts
 }
 
-// Judge says which modules will do. It only sees modules that verify.
-type Judge interface {
+// Tester says which modules will do. It only sees modules that verify.
+type Tester interface {
 	// Screen returns false for the modules that plainly will not do.
 	Screen(ctx context.Context, modules []*ir.Module) []bool
 	// Take tests modules in full, makes the first that will do the best so far, and reports whether there was one.
@@ -80,19 +80,19 @@ const (
 )
 
 type search struct {
-	judge Judge
+	tester Tester
 	*subject
 	rejected map[[sha256.Size]byte]bool
 }
 
-// Run shrinks the judge's best until no move helps, or ctx ends.
-func Run(ctx context.Context, judge Judge) { runMoves(ctx, judge, moves()) }
+// Run shrinks the tester's best until no move helps, or ctx ends.
+func Run(ctx context.Context, tester Tester) { runMoves(ctx, tester, moves()) }
 
-// Strip only removes the attributes, flags and metadata that the judge does not need.
-func Strip(ctx context.Context, judge Judge) { runMoves(ctx, judge, []move{stripDecoration}) }
+// Strip only removes the attributes, flags and metadata that the tester does not need.
+func Strip(ctx context.Context, tester Tester) { runMoves(ctx, tester, []move{stripDecoration}) }
 
-func runMoves(ctx context.Context, judge Judge, all []move) {
-	s := &search{judge: judge, rejected: map[[sha256.Size]byte]bool{}}
+func runMoves(ctx context.Context, tester Tester, all []move) {
+	s := &search{tester: tester, rejected: map[[sha256.Size]byte]bool{}}
 	s.adopt(ctx)
 	s.try(ctx, [][]change{{onModule(stripDebugInfo)}}) // before anything else, since it is most of the text
 	for i, idle := 0, 0; idle < len(all) && ctx.Err() == nil; i++ {
@@ -103,10 +103,10 @@ func runMoves(ctx context.Context, judge Judge, all []move) {
 }
 
 func (s *search) adopt(ctx context.Context) {
-	best := s.judge.Best()
+	best := s.tester.Best()
 	s.subject = &subject{
 		Program: best, size: size{Instructions(best.Module), len(best.Module.String())},
-		output: func(m *ir.Module) []byte { return s.judge.Output(ctx, m) },
+		output: func(m *ir.Module) []byte { return s.tester.Output(ctx, m) },
 	}
 }
 
@@ -158,7 +158,7 @@ func (s *search) try(ctx context.Context, groups [][]change) bool {
 	for i, c := range passed {
 		modules[i] = c.module
 	}
-	if !s.judge.Take(ctx, modules) {
+	if !s.tester.Take(ctx, modules) {
 		for _, c := range passed {
 			s.rejected[c.hash] = true
 		}
@@ -168,7 +168,7 @@ func (s *search) try(ctx context.Context, groups [][]change) bool {
 	return true
 }
 
-// screen returns the new, smaller and valid modules that pass the judge's first test, smallest first.
+// screen returns the new, smaller and valid modules that pass the tester's first test, smallest first.
 func (s *search) screen(ctx context.Context, groups [][]change) []candidate {
 	built := make([]candidate, len(groups))
 	Each(len(groups), func(i int) { built[i] = s.build(groups[i]) })
@@ -179,7 +179,7 @@ func (s *search) screen(ctx context.Context, groups [][]change) []candidate {
 			fresh, modules = append(fresh, c), append(modules, c.module)
 		}
 	}
-	for i, promising := range s.judge.Screen(ctx, modules) {
+	for i, promising := range s.tester.Screen(ctx, modules) {
 		if s.rejected[fresh[i].hash] = !promising; promising {
 			passed = append(passed, fresh[i])
 		}

@@ -13,8 +13,8 @@ import (
 	"weighbridge/internal/testkit"
 )
 
-// printsJudge accepts the programs whose output holds some text.
-type printsJudge struct {
+// printsTester accepts the programs whose output holds some text.
+type printsTester struct {
 	text string
 	best Program
 }
@@ -24,21 +24,21 @@ func run(ctx context.Context, m *ir.Module) engine.Result {
 	return results[0]
 }
 
-func (j *printsJudge) Best() Program { return j.best }
+func (p *printsTester) Best() Program { return p.best }
 
-func (j *printsJudge) Output(ctx context.Context, m *ir.Module) []byte { return run(ctx, m).Output }
+func (p *printsTester) Output(ctx context.Context, m *ir.Module) []byte { return run(ctx, m).Output }
 
-func (j *printsJudge) Screen(ctx context.Context, modules []*ir.Module) (passed []bool) {
+func (p *printsTester) Screen(ctx context.Context, modules []*ir.Module) (passed []bool) {
 	for _, m := range modules {
 		result := run(ctx, m)
-		passed = append(passed, result.Err == nil && strings.Contains(string(result.Output), j.text))
+		passed = append(passed, result.Err == nil && strings.Contains(string(result.Output), p.text))
 	}
 	return passed
 }
 
-func (j *printsJudge) Take(ctx context.Context, modules []*ir.Module) bool {
+func (p *printsTester) Take(ctx context.Context, modules []*ir.Module) bool {
 	if len(modules) > 0 {
-		j.best = Program{modules[0], run(ctx, modules[0]).Counts}
+		p.best = Program{modules[0], run(ctx, modules[0]).Counts}
 	}
 	return len(modules) > 0
 }
@@ -46,13 +46,13 @@ func (j *printsJudge) Take(ctx context.Context, modules []*ir.Module) bool {
 func TestARandomProgramShrinksToItsEffect(t *testing.T) {
 	m := testkit.Module(t, testkit.Csmith(t, 3))
 	first := run(t.Context(), m)
-	j := &printsJudge{text: string(first.Output), best: Program{m, first.Counts}}
-	Run(t.Context(), j)
+	p := &printsTester{text: string(first.Output), best: Program{m, first.Counts}}
+	Run(t.Context(), p)
 	// The checksum survives only if calls are replaced by the values that they gave.
-	if n := Instructions(j.best.Module); n != 2 {
-		t.Errorf("%d instructions are left, not a printf and a ret:\n%s", n, j.best.Module)
+	if n := Instructions(p.best.Module); n != 2 {
+		t.Errorf("%d instructions are left, not a printf and a ret:\n%s", n, p.best.Module)
 	}
-	testkit.Opt(t, testkit.WriteFile(t, "shrunk.ll", j.best.Module.String()), "verify")
+	testkit.Opt(t, testkit.WriteFile(t, "shrunk.ll", p.best.Module.String()), "verify")
 }
 
 // Run rejects the candidates that panic or do not verify, which would hide a broken move.

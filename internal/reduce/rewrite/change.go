@@ -1,4 +1,4 @@
-package shape
+package rewrite
 
 import (
 	"slices"
@@ -38,15 +38,15 @@ func newChange(e *finding.Evidence) (*change, error) {
 	return c, nil
 }
 
-func (c *change) shape(f *finding.Finding) Shape {
+func (c *change) pattern(f *finding.Finding) Pattern {
 	site, found := f.Locate(c.after)
 	switch {
 	case c.before == nil:
-		return Shape{Role: Role(f.Site), Relation: InNewFunction}
+		return Pattern{Role: Role(f.Site), Relation: InNewFunction}
 	case !found || site.Instr == nil:
-		return Shape{Role: Role(f.Site)}
+		return Pattern{Role: Role(f.Site)}
 	}
-	in, s := site.Instr, Shape{Role: c.role(site), Condition: conditionOf(site.Instr)}
+	in, s := site.Instr, Pattern{Role: c.role(site), Condition: conditionOf(site.Instr)}
 	old, same := c.lineage.Instr(in)
 	var oldKind profile.SiteKind
 	if old != nil {

@@ -1,6 +1,6 @@
-// Package shape says what a step did to a finding's site, in terms that hold no name or count.
+// Package rewrite says what a step did to a finding's site, in terms that hold no name or count.
 // Campaigns group findings by it, and a reduction keeps to it.
-package shape
+package rewrite
 
 import (
 	"fmt"
@@ -9,8 +9,8 @@ import (
 	"weighbridge/internal/profile"
 )
 
-// Shape is coarse on purpose: one fault should have few.
-type Shape struct {
+// Pattern is coarse on purpose: one fault should have few.
+type Pattern struct {
 	Role      Role
 	Relation  Relation
 	Condition Condition
@@ -54,41 +54,41 @@ const (
 	Value      Condition = "a value"
 )
 
-// String returns the shape in words. The ids of groups are hashes of them, so they must not change.
-func (s Shape) String() string {
-	switch s.Relation {
+// String returns the pattern in words. The ids of groups are hashes of them, so they must not change.
+func (p Pattern) String() string {
+	switch p.Relation {
 	case InNewFunction:
-		return fmt.Sprintf("%s in a new function", s.Role)
+		return fmt.Sprintf("%s in a new function", p.Role)
 	case New:
-		return fmt.Sprintf("new %s on %s", s.Role, s.Condition)
+		return fmt.Sprintf("new %s on %s", p.Role, p.Condition)
 	case Converted:
-		return fmt.Sprintf("%s made from a %s", s.Role, s.MadeFrom)
+		return fmt.Sprintf("%s made from a %s", p.Role, p.MadeFrom)
 	case Copied:
-		return fmt.Sprintf("copied %s", s.Role)
+		return fmt.Sprintf("copied %s", p.Role)
 	case OtherCondition:
-		return fmt.Sprintf("%s, now on %s", s.Role, s.Condition)
+		return fmt.Sprintf("%s, now on %s", p.Role, p.Condition)
 	case OtherCases:
-		return fmt.Sprintf("%s with other cases", s.Role)
+		return fmt.Sprintf("%s with other cases", p.Role)
 	case Kept:
-		return fmt.Sprintf("kept %s", s.Role)
+		return fmt.Sprintf("kept %s", p.Role)
 	}
-	return string(s.Role)
+	return string(p.Role)
 }
 
 // Finder analyses each function once, for all its findings. Its zero value is ready.
 type Finder struct{ changes map[*finding.Evidence]*change }
 
-// Of returns the shape of a finding that has its Evidence.
-func (x *Finder) Of(f *finding.Finding) (Shape, error) {
+// Of returns the pattern of a finding that has its Evidence.
+func (x *Finder) Of(f *finding.Finding) (Pattern, error) {
 	if x.changes == nil {
 		x.changes = map[*finding.Evidence]*change{}
 	}
 	if x.changes[f.Evidence] == nil {
 		c, err := newChange(f.Evidence)
 		if err != nil {
-			return Shape{}, err
+			return Pattern{}, err
 		}
 		x.changes[f.Evidence] = c
 	}
-	return x.changes[f.Evidence].shape(f), nil
+	return x.changes[f.Evidence].pattern(f), nil
 }
