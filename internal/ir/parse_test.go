@@ -90,7 +90,7 @@ func TestFilesAsPeopleHaveThemReadAlike(t *testing.T) {
 		"CRLF": crlf, "CR": strings.ReplaceAll(clean, "\n", "\r"), "BOM": "\uFEFF" + clean,
 		"tabs": strings.ReplaceAll(clean, "  ", "\t"), "flush left": strings.ReplaceAll(clean, "\n  ", "\n"),
 		"no-break spaces": strings.ReplaceAll(clean, "\n  ", "\n\u00A0\u00A0"), "no final newline": strings.TrimSpace(clean),
-		"UTF-16": encodeUTF16("\uFEFF"+crlf, false), "UTF-16 BE": encodeUTF16("\uFEFF"+crlf, true), "bare UTF-16": encodeUTF16(clean, false),
+		"UTF-16": encodeUTF16("\uFEFF"+crlf, false), "UTF-16 BE": encodeUTF16("\uFEFF"+crlf, true),
 		"colours": strings.ReplaceAll(clean, "br ", "\x1b[1;32mbr\x1b[0m "),
 		"fence":   "A `report`.\n```llvm\n" + clean + "```\nRun:\n```bash\nopt x.ll\n```\n",
 	} {
@@ -99,6 +99,22 @@ func TestFilesAsPeopleHaveThemReadAlike(t *testing.T) {
 				t.Error(firstDifference(got, want))
 			}
 		})
+	}
+}
+
+func TestWhatIsNoTextIsCalledThat(t *testing.T) {
+	const module = "; one\ndeclare void @f()\n"
+	for text, line := range map[string]string{encodeUTF16(module, false): "1", encodeUTF16(module, true): "1", "\x7fELF\x02\x00": "1", module + "\x00": "3"} {
+		_, err := read(text)
+		testkit.WantError(t, err, "this is not text: line "+line)
+	}
+}
+
+func TestBytesThatAreNoUTF8Stay(t *testing.T) {
+	for _, mark := range []string{"", "\uFEFF"} {
+		if m, err := read(mark + "declare void @\"gr\xF6\xDFe\"() ; \xE9\n"); err != nil || m.Func("gr\xF6\xDFe") == nil {
+			t.Errorf("%q: %v", mark, err)
+		}
 	}
 }
 

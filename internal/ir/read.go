@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Read parses a file as people have it: see DecodeText. The IR may stand in a
@@ -36,33 +37,20 @@ func IsBitcode(data []byte) bool {
 	return bytes.HasPrefix(data, []byte("BC\xC0\xDE")) || bytes.HasPrefix(data, []byte("\xDE\xC0\x17\x0B"))
 }
 
-// DecodeText returns a text file as UTF-8 with LF line ends and no byte-order
-// mark. It reads UTF-16 too, which is what a PowerShell redirect writes.
+// DecodeText returns a text file as UTF-8 with LF line ends. A byte-order mark says that it
+// is UTF-16, as a PowerShell redirect writes it; other bytes stay as they are, as LLVM takes them.
 func DecodeText(data []byte) (string, error) {
-	if order, isUTF16 := utf16Order(data); isUTF16 {
-		if len(data)%2 == 1 {
-			return "", fmt.Errorf("this UTF-16 file has an odd number of bytes (%d): is it cut off?", len(data))
-		}
-		var err error
-		if data, err = unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err != nil {
-			return "", fmt.Errorf("this file is not valid UTF-16: %w", err)
-		}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	if err != nil {
+		return "", err
 	}
-	text := strings.TrimPrefix(string(data), "\uFEFF")
 	if strings.IndexByte(text, '\r') >= 0 {
 		text = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
 	}
-	return strings.TrimSuffix(text, "\x1A"), nil // the end-of-file mark of DOS
-}
-
-func utf16Order(data []byte) (order unicode.Endianness, isUTF16 bool) {
-	switch {
-	case len(data) < 4:
-		return unicode.LittleEndian, false
-	case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0 && data[3] == 0:
-		return unicode.LittleEndian, true
+	if before, _, found := strings.Cut(text, "\x00"); found {
+		return "", fmt.Errorf("this is not text: line %d has a zero byte; text is UTF-8, or UTF-16 with a byte-order mark", 1+strings.Count(before, "\n"))
 	}
-	return unicode.BigEndian, data[0] == 0xFE && data[1] == 0xFF || data[0] == 0 && data[1] != 0 && data[2] == 0
+	return strings.TrimSuffix(text, "\x1A"), nil // the end-of-file mark of DOS
 }
 
 // plainSpaces replaces the no-break spaces that a copy from a web page brings, outside strings and comments.

@@ -100,17 +100,17 @@ func (l *loader) frontEnd(ctx context.Context, src source, flags ...string) (tex
 
 // fileForClang returns the arguments that make clang read the source.
 func (l *loader) fileForClang(src source) ([]string, error) {
-	name := filepath.Base(src.path)
+	text, err := ir.DecodeText(src.text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", src.path, err)
+	}
 	// clang reads no UTF-16, and takes a name that begins with @ for a file of flags, even after "./".
-	if !isUTF16(src.text) && !strings.HasPrefix(name, "@") {
+	name, wasUTF16 := filepath.Base(src.path), slices.Contains(src.text, 0)
+	if !wasUTF16 && !strings.HasPrefix(name, "@") {
 		if strings.HasPrefix(src.path, "-") || strings.HasPrefix(src.path, "@") {
 			return []string{"./" + src.path}, nil
 		}
 		return []string{src.path}, nil
-	}
-	text, err := ir.DecodeText(src.text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", src.path, err)
 	}
 	dir, err := l.scratchDir()
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strings"
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm/toolchain"
@@ -57,18 +56,4 @@ func readAtMost(name string, r io.Reader, expected int) ([]byte, error) {
 			return bytes.Join(pieces, nil), nil
 		}
 	}
-}
-
-// opening returns as much of a file as it takes to tell its kind. The length is even, as UTF-16 needs.
-func opening(data []byte) []byte { return data[:min(len(data), 512)&^1] }
-
-// isBinary reports whether data is text in none of the encodings that ir.Read knows.
-func isBinary(data []byte) bool {
-	text, err := ir.DecodeText(opening(data))
-	return err != nil || strings.ContainsRune(text, 0)
-}
-
-// isUTF16 recognises a source file by its byte-order mark, or by the zeros between ASCII letters.
-func isUTF16(source []byte) bool {
-	return bytes.HasPrefix(source, []byte("\xFF\xFE")) || bytes.HasPrefix(source, []byte("\xFE\xFF")) || bytes.IndexByte(opening(source), 0) >= 0
 }

@@ -134,9 +134,7 @@ func (l *loader) load(ctx context.Context, input string) (m *ir.Module, err erro
 	case isIndexedProfile(data):
 		err = fmt.Errorf("%s is a profile, not a program: give it with --profile", name)
 	default:
-		if m, err = ir.Read(name, data); err != nil && isBinary(data) {
-			err = fmt.Errorf("%s: this is not LLVM bitcode, which begins with BC, and it is not text", name)
-		}
+		m, err = ir.Read(name, data)
 	}
 	if err != nil || l.profile == nil {
 		return m, err

@@ -89,7 +89,8 @@ func TestBadInputs(t *testing.T) {
 		"no such file":             "missing.c",
 		"is a directory":           t.TempDir(),
 		"bad.c:1:25: error":        testkit.WriteFile(t, "bad.c", "int main(void) { return x; }"),
-		"this is not LLVM bitcode": testkit.WriteFile(t, "a.out", "\x7fELF\x00\x00"),
+		"bare.c: this is not text": testkit.WriteFile(t, "bare.c", "i\x00n\x00t\x00"),
+		"a.out: this is not text":  testkit.WriteFile(t, "a.out", "\x7fELF\x00\x00"),
 		"too new for LLVM 16":      testkit.WriteFile(t, "new.bc", newer),
 		"rejected the module":      testkit.WriteFile(t, "cut.bc", newer[:100]),
 	} {
