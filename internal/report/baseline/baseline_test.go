@@ -100,7 +100,7 @@ func TestBadFilesAreRefused(t *testing.T) {
 		`{"version": 1, "findings": []}`:                      `needs a "version" and "entries"`,
 		`{"entries": []}`:                                     `needs a "version"`,
 		"{\"version\": 1,\n\"entries\": [\n<<<<<<< HEAD\n":    "b.json:3: not a baseline",
-		"{\"version\": 1,\n\"entries\": [{\"count\": \"\"}]}": "b.json:2: not a baseline: unexpected string",
+		"{\"version\": 1,\n\"entries\": [{\"count\": \"\"}]}": "b.json:2: not a baseline: unexpected string for entries.count",
 		`{"version": 1, "entries": [{"kind": "wrong"}]}`:      `entry 1 needs a "count"`,
 		"": "b.json:1: not a baseline",
 	} {
