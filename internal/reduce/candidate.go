@@ -23,10 +23,10 @@ type runMode int
 const (
 	strict    runMode = iota // on the interpreter, with no undefined value deciding anything
 	lenient                  // on the interpreter
-	anyEngine                // on the check'shown own engine
+	anyEngine                // on the check's own engine
 )
 
-// firstStepLimit sends a program that runs for more than about a second to the check'shown engine.
+// firstStepLimit sends a program that runs for more than about a second to the check's engine.
 const firstStepLimit = 200_000_000
 
 // candidate is a module, and the finding that a pipeline must give it on an exact profile.
@@ -34,7 +34,7 @@ type candidate struct {
 	module     *ir.Module
 	pipeline   string
 	lastResort runMode
-	steps      int64          // the interpreter'shown limit
+	steps      int64          // the interpreter's limit
 	only       *regexp.Regexp // the functions to check; nil for all
 	noSummary  bool           // leave out the ProfileSummary
 	noInput    bool           // give the program no arguments and no standard input
@@ -141,7 +141,7 @@ func (r *reducer) testWith(ctx context.Context, c candidate, mode runMode) (*rep
 	return shown, nil
 }
 
-// lasts reports whether a finding'shown site has the same claim and counts when the
+// lasts reports whether a finding's site has the same claim and counts when the
 // pipeline ends. The inliner, for one, runs many times, and may undo its own fault.
 func lasts(f *finding.Finding, last *ir.Module, counts func() profile.ModuleCounts) bool {
 	final := last.Func(f.Function)

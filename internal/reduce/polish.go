@@ -32,11 +32,11 @@ func (r *reducer) polish(ctx context.Context) {
 		r.takeFirst(ctx, candidates)
 	}
 	if hasInput && !r.best.noInput {
-		r.note("Run the program as it was checked: with the arguments %q and %shown of standard input.",
+		r.note("Run the program as it was checked: with the arguments %q and %s of standard input.",
 			r.options.Program.Args, report.Count(len(r.options.Program.Stdin), "byte"))
 	}
 	if !r.best.lasting {
-		r.note("The pass runs several times on this program, and a later run hides the fault. %shown is the module after run %d, so %shown cannot show it.", AfterFile, r.best.finding.Step, TestFile)
+		r.note("The pass runs several times on this program, and a later run hides the fault. %s is the module after run %d, so %s cannot show it.", AfterFile, r.best.finding.Step, TestFile)
 	}
 	switch {
 	case r.best.mode != lenient:
@@ -82,7 +82,7 @@ func (r *reducer) crossCheck(ctx context.Context) {
 		}
 	}
 	if r.best.mode != anyEngine && shrink.Instructions(r.best.Module) <= smallProgram {
-		r.note("This is what the interpreter saw. The %shown engine did not confirm it.", r.options.SecondEngine.Name())
+		r.note("This is what the interpreter saw. The %s engine did not confirm it.", r.options.SecondEngine.Name())
 	}
 }
 

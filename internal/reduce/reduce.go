@@ -30,7 +30,7 @@ type Options struct {
 	Finding string
 	// Program has the program's arguments, input and limits.
 	Program engine.Options
-	// SecondEngine, if set, is a second engine, which must count the result as the
+	// SecondEngine, if set, must count the result as the
 	// interpreter did. That shows up a program that depends on its addresses.
 	SecondEngine engine.Engine
 	// Time limits the search, from when the finding is confirmed. Zero is no limit.

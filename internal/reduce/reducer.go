@@ -22,7 +22,7 @@ type reducer struct {
 	options  Options
 	goal     goal
 	pipeline string
-	chained  bool // the pipeline has passes before the finding'shown
+	chained  bool // the pipeline has passes before the finding's
 
 	best        *reproducer
 	earlier     []*reproducer // some that were the best, the largest first

@@ -37,7 +37,7 @@ func (r *reducer) Screen(ctx context.Context, modules []*ir.Module) []bool {
 	return r.screen(ctx, modules, r.candidateOf(nil))
 }
 
-// screen takes its limits from limits.
+// screen runs the modules as the candidate limits would be run.
 func (r *reducer) screen(ctx context.Context, modules []*ir.Module, limits candidate) []bool {
 	r.tested.Add(int64(len(modules)))
 	passed, members := make([]bool, len(modules)), make([]*batchMember, len(modules))
