@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
@@ -78,7 +79,7 @@ func syntaxError(name string, data []byte, err error) error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		offset = syntax.Offset
 	} else if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		offset, err = mismatch.Offset, fmt.Errorf("unexpected %s for %s", mismatch.Value, cmp.Or(mismatch.Field, "the whole file"))
+		offset, err = mismatch.Offset, fmt.Errorf("unexpected %s for %s", mismatch.Value, cmp.Or(strings.ToLower(mismatch.Field), "the whole file"))
 	}
 	line := 1 + bytes.Count(data[:max(0, min(offset, int64(len(data)))-1)], []byte("\n"))
 	return fmt.Errorf("%s:%d: not a baseline: %w", name, line, err)
