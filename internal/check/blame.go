@@ -1,131 +1,150 @@
 package check
 
 import (
-	"fmt"
 	"slices"
 
+	"weighbridge/internal/derive"
 	"weighbridge/internal/finding"
+	"weighbridge/internal/measure"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 )
 
-// trial is a step with the findings against it, which await their verdicts.
-type trial struct {
-	step    *step.Step
-	time    int // the ledger holds the states before the step at time-1, and those after it at time
-	summary finding.StepSummary
-	charges []charge
+// blamedStep is a step with the sites that it may have put off, and what deriving it showed.
+type blamedStep struct {
+	*follower
+	step     *measure.Step
+	lineage  *step.Lineage
+	culprit  *culprit
+	time     int // the states before the step are at time-1, and those after it at time
+	offAfter int
+	suspects []*suspect
+
+	limits  map[derive.Limit][]string // the functions that were not solved
+	outside []finding.Outside
+	reach   finding.Reach
 }
 
-// charge is a finding with its site.
-type charge struct {
+// suspect is a site that is loose or off after a step, and that was not simply carried over.
+type suspect struct {
+	before, state *state
+	site          int
+	sources       []earlier
+	// finding is nil if the site is not to be reported: it is out of scope, not surely off, or a mere copy of one that was off.
 	finding *finding.Finding
-	site    profile.Site // of the step's After; zero for a change of behaviour
 }
 
-func (t *trial) findings() []*finding.Finding {
-	findings := make([]*finding.Finding, len(t.charges))
-	for i, charge := range t.charges {
-		findings[i] = charge.finding
+// earlier is a site before the step.
+type earlier struct {
+	*record
+	site  profile.Site
+	claim profile.Claim
+}
+
+// earlier looks up a site of the step's Before. One of a function without a profile is unsure.
+func (b *blamedStep) earlier(site profile.Site) earlier {
+	switch s := b.states.At(site.Func.Name, b.time-1); {
+	case s == nil:
+		return earlier{record: &record{standing: unsure, blamed: b.culprit}, site: site}
+	case !s.known():
+		return earlier{record: &record{}, site: site}
+	default:
+		r, i := s.recordOf(site)
+		return earlier{r, site, s.claims[i]}
 	}
-	return findings
 }
 
-func (c *checker) newTrial(s *analysedStep) *trial {
-	summary := finding.StepSummary{Step: s.Index, Pass: s.Pass, Pipeline: s.Pipeline, Function: s.Function, Off: c.ledger.off}
-	return &trial{step: s.Step, time: c.ledger.now, summary: summary}
-}
+func (e earlier) inDoubt() bool { return e.standing >= unsure }
 
-// blame enters a step into the ledger and finds the sites that it put off.
-func (c *checker) blame(s *analysedStep, updates []update) *trial {
-	for _, u := range updates {
-		if u.refresh {
-			c.ledger.set(u.name, c.newState(u.version, u.counts), c.Watches(u.name))
+// blame enters a step's counts, and finds the sites that it put off.
+func (f *follower) blame(s *measure.Step) *blamedStep {
+	for _, fn := range s.Refreshed {
+		f.refresh(fn)
+	}
+	f.states.Now++
+	b := &blamedStep{follower: f, step: s, lineage: s.Lineage(), culprit: &culprit{s.Index, s.Pass}, time: f.states.Now}
+	for _, update := range s.Updates {
+		var after *state
+		if update.Function != nil {
+			after = b.follow(update)
 		}
+		f.set(update.Name, after)
 	}
-	c.ledger.now++
-	edits := make(map[string]*edit, len(s.edits))
-	for i, e := range s.edits {
-		edits[e.name] = &s.edits[i]
+	b.offAfter = f.off
+	return b
+}
+
+// refresh replaces a function by another reading of the same code.
+func (f *follower) refresh(fn *measure.Function) {
+	name := fn.IR.Name
+	if old := f.states.Current(name); old.known() && (old.idle() || old.SameSites(fn.Version)) {
+		f.set(name, &state{Function: fn, claims: fn.Claims, records: old.records})
+	} else {
+		f.set(name, f.firstState(fn))
 	}
-	var charges []charge
-	relevant := c.relevant(s)
-	for _, u := range updates {
-		var state *funcState
-		switch {
-		case u.refresh:
-			continue
-		case u.stale:
-			state = &funcState{version: u.version}
-		case u.version != nil:
-			state = c.newState(u.version, u.counts)
-			tracer := c.newTracer(s, edits[u.name], state)
-			if c.input.unstable() {
-				tracer.spreadInstability(u.again)
+}
+
+// follow returns the state of a function after the step.
+func (b *blamedStep) follow(update measure.Update) *state {
+	before, s := b.states.Current(update.Name), newState(update.Function)
+	for i := range s.records {
+		var same *earlier
+		if update.Same != nil && update.Same[i] >= 0 && before.known() && s.Unstable == nil {
+			was := int(update.Same[i])
+			if was < len(before.records) && before.claims[was].Equal(s.claims[i]) {
+				s.records[i] = before.records[was]
+				continue
 			}
-			if relevant && c.Watches(u.name) && state.off > 0 && (tracer.before == nil || tracer.before.known()) {
-				charges = append(charges, c.charges(s, tracer)...)
-			}
+			same = new(b.earlier(before.Sites[was]))
 		}
-		c.ledger.set(u.name, state, c.Watches(u.name))
-	}
-	t := c.newTrial(s)
-	t.charges = charges
-	return t
-}
-
-// charges returns a finding for each site that is off and is not a mere copy of one that was.
-func (c *checker) charges(s *analysedStep, tracer *tracer) []charge {
-	var charges []charge
-	state := tracer.after
-	for i, standing := range state.standings {
-		// Before LLVM 19, the weights that stand for llvm.expect are not marked as hints.
-		if !standing.off || profile.LooksExpected(state.claims[i].Weights) && tracer.before != nil && callsExpect(tracer.before.fn) {
-			continue
+		r := &s.records[i]
+		*r = b.judge(s, i)
+		if r.blamed = b.culprit; same != nil && same.standing != right {
+			r.blamed = same.blamed
 		}
-		sources := tracer.sources(i)
-		excuses := func(source source) bool { return c.excuses(source, state, i) }
-		if slices.ContainsFunc(sources, excuses) || slices.ContainsFunc(tracer.vanishedTwins(i), excuses) {
-			continue
-		}
-		found := c.newFinding(s.Index, s.Pass, state, i)
-		if at := slices.IndexFunc(sources, func(source source) bool { return source.standing().suspect }); at >= 0 {
-			found.Verdict = finding.Inherited
-			found.Because = fmt.Sprintf("it came from %s, which was already off", finding.Describe(sources[at].site()))
-		}
-		if c.admit(found, tracer.before, state, i) {
-			charges = append(charges, charge{found, state.sites[i]})
+		if r.standing >= loose && (before == nil || before.known()) {
+			b.suspect(&suspect{before: before, state: s, site: i}, same)
 		}
 	}
-	return charges
+	return s
 }
 
-// excuses reports whether the i'th site is no further off than a site that it came from.
-func (c *checker) excuses(source source, state *funcState, i int) bool {
-	was, claimed := source.standing(), source.state.claims[source.index].Kind
+// suspect compares a site with those that it came from.
+func (b *blamedStep) suspect(s *suspect, same *earlier) {
+	inScope := b.scope.Covers(b.step.Pass) && b.scope.Watches(s.state.IR.Name)
+	if !inScope && b.mender == nil {
+		return
+	}
+	if same != nil {
+		s.sources = []earlier{*same}
+	} else {
+		for _, source := range b.lineage.Sources(s.state.Sites[s.site]) {
+			s.sources = append(s.sources, b.earlier(source.Site))
+		}
+	}
+	excused := s.isUnmarkedHint() || slices.ContainsFunc(s.sources, func(source earlier) bool { return b.excuses(source, s) })
+	if inScope && !excused && s.state.isOff(s.site) {
+		s.finding = s.state.describe(s.site)
+		s.finding.Step, s.finding.Pass = b.step.Index, b.step.Pass
+	}
+	if s.finding != nil || b.mender != nil {
+		b.suspects = append(b.suspects, s)
+	}
+}
+
+// isUnmarkedHint reports whether the weights stand for llvm.expect. Before LLVM 19 they are not marked so.
+func (s *suspect) isUnmarkedHint() bool {
+	return profile.LooksExpected(s.state.claims[s.site].Weights) && s.before != nil && profile.CallsExpect(s.before.IR)
+}
+
+// excuses reports whether a site is no further off than one that it came from.
+func (b *blamedStep) excuses(source earlier, s *suspect) bool {
+	madeUp := source.claim.Kind != profile.Weights && s.state.claims[s.site].Kind == profile.Weights
 	switch {
-	case claimed == profile.Expected:
+	case source.claim.Kind == profile.Expected:
 		return true
-	case !was.suspect, claimed != profile.Weights && state.claims[i].Kind == profile.Weights:
+	case !source.inDoubt(), madeUp:
 		return false
 	}
-	return !profile.Exceeds(state.standings[i].err, was.err+c.Tolerance)
-}
-
-func (c *checker) blameBehavior(change *behaviorChange) *trial {
-	s, result := change.step, change.result
-	found := &finding.Finding{
-		Step: s.Index, Pass: s.Pass, Function: s.Function, Kind: finding.Behavior, Verdict: finding.Undetermined, Arms: []string{},
-		Because: "the program's output changed",
-	}
-	switch {
-	case result.Err != nil:
-		found.Because = result.Err.Error()
-	case result.Behavior.Status != c.input.behavior.Status:
-		found.Because = fmt.Sprintf("the program's exit status changed from %d to %d", c.input.behavior.Status, result.Behavior.Status)
-	}
-	found.ID = c.ids.Next(found)
-	t := c.newTrial(s)
-	t.charges = []charge{{finding: found}}
-	return t
+	return !profile.Exceeds(s.state.records[s.site].err, source.err+b.Tolerance)
 }

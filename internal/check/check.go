@@ -1,10 +1,8 @@
-// Package check follows a module through a pipeline and blames each site that
-// goes off on the step that put it off.
+// Package check is the one follower: it takes steps with their counts from a
+// source, and blames each site that goes off on the step that put it off.
 //
-// Steps arrive in windows. For each window, plan.go chooses the runs that give
-// every count needed, count.go makes them and confirms the shortcuts against a
-// run of the whole module, blame.go compares each site with those it came from,
-// and verdict.go asks whether the pass could have known better.
+// standing.go compares a claim with its counts, blame.go compares a site with those
+// that it came from, and verdict.go asks whether the pass could have known better.
 package check
 
 import (
@@ -14,45 +12,35 @@ import (
 	"runtime"
 	"slices"
 
-	"weighbridge/internal/derive"
-	"weighbridge/internal/engine"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/profile"
+	"weighbridge/internal/measure"
 	"weighbridge/internal/step"
 )
 
 // DefaultTolerance is the error up to which a site is not off.
 const DefaultTolerance = 0.05
 
-// PlusOneNote is the note of a report on a profile from clang's front end.
-const PlusOneNote = "The input's weights are counts plus one, as clang's -fprofile-instr-use writes them; that is not taken for a fault."
-
 // Options say what to check and how.
 type Options struct {
 	Optimizer step.Optimizer
 	Pipeline  string
-	Engine    engine.Engine
 
 	Tolerance float64        // zero is zero: most callers want DefaultTolerance
 	MinCount  uint64         // a site that ran less often makes no finding
 	Function  *regexp.Regexp // if set, only these functions are checked
 	Pass      string         // if set, only this pass's steps are checked
+	File      string         // if set, it is named in the findings and is a part of their IDs
 
 	Jobs         int  // zero for all cores
-	EveryStep    bool // take no shortcut: run the whole module after each step
-	Audit        bool // derive every step, test every count against its bounds, and set finding.Report.Audit
-	KeepEvidence bool // set finding.Finding.Evidence
+	EveryStep    bool // take no shortcut
+	Audit        bool // derive every step, test every measured count against its bounds, and set Report.Audit
+	KeepEvidence bool // set Finding.Evidence
 	Progress     func(Progress)
 }
 
-// Watches reports whether a function is to be checked.
-func (o *Options) Watches(function string) bool {
-	return o.Function == nil || o.Function.MatchString(function)
-}
-
-// StepsPerFunction is about how many steps -O2 makes for each function that runs.
-const StepsPerFunction = 16
+// stepsPerFunction is about how many steps -O2 makes for each function that runs.
+const stepsPerFunction = 16
 
 // Progress is how far a check has come.
 type Progress struct {
@@ -62,171 +50,88 @@ type Progress struct {
 	Found    []*finding.Finding // all so far; only to be read
 }
 
-// Run checks every step of the pipeline on m, which is measured first if it
-// has no profile. Beside an error it returns the findings so far, as a partial
-// report, unless the input itself could not be run.
-func Run(ctx context.Context, m *ir.Module, options Options) (*finding.Report, error) {
+// Run checks every step of the pipeline on a source's input. Beside an error it
+// returns the findings so far, as a partial report, unless the source could not begin.
+func Run(ctx context.Context, source measure.Source, options Options) (*finding.Report, error) {
+	f := newFollower(options)
+	_, err := f.follow(ctx, source)
+	return f.report, err
+}
+
+func newFollower(options Options) *follower {
 	if options.Jobs <= 0 {
 		options.Jobs = runtime.GOMAXPROCS(0)
 	}
-	input, err := prepare(ctx, m, options.Engine)
-	if err != nil {
+	return &follower{Options: options, scope: measure.Scope{Function: options.Function, Pass: options.Pass}}
+}
+
+// follow completes the report, and returns the last module unless the pipeline was cut short.
+func (f *follower) follow(ctx context.Context, source measure.Source) (*ir.Module, error) {
+	summary, err := source.Follow(ctx, measure.Request{
+		Optimizer: f.Optimizer, Pipeline: f.Pipeline, Scope: f.scope, Jobs: f.Jobs, EveryStep: f.EveryStep, Feed: f.mender != nil && f.mender.Feeds(),
+	}, f)
+	if f.report == nil {
 		return nil, err
 	}
-	skipIdle := !options.EveryStep
-	for {
-		c := newChecker(input, options, skipIdle)
-		err := c.run(ctx)
-		if errors.Is(err, errStubReached) {
-			skipIdle = false
-			continue
+	r := f.report
+	r.Engine, r.Runs, r.Unstable, r.Notes = summary.Engine, summary.Runs, summary.Unstable, slices.Concat(summary.Notes, r.Notes)
+	if f.input.PlusOne {
+		r.Notes = slices.Insert(r.Notes, 0, "The input's weights are counts plus one, as clang's -fprofile-instr-use writes them; that is not taken for a fault.")
+	}
+	if err == nil && summary.Last != nil {
+		f.noteEmptyScope()
+		if r.Result, err = f.tally(summary.Last); err == nil {
+			err = ctx.Err()
 		}
-		if err == nil && len(c.report.Findings) > 0 && !input.unstable() {
-			// A program that reads the clock may only now behave differently.
-			if err = input.probeAgain(ctx, options.Engine); err == nil && input.unstable() {
-				continue
-			}
+	}
+	r.Partial = err != nil || summary.Last == nil
+	return summary.Last, err
+}
+
+// noteEmptyScope keeps a misspelt pass or function from looking like a clean result.
+func (f *follower) noteEmptyScope() {
+	if f.Pass != "" && !slices.ContainsFunc(f.report.Steps, func(s finding.StepSummary) bool { return s.Pass == f.Pass }) {
+		f.note("No pass named " + f.Pass + " made a step.")
+	}
+	names := slices.Collect(f.states.Names())
+	for _, fn := range f.input.Module.Funcs() {
+		if fn.Defined {
+			names = append(names, fn.Name)
 		}
-		c.report.Partial = c.report.Partial || err != nil
-		return c.report, err
+	}
+	if f.Function != nil && !slices.ContainsFunc(names, f.scope.Watches) {
+		f.note("No function matches " + f.Function.String() + ".")
 	}
 }
 
-var (
-	// errStubReached says that a step may have sent the program into a function that was not recorded.
-	errStubReached = errors.New("a function that never ran may have been reached")
-	// errBehavior ends a recording once a step has changed what the program does.
-	errBehavior = errors.New("a step changed the program's behaviour")
-)
-
-// checker is one pass over a pipeline's steps.
-type checker struct {
-	Options
-	input    *input
-	behavior engine.Behavior // what each step must keep
-	scale    claimScale
-	skip     map[string]bool
-	ledger   *ledger
-	report   *finding.Report
-	ids      finding.IDMaker
-	exits    *derive.Exits // nil until the first verdicts
-}
-
-func newChecker(in *input, options Options, skipIdle bool) *checker {
-	c := &checker{
-		Options: options, input: in, behavior: in.behavior, scale: scaleOf(in.module, in.counts), ledger: newLedger(), ids: finding.NewIDMaker(),
-		report: &finding.Report{
-			Optimizer: options.Optimizer.Version(), Pipeline: options.Pipeline, Tolerance: options.Tolerance,
-			Steps: []finding.StepSummary{}, Findings: []*finding.Finding{},
-		},
-	}
-	if skipIdle && !in.unstable() {
-		c.skip = map[string]bool{}
-		for _, f := range in.module.Funcs() {
-			if f.Defined && in.counts[f.Name] == nil && Idle(f) {
-				c.skip[f.Name] = true
-			}
-		}
-	}
-	return c
-}
-
-// Idle reports whether a function's profile does not claim that it ran.
-func Idle(f *ir.Function) bool {
-	claim := profile.EntryClaim(f)
-	return claim.Kind != profile.Weights || claim.Weights[0] == 0
-}
-
-func (c *checker) run(ctx context.Context) error {
-	c.checkInput()
-	last, err := c.follow(ctx)
-	c.report.Engine = c.Engine.Name()
-	switch {
-	case errors.Is(err, errBehavior):
-		c.report.Partial = true
-		c.note("The steps after the one that changed the program's behaviour were not compared.")
-		return nil
-	case err != nil:
-		return err
-	}
-	c.noteEmptyChoice()
-	c.report.Result, err = c.tally(ctx, last)
-	return err
-}
-
-// noteEmptyChoice keeps a misspelt pass or function from looking like a clean result.
-func (c *checker) noteEmptyChoice() {
-	if c.Pass != "" && !slices.ContainsFunc(c.report.Steps, func(s finding.StepSummary) bool { return s.Pass == c.Pass }) {
-		c.note("No pass named " + c.Pass + " made a step.")
-	}
-	for name := range c.ledger.history {
-		if c.Watches(name) {
-			return
-		}
-	}
-	c.note("No function matches " + c.Function.String() + ".")
-}
-
-func (c *checker) note(text string) { c.report.Notes = append(c.report.Notes, text) }
-
-// checkInput is step 0.
-func (c *checker) checkInput() {
-	var findings []*finding.Finding
-	for _, f := range c.input.module.Funcs() {
-		if !f.Defined {
-			continue
-		}
-		state := c.newState(newVersion(f), c.input.counts[f.Name])
-		c.report.Input.Sites += len(state.sites)
-		for i, site := range state.sites {
-			if c.input.varies(site) {
-				state.markUnstable(i)
-				c.report.Unstable = append(c.report.Unstable, finding.PlaceOf(site))
-			}
-			if state.standings[i].off && c.Watches(f.Name) && c.Pass == "" {
-				found := c.newFinding(0, finding.InputPass, state, i)
-				found.Verdict, found.Because = finding.Undetermined, "the input's profile does not describe this run"
-				if found.Kind != finding.Wrong {
-					found.Because = "the input's profile says nothing about this site"
-				}
-				if c.admit(found, nil, state, i) {
-					findings = append(findings, found)
-				}
-			}
-		}
-		c.report.Input.Off += state.off
-		c.ledger.set(f.Name, state, c.Watches(f.Name))
-	}
-	c.report.Result = c.report.Input
-	c.publish(findings)
-	if c.scale.plusOne {
-		c.note(PlusOneNote)
-	}
-	if c.input.outputVaries {
-		c.note("The program's output or exit status differs between runs, so behaviour was not compared.")
+func (f *follower) note(text string) {
+	if !slices.Contains(f.report.Notes, text) {
+		f.report.Notes = append(f.report.Notes, text)
 	}
 }
 
 // tally counts the sites of the last module, which unlike the steps' modules has no stubs.
-func (c *checker) tally(ctx context.Context, last *ir.Module) (finding.Tally, error) {
+func (f *follower) tally(last *ir.Module) (finding.Tally, error) {
+	tally := finding.Tally{Off: len(f.input.Contradictions)}
 	if err := last.LoadAll(); err != nil {
-		return finding.Tally{}, err
+		return tally, err
 	}
-	var tally finding.Tally
-	for _, f := range last.Funcs() {
-		if !f.Defined {
+	for _, fn := range last.Funcs() {
+		if !fn.Defined {
 			continue
 		}
-		v, known := newClaims(f), c.ledger.current(f.Name)
-		tally.Sites += len(v.sites)
-		switch {
-		case known == nil || known.counts == nil:
-			tally.Off += c.newState(v, nil).off
-		case len(known.sites) == len(v.sites):
-			tally.Off += known.off
+		final := measure.NewVersion(fn)
+		tally.Sites += len(final.Sites)
+		switch s := f.states.Current(fn.Name); {
+		case !s.known():
+		case s.idle() && f.input.Measured:
+			// Changes to a stub alone may have made no step.
+			tally.Off += f.judged(&measure.Function{Version: final, Counts: s.Counts}).off()
+		case s.idle() || len(s.Sites) == 1 || final.SameSites(s.Version): // a stub has only its entry
+			tally.Off += s.off()
 		default:
-			return tally, errors.New("the recorded steps do not add up to the optimiser's output in @" + f.Name)
+			return tally, errors.New("the recorded steps do not add up to the optimiser's output in @" + fn.Name)
 		}
 	}
-	return tally, ctx.Err()
+	return tally, nil
 }

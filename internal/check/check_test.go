@@ -18,13 +18,29 @@ import (
 	"weighbridge/internal/llvm/load"
 	"weighbridge/internal/llvm/record"
 	"weighbridge/internal/llvm/toolchain"
+	"weighbridge/internal/measure/runs"
 	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
 )
 
 func llvm22(ctx context.Context) (*toolchain.Toolchain, error) { return toolchain.Find(ctx, "opt-22") }
 
-func optionsFor(t *testing.T, pipeline, engineName string, recorder record.Recorder) check.Options {
+// setup is a check with the engine that runs its program.
+type setup struct {
+	check.Options
+	Engine engine.Engine
+}
+
+func (s setup) run(t *testing.T, m *ir.Module) (*finding.Report, error) {
+	t.Helper()
+	source, err := runs.Open(t.Context(), m, s.Engine)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return check.Run(t.Context(), source, s.Options)
+}
+
+func optionsFor(t *testing.T, pipeline, engineName string, recorder record.Recorder) setup {
 	t.Helper()
 	llvm, err := llvm22(t.Context())
 	if err != nil {
@@ -35,20 +51,20 @@ func optionsFor(t *testing.T, pipeline, engineName string, recorder record.Recor
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = runner.Close() })
-	return check.Options{
+	return setup{Engine: runner, Options: check.Options{
 		Optimizer: record.New(llvm, record.Options{Recorder: recorder}), Pipeline: pipeline,
-		Engine: runner, Tolerance: check.DefaultTolerance,
-	}
+		Tolerance: check.DefaultTolerance,
+	}}
 }
 
-func interpreted(t *testing.T, pipeline string) check.Options {
+func interpreted(t *testing.T, pipeline string) setup {
 	t.Helper()
 	return optionsFor(t, pipeline, "interp", record.Plugin)
 }
 
-func mustCheck(t *testing.T, m *ir.Module, options check.Options) *finding.Report {
+func mustCheck(t *testing.T, m *ir.Module, options setup) *finding.Report {
 	t.Helper()
-	report, err := check.Run(t.Context(), m, options)
+	report, err := options.run(t, m)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +110,7 @@ func TestFindingsAreTheSitesThatTruthLists(t *testing.T) {
 			if c.Class == "clean" != (len(want) == 0) {
 				t.Fatalf("the case is %s, but truth lists %v", c.Class, want)
 			}
-			ways := []check.Options{interpreted(t, c.Passes), optionsFor(t, c.Passes, "interp", record.Dumps)}
+			ways := []setup{interpreted(t, c.Passes), optionsFor(t, c.Passes, "interp", record.Dumps)}
 			if i%4 == 0 {
 				ways = append(ways, optionsFor(t, c.Passes, "native", record.Plugin))
 			}
@@ -190,9 +206,9 @@ func TestNarrowingKeepsJustTheChosenFindings(t *testing.T) {
 		if first := slices.IndexFunc(all.Findings, func(f *finding.Finding) bool { return f.Pass == chosen.Pass }); all.Findings[first] != chosen {
 			continue
 		}
-		for _, narrow := range []func(*check.Options){
-			func(o *check.Options) { o.Pass = chosen.Pass },
-			func(o *check.Options) { o.Function = regexp.MustCompile("^" + chosen.Function + "$") },
+		for _, narrow := range []func(*setup){
+			func(o *setup) { o.Pass = chosen.Pass },
+			func(o *setup) { o.Function = regexp.MustCompile("^" + chosen.Function + "$") },
 		} {
 			options := interpreted(t, "default<O2>")
 			narrow(&options)
@@ -256,7 +272,7 @@ a:
 b:
   ret i32 0
 }`)
-	measured, err := check.Measure(t.Context(), m, interpreted(t, "").Engine)
+	measured, err := runs.Measure(t.Context(), m, interpreted(t, "").Engine)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -331,7 +347,7 @@ func TestFindingsSoFarOutliveAFailedOptimiser(t *testing.T) {
 	crash := errors.New("crash")
 	options := interpreted(t, "")
 	options.Optimizer = scripted{edits: [][2]string{{", !prof !3", ""}}, fail: crash}
-	report, err := check.Run(t.Context(), testkit.Module(t, "examples/drain.ll"), options)
+	report, err := options.run(t, testkit.Module(t, "examples/drain.ll"))
 	if !errors.Is(err, crash) || !report.Partial {
 		t.Fatalf("the error is %v", err)
 	}

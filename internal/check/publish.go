@@ -2,50 +2,94 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
+	"weighbridge/internal/derive"
 	"weighbridge/internal/finding"
-	"weighbridge/internal/profile"
+	"weighbridge/internal/ir"
 )
 
-func (c *checker) newFinding(stepIndex int, pass string, state *funcState, i int) *finding.Finding {
-	f := finding.New(stepIndex, pass, state.sites[i], state.claims[i])
-	f.ID = c.ids.Next(f)
-	f.Measured = slices.Clone(state.counts.Of(state.sites[i]))
-	f.Misplaced = state.standings[i].err * c.executions(state, i)
-	return f
+// describe returns the finding that a site's record amounts to, without an ID or a verdict.
+func (s *state) describe(i int) *finding.Finding {
+	r := s.records[i]
+	found := finding.New(r.blamed.step, r.blamed.pass, s.Sites[i], s.claims[i])
+	found.Misplaced = r.err * s.Counts.Executions(i, s.claims[i])
+	if counts, measured := s.Counts.Observed(); measured {
+		found.Measured = slices.Clone(counts.Of(s.Sites[i]))
+	}
+	return found
 }
 
-// executions returns how often a site ran or, for an entry, is claimed to have run if that is more.
-func (c *checker) executions(state *funcState, i int) float64 {
-	executions := float64(profile.Sum(state.counts.Of(state.sites[i])))
-	if claim := state.claims[i]; i == 0 && claim.Kind == profile.Weights {
-		return max(executions, float64(claim.Weights[0])/float64(c.scale.runs))
-	}
-	return executions
+func (f *follower) tooRare(s *state, i int) bool {
+	return s.Counts.Executions(i, s.claims[i]) < float64(f.MinCount)
 }
 
-// admit reports whether a finding's site ran often enough, and if so gives the finding its evidence.
-func (c *checker) admit(f *finding.Finding, before, after *funcState, i int) bool {
-	if c.executions(after, i) < float64(c.MinCount) {
-		return false
-	}
-	if c.KeepEvidence {
-		if after.evidence == nil {
-			after.evidence = &finding.Evidence{After: after.fn.Unloaded(), AfterCounts: after.counts}
-			if before != nil {
-				after.evidence.Before, after.evidence.BeforeCounts = before.fn.Unloaded(), before.counts
-			}
+func (f *follower) identify(found *finding.Finding) {
+	found.File = f.File
+	found.ID = f.ids.Next(found)
+}
+
+// admit returns the findings that are to be reported, with their IDs.
+func (f *follower) admit(suspects []*suspect) (findings []*finding.Finding) {
+	evidence := map[*state]*finding.Evidence{}
+	for _, s := range suspects {
+		// Without measured counts, "inherited" only says that an earlier claim may have been off.
+		if s.finding == nil || s.finding.Verdict == finding.Inherited && !f.input.Measured {
+			continue
 		}
-		f.Evidence = after.evidence
+		if f.identify(s.finding); f.tooRare(s.state, s.site) {
+			continue
+		}
+		if f.KeepEvidence && evidence[s.state] == nil {
+			evidence[s.state] = s.evidence()
+		}
+		s.finding.Evidence = evidence[s.state]
+		findings = append(findings, s.finding)
 	}
-	return true
+	return findings
+}
+
+func (s *suspect) evidence() *finding.Evidence {
+	e := &finding.Evidence{After: s.state.IR.Unloaded()}
+	e.AfterCounts, _ = s.state.Counts.Observed()
+	if s.before != nil {
+		e.Before = s.before.IR.Unloaded()
+		e.BeforeCounts, _ = s.before.Counts.Observed()
+	}
+	return e
 }
 
 // publish adds one step's findings to the report, worst first.
-func (c *checker) publish(findings []*finding.Finding) {
+func (f *follower) publish(findings []*finding.Finding) {
 	slices.SortStableFunc(findings, func(a, b *finding.Finding) int {
 		return cmp.Or(cmp.Compare(b.Misplaced, a.Misplaced), cmp.Compare(a.Function, b.Function))
 	})
-	c.report.Findings = append(c.report.Findings, findings...)
+	f.report.Findings = append(f.report.Findings, findings...)
+}
+
+// enter adds a step that has its verdicts to the report.
+func (f *follower) enter(b *blamedStep) {
+	s := b.step
+	f.report.Steps = append(f.report.Steps, finding.StepSummary{Step: s.Index, Pass: s.Pass, Pipeline: s.Pipeline, Function: s.Function, Off: b.offAfter})
+	f.report.Result.Off = b.offAfter
+	if s.Misbehavior != "" {
+		found := &finding.Finding{
+			Step: s.Index, Pass: s.Pass, Function: s.Function, Kind: finding.Behavior, Verdict: finding.Undetermined, Arms: []string{}, Because: s.Misbehavior,
+		}
+		f.identify(found)
+		f.publish([]*finding.Finding{found})
+	}
+	if f.mender == nil {
+		f.publish(f.admit(b.suspects))
+	}
+	if f.report.Unsound += len(b.outside); f.auditing() {
+		f.enterAudit(b)
+	}
+	for _, name := range b.limits[derive.TooLarge] {
+		f.note(fmt.Sprintf("@%s is too large to derive its counts after %s, so some findings there are undetermined.", ir.Quote(name), s.Pass))
+	}
+	for _, name := range b.limits[derive.Contradictory] {
+		f.note(fmt.Sprintf("The counts of @%s could not be followed through %s, so some findings there are undetermined.", ir.Quote(name), s.Pass))
+	}
 }

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/llvm/record"
+	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
 )
 
@@ -60,7 +60,7 @@ func TestBoundsHoldBetweenFilesThatAreAWholePipelineApart(t *testing.T) {
 	for _, seed := range []int{2, 3, 9} {
 		path := testkit.Csmith(t, seed)
 		options := interpreted(t, "")
-		options.Optimizer, options.Audit = check.Given{After: testkit.Parse(t, testkit.Opt(t, path, "default<O2>"))}, true
+		options.Optimizer, options.Audit = step.Given{After: testkit.Parse(t, testkit.Opt(t, path, "default<O2>"))}, true
 		if report := mustCheck(t, testkit.Module(t, path), options); report.Unsound > 0 || reach(report, anyPass).Tested == 0 {
 			t.Errorf("seed %d: %+v", seed, report.Audit)
 		}

@@ -3,184 +3,112 @@ package check
 import (
 	"context"
 	"fmt"
-	"math/bits"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"weighbridge/internal/derive"
 	"weighbridge/internal/finding"
-	"weighbridge/internal/ir"
+	"weighbridge/internal/measure"
 	"weighbridge/internal/profile"
 )
 
-// Judge gives a finding the verdict that its bounds support, short of Inherited,
-// and sets Bounds, Derived and Because. An entry's claim must be on the scale of the bounds.
-func Judge(f *finding.Finding, bounds derive.Bounds, because string, tolerance float64) {
-	f.Verdict, f.Because, f.Bounds = finding.Undetermined, because, nil
-	for _, share := range bounds.Shares {
-		low, high := share.Floats()
-		f.Bounds = append(f.Bounds, finding.Range{Low: low, High: high})
-	}
-	if bounds.Shares == nil && bounds.Total.High != derive.Unbounded {
-		f.Bounds = []finding.Range{{Low: float64(bounds.Total.Low), High: float64(bounds.Total.High)}}
-	}
-	switch {
-	case (bounds.Runs() || f.Site == profile.Entry) && bounds.Narrow(tolerance):
-		f.Verdict, f.Derived = finding.Derivable, bounds.Ratio()
-	case f.Kind == finding.Wrong && profile.Exceeds(bounds.Distance(f.Claimed), tolerance):
-		f.Verdict = finding.Impossible
-	}
+// fault is what a step could have known of a site that is loose or off.
+type fault struct {
+	bounds  derive.Bounds
+	because string
 }
 
-// hearing is what deriving one step added to the report.
-type hearing struct {
-	limits  map[derive.Limit][]string // the functions that were not solved
-	outside []finding.Outside
-	reach   finding.Reach
+func (b *blamedStep) needsBounds() bool {
+	return b.step.Misbehavior == "" && (len(b.suspects) > 0 || b.auditing())
 }
 
-// giveVerdicts settles the findings of a window's steps. One that came from an
-// off site is Inherited already. The ledger holds the states around each step, and does not change meanwhile.
-func (c *checker) giveVerdicts(ctx context.Context, trials []*trial) error {
-	if c.exits == nil {
-		var err error
-		first := func(name string) *derive.Known { return derive.KnownOf(c.input.counts[name], 1) }
-		if c.input.unstable() {
-			first = func(string) *derive.Known { return &derive.Known{} }
+// giveVerdicts settles a step's suspects. It changes no state but theirs, so steps can be judged in parallel.
+func (b *blamedStep) giveVerdicts(ctx context.Context) error {
+	for _, s := range b.suspects {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-		if c.exits, err = derive.FindExits(c.input.module, derive.Lookup(first, nil)); err != nil {
+		if err := b.giveVerdict(s); err != nil {
 			return err
 		}
 	}
-	hearings := make([]hearing, len(trials))
-	recounted := c.recountedAt()
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(c.Jobs)
-	for i, t := range trials {
-		group.Go(func() (err error) {
-			if err = ctx.Err(); err == nil {
-				hearings[i], err = c.hear(t, recounted[t.time])
-			}
-			return err
-		})
+	if b.auditing() {
+		return b.audit()
 	}
-	if err := group.Wait(); err != nil {
+	return nil
+}
+
+func (b *blamedStep) giveVerdict(s *suspect) error {
+	found, r := s.finding, &s.state.records[s.site]
+	source := slices.IndexFunc(s.sources, earlier.inDoubt)
+	if b.mender == nil && b.tooRare(s.state, s.site) {
+		return nil
+	}
+	if b.mender == nil && source >= 0 {
+		found.Verdict, found.Because = finding.Inherited, fmt.Sprintf("it came from %s, which was already off", finding.Describe(s.sources[source].site))
+		return nil
+	}
+	d, err := b.step.Derive(s.state.Function, s.site)
+	if err != nil {
 		return err
 	}
-	for i, h := range hearings {
-		c.enter(trials[i], h)
+	if outside := b.test(s.state, d); outside != nil {
+		found.Verdict, found.Because = finding.Undetermined, "the measured counts lie outside the derived bounds, which is a fault in weighbridge"
+		if !b.auditing() {
+			b.outside = append(b.outside, *outside)
+		}
+		return nil
+	}
+	r.fault = &fault{bounds: d.Bounds, because: explain(d)}
+	support := d.Result.Support(d.Site)
+	premises := b.premisesOf(d, support)
+	if b.mender != nil {
+		if i := slices.IndexFunc(premises, func(e earlier) bool { return e.standing != right }); i >= 0 {
+			r.blamed = premises[i].blamed
+		}
+		return nil
+	}
+	b.conclude(found, s.state, r.fault)
+	if because, inherited := b.inherits(found, premises, support.Calls); inherited {
+		found.Verdict, found.Derived, found.Because = finding.Inherited, nil, because
+	}
+	if limit := d.Result.Limit(found.Function); limit != "" && found.Verdict == finding.Undetermined {
+		if b.limits == nil {
+			b.limits = map[derive.Limit][]string{}
+		}
+		b.limits[limit] = append(b.limits[limit], found.Function)
 	}
 	return nil
 }
 
-// hear derives one step, if anything depends on it.
-func (c *checker) hear(t *trial, recounted []string) (h hearing, err error) {
-	open := slices.DeleteFunc(slices.Clone(t.charges), func(ch charge) bool { return ch.finding.Verdict != "" })
-	if len(open) == 0 && !c.Audit || len(t.charges) == 1 && t.charges[0].finding.Kind == finding.Behavior {
-		return h, nil
+func explain(d measure.Derivation) string {
+	if d.AssumedCalls > 0 {
+		return fmt.Sprintf("%s (counting %d calls of the function)", d.Result.Explain(d.Site), d.AssumedCalls)
 	}
-	result, err := derive.Step(t.step, derive.Lookup(func(name string) *derive.Known { return c.known(name, t.time-1) }, c.exits))
-	if err != nil {
-		return h, err
-	}
-	h.limits = make(map[derive.Limit][]string)
-	for _, ch := range open {
-		if outside := c.judge(t, result, ch); outside != nil && !c.Audit {
-			h.outside = append(h.outside, *outside)
-		}
-		if limit := result.Limit(ch.site.Func.Name); limit != "" && ch.finding.Verdict == finding.Undetermined {
-			h.limits[limit] = append(h.limits[limit], ch.site.Func.Name)
-		}
-	}
-	if c.Audit {
-		c.audit(&h, t, result, recounted)
-	}
-	return h, nil
+	return d.Result.Explain(d.Site)
 }
 
-// known returns the premises on a function at a time: its counts, on the scale
-// of the profile. A pass cannot know those of a site that only has a hint.
-func (c *checker) known(name string, time int) *derive.Known {
-	state := c.ledger.at(name, time)
+// conclude gives a finding the verdict that its bounds support, short of Inherited.
+func (f *follower) conclude(found *finding.Finding, s *state, fault *fault) {
+	bounds, isEntry := fault.bounds, found.Site == profile.Entry
+	found.Verdict, found.Because, found.Bounds = finding.Undetermined, fault.because, ranges(bounds)
 	switch {
-	case state == nil:
-		return nil
-	case !state.known() || slices.ContainsFunc(state.standings, func(s standing) bool { return s.unstable }):
-		return &derive.Known{}
-	}
-	known := derive.KnownOf(state.counts, c.scale.runs)
-	for i, site := range state.sites {
-		if known != nil && state.claims[i].Kind == profile.Expected {
-			for arm := range site.Arms {
-				known.Counts[site.Slot+arm] = derive.Interval{High: derive.Unbounded}
-			}
+	case (bounds.Runs() || isEntry) && bounds.Narrow(f.Tolerance):
+		if found.Verdict, found.Derived = finding.Derivable, bounds.Ratio(); s.Counts.Relative() && !isEntry {
+			profile.LowestTerms(found.Derived)
 		}
-	}
-	return known
-}
-
-// judge gives one finding its verdict. It returns the site if its counts lie outside their bounds.
-func (c *checker) judge(t *trial, result *derive.Result, ch charge) *finding.Outside {
-	f, bounds := ch.finding, result.Bounds(ch.site)
-	if outside := c.test(t, ch.site, f.Measured, bounds); outside != nil {
-		f.Verdict, f.Because = finding.Undetermined, "the measured counts lie outside the derived bounds, which is a fault in weighbridge"
-		return outside
-	}
-	Judge(f, bounds, result.Explain(ch.site), c.Tolerance)
-	if because, inherited := c.inherits(ch.site, result.Support(ch.site), t.time-1); inherited {
-		f.Verdict, f.Derived, f.Because = finding.Inherited, nil, because
-	}
-	return nil
-}
-
-// inherits reports whether the reason for a site's bounds rests on claims that were already off at a time.
-func (c *checker) inherits(judged profile.Site, reason derive.Support, time int) (because string, inherited bool) {
-	// Shares that follow from one function alone are the same whatever its entry count.
-	scaleFree := judged.Kind != profile.Entry && !slices.ContainsFunc(reason.Sites, func(site profile.Site) bool { return site.Func.Name != judged.Func.Name })
-	for _, site := range reason.Sites {
-		if scaleFree && site.Kind == profile.Entry {
-			continue
-		}
-		if state := c.ledger.at(site.Func.Name, time); state.known() && state.standings[profile.IndexOfSlot(state.sites, site.Slot)].suspect {
-			return fmt.Sprintf("its weights follow from %s, which was already off", finding.Describe(site)), true
-		}
-	}
-	return Misled(reason.Calls, func(caller string) bool {
-		state := c.ledger.at(caller, time)
-		return state.known() && state.off > 0
-	}, c.Tolerance)
-}
-
-// test returns a description of a site whose measured counts lie outside its bounds, or nil.
-func (c *checker) test(t *trial, site profile.Site, measured []uint64, bounds derive.Bounds) *finding.Outside {
-	scaled := slices.Clone(measured)
-	for i, n := range scaled {
-		var overflow uint64
-		if overflow, scaled[i] = bits.Mul64(n, c.scale.runs); overflow > 0 {
-			return nil
-		}
-	}
-	if bounds.Contains(scaled) {
-		return nil
-	}
-	return &finding.Outside{Step: t.step.Index, Pass: t.step.Pass, Place: finding.PlaceOf(site), Site: site.Kind, Measured: scaled, Bounds: fmt.Sprint(bounds.Counts)}
-}
-
-// enter adds a hearing to the report.
-func (c *checker) enter(t *trial, h hearing) {
-	c.report.Unsound += len(h.outside)
-	c.enterAudit(t, h)
-	for _, name := range h.limits[derive.TooLarge] {
-		c.noteOnce(fmt.Sprintf("@%s is too large to derive its counts after %s, so some findings there are undetermined.", ir.Quote(name), t.step.Pass))
-	}
-	for _, name := range h.limits[derive.Contradictory] {
-		c.noteOnce(fmt.Sprintf("The counts of @%s could not be followed through %s, so some findings there are undetermined.", ir.Quote(name), t.step.Pass))
+	case found.Kind == finding.Wrong && profile.Exceeds(bounds.Distance(found.Claimed), f.Tolerance):
+		found.Verdict = finding.Impossible
 	}
 }
 
-func (c *checker) noteOnce(text string) {
-	if !slices.Contains(c.report.Notes, text) {
-		c.note(text)
+// ranges returns Finding.Bounds.
+func ranges(bounds derive.Bounds) (all []finding.Range) {
+	for _, share := range bounds.Shares {
+		low, high := share.Floats()
+		all = append(all, finding.Range{Low: low, High: high})
 	}
+	if bounds.Shares == nil && bounds.Total.High != derive.Unbounded {
+		return []finding.Range{{Low: float64(bounds.Total.Low), High: float64(bounds.Total.High)}}
+	}
+	return all
 }

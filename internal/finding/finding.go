@@ -74,8 +74,5 @@ type Evidence struct {
 	BeforeCounts, AfterCounts profile.Counts
 }
 
-// The names that stand for a pass where there is none.
-const (
-	InputPass = "input" // step 0
-	AfterPass = "after" // the one step to a given module
-)
+// InputPass stands for the pass in step 0.
+const InputPass = "input"

@@ -134,7 +134,7 @@ func (o miscompiler) Record(ctx context.Context, m *ir.Module, request step.Requ
 	if o.err != nil {
 		return nil, o.err
 	}
-	return check.Given{After: o.after}.Record(ctx, m, request)
+	return step.Given{After: o.after}.Record(ctx, m, request)
 }
 
 func TestOutcomes(t *testing.T) {

@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 
+	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/measure"
+	"weighbridge/internal/measure/claims"
 	"weighbridge/internal/repair"
 )
 
@@ -16,11 +19,30 @@ func (j *Job) CheckClaims(ctx context.Context, m *ir.Module, pipeline string) (*
 	if err != nil {
 		return nil, err
 	}
-	report, err := repair.Check(ctx, m, repair.CheckOptions{Options: options, Inject: j.Inject})
-	if errors.Is(err, repair.ErrNoProfile) {
+	source, err := j.readClaims(ctx, m)
+	if errors.Is(err, errNoProfile) {
 		err = fmt.Errorf("%s: %w%s", m.File, err, j.injectHint())
 	}
-	return report, err
+	if err != nil {
+		return nil, err
+	}
+	return check.Run(ctx, source, options)
+}
+
+var errNoProfile = errors.New("there is no profile")
+
+// readClaims returns the source of counts for a module that is not run.
+func (j *Job) readClaims(ctx context.Context, m *ir.Module) (_ measure.Source, err error) {
+	var source *claims.Source
+	if j.Inject {
+		source, err = claims.Inject(ctx, m, j.Tolerance)
+	} else {
+		source, err = claims.Read(m, j.Tolerance)
+	}
+	if err == nil && source.Empty() {
+		err = errNoProfile
+	}
+	return source, err
 }
 
 func (j *Job) injectHint() string {

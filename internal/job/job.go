@@ -97,13 +97,12 @@ func (j *Job) Covers(pass, function string) bool {
 	return (j.Pass == "" || j.Pass == pass) && (j.function == nil || j.function.MatchString(function))
 }
 
-// checkOptions lacks only the source of the counts.
 func (j *Job) checkOptions(ctx context.Context, pipeline string) (check.Options, error) {
 	err := j.ChooseOptimizer(ctx)
 	return check.Options{
 		Optimizer: j.Optimizer, Pipeline: pipeline,
 		Tolerance: j.Tolerance, MinCount: j.MinCount, Function: j.function, Pass: j.Pass,
-		Jobs: j.Jobs, EveryStep: j.EveryStep, KeepEvidence: j.KeepEvidence, Progress: j.Progress,
+		Jobs: j.Jobs, EveryStep: j.EveryStep, Audit: j.Audit, KeepEvidence: j.KeepEvidence, Progress: j.Progress,
 	}, err
 }
 

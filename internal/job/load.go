@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/llvm/load"
 	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/profile"
+	"weighbridge/internal/step"
 )
 
 // Load returns the inputs as one module, parsed and verified.
@@ -26,7 +26,7 @@ func (j *Job) LoadAfter(ctx context.Context, path string) error {
 	if !profile.Present(after) {
 		j.warn(path + " has no profile, so every site that runs is off; optimise the output of `weighbridge measure`")
 	}
-	j.Optimizer = check.Given{After: after}
+	j.Optimizer = step.Given{After: after}
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"weighbridge/internal/engine/native"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/measure/runs"
 	"weighbridge/internal/reduce"
 )
 
@@ -52,25 +53,23 @@ func (p *Program) Run(ctx context.Context) error {
 }
 
 // Measure returns the module with its exact profile.
-func (p *Program) Measure(ctx context.Context) (*check.Measurement, error) {
-	measured, err := check.Measure(ctx, p.Module, p.engine)
+func (p *Program) Measure(ctx context.Context) (*runs.Measurement, error) {
+	measured, err := runs.Measure(ctx, p.Module, p.engine)
 	return measured, p.explain(ctx, err)
 }
 
 // Check compares each step of the pipeline with the program's runs. It returns a report, an error, or both if it ended early.
 func (p *Program) Check(ctx context.Context, pipeline string) (*finding.Report, error) {
-	options, err := p.checkOptions(ctx, pipeline)
+	options, err := p.job.checkOptions(ctx, pipeline)
 	if err != nil {
 		return nil, err
 	}
-	report, err := check.Run(ctx, p.Module, options)
+	source, err := runs.Open(ctx, p.Module, p.engine)
+	if err != nil {
+		return nil, p.explain(ctx, err)
+	}
+	report, err := check.Run(ctx, source, options)
 	return report, p.explain(ctx, err)
-}
-
-func (p *Program) checkOptions(ctx context.Context, pipeline string) (check.Options, error) {
-	options, err := p.job.checkOptions(ctx, pipeline)
-	options.Engine, options.Audit = p.engine, p.job.Audit
-	return options, err
 }
 
 // Reduction says which finding to reduce, and for how long; see reduce.Options.
@@ -84,8 +83,8 @@ type Reduction struct {
 // Reduce checks the program and reduces one of its findings.
 func (p *Program) Reduce(ctx context.Context, r Reduction) (_ *reduce.Result, err error) {
 	j := p.job
-	options := reduce.Options{Finding: r.Finding, Time: r.Time, Progress: r.Progress, Program: j.engineOptions(), OptFlags: j.OptFlags}
-	if options.Check, err = p.checkOptions(ctx, r.Pipeline); err != nil {
+	options := reduce.Options{Engine: p.engine, Finding: r.Finding, Time: r.Time, Progress: r.Progress, Program: j.engineOptions(), OptFlags: j.OptFlags}
+	if options.Check, err = j.checkOptions(ctx, r.Pipeline); err != nil {
 		return nil, err
 	}
 	if llvm, err := j.LLVM.Toolchain(ctx); err == nil && j.Engine != interp.Name {

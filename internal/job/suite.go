@@ -19,14 +19,14 @@ import (
 	"weighbridge/internal/llvm/lit"
 	"weighbridge/internal/llvm/load"
 	"weighbridge/internal/llvm/toolchain"
-	"weighbridge/internal/repair"
 	"weighbridge/internal/step"
 )
 
 // suite checks many files, each on its own.
 type suite struct {
-	// CheckOptions apply to each file. A Pipeline takes the place of the RUN: lines.
-	repair.CheckOptions
+	job *Job
+	// Options apply to each file. A Pipeline takes the place of the RUN: lines.
+	check.Options
 	// flags are those that the optimiser accepts.
 	flags toolchain.FlagKinds
 	// withFlags returns the optimiser with further flags. It is called only if flags has any.
@@ -146,18 +146,18 @@ func (s suite) checkFile(ctx context.Context, file string) (o outcome) {
 	if err != nil {
 		return skipped("is not valid IR", err)
 	}
-	options := s.CheckOptions
+	options := s.Options
 	options.File, options.Progress = file, nil
-	input, err := repair.Prepare(ctx, m, options)
+	source, err := s.job.readClaims(ctx, m)
 	if err != nil {
 		return skipped(reasonFor(err), nil)
 	}
 	for _, pipeline := range pipelines {
-		optimizer := s.Optimizer
+		options.Optimizer, options.Pipeline = s.Optimizer, pipeline.Passes
 		if len(pipeline.Flags) > 0 {
-			optimizer = s.withFlags(pipeline.Flags)
+			options.Optimizer = s.withFlags(pipeline.Flags)
 		}
-		report, err := input.Check(ctx, optimizer, pipeline.Passes)
+		report, err := check.Run(ctx, source, options)
 		if err != nil {
 			o.skip = skipped(reasonFor(err), err).skip
 			continue
@@ -188,7 +188,7 @@ func readTest(file string) (string, error) {
 func reasonFor(err error) string {
 	var failed *toolchain.OptError
 	switch {
-	case errors.Is(err, repair.ErrNoProfile):
+	case errors.Is(err, errNoProfile):
 		return finding.NoProfile
 	case !errors.As(err, &failed):
 		return "its pipeline could not be followed"

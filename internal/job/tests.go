@@ -56,7 +56,7 @@ func (j *Job) refusal(skip finding.Skip) error {
 }
 
 func (j *Job) newSuite(ctx context.Context, pipeline string) (s suite, err error) {
-	s.Inject = j.Inject
+	s.job = j
 	if s.Options, err = j.checkOptions(ctx, pipeline); err != nil {
 		return s, err
 	}

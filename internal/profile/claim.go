@@ -2,6 +2,7 @@ package profile
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,11 @@ const (
 type Claim struct {
 	Kind    ClaimKind
 	Weights []uint64 // one for each arm, if Kind is Expected or Weights
+}
+
+// Equal reports whether two claims say the same, in the same numbers.
+func (c Claim) Equal(other Claim) bool {
+	return c.Kind == other.Kind && slices.Equal(c.Weights, other.Weights)
 }
 
 // ClaimOf reads a site's claim. For an entry, the function need not be loaded.
@@ -74,6 +80,12 @@ func EntryClaim(f *ir.Function) Claim {
 		return Claim{Kind: Unknown}
 	}
 	return Claim{Kind: Weights, Weights: []uint64{count}}
+}
+
+// Idle reports whether a function's profile does not claim that it ran.
+func Idle(f *ir.Function) bool {
+	claim := EntryClaim(f)
+	return claim.Kind != Weights || claim.Weights[0] == 0
 }
 
 // SetClaim writes a site's claim, into a function that no other module may share.

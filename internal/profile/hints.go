@@ -1,6 +1,11 @@
 package profile
 
-import "weighbridge/internal/ir"
+import (
+	"slices"
+	"strings"
+
+	"weighbridge/internal/ir"
+)
 
 // Compilers write some weights without any profile, and without marking them `expected`:
 // one arm gets a fixed weight, and the others 1.
@@ -52,4 +57,14 @@ func favours(weights []uint64, likely uint64) bool {
 		}
 	}
 	return favoured == 1
+}
+
+// IsExpect reports whether an instruction is a call of llvm.expect, which the lower-expect pass turns into a hint.
+func IsExpect(in *ir.Instr) bool {
+	return in.Op == ir.OpCall && strings.HasPrefix(in.CalleeName(), "llvm.expect.") && len(in.CallArgs()) > 0
+}
+
+// CallsExpect reports whether a loaded definition has such a call.
+func CallsExpect(f *ir.Function) bool {
+	return slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return slices.ContainsFunc(b.Instrs, IsExpect) })
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/enginetest"
 	"weighbridge/internal/engine/native"
@@ -37,7 +36,7 @@ func (o miscompiler) Record(ctx context.Context, m *ir.Module, request step.Requ
 		s.Pass, s.Pipeline = "unsign", "unsign"
 		return tell(s)
 	}
-	return check.Given{After: after}.Record(ctx, m, request)
+	return step.Given{After: after}.Record(ctx, m, request)
 }
 
 // passesLit runs a test's RUN lines with a command in place of opt, which reads and writes IR.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"sync"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/finding"
@@ -90,14 +89,14 @@ func (r *reducer) test(ctx context.Context, c candidate) (shown *reproducer, err
 }
 
 func (r *reducer) testWith(ctx context.Context, c candidate, mode runMode) (*reproducer, error) {
-	options := r.options.Check
+	options, runner := r.options.Check, r.options.Engine
 	if mode == anyEngine {
 		r.engineInUse.Lock()
 		defer r.engineInUse.Unlock()
 	} else {
-		options.Engine, options.Jobs = r.interpreter(c, mode), 1
+		runner, options.Jobs = r.interpreter(c, mode), 1
 	}
-	run := runOne(ctx, options.Engine, c.module)
+	run := runOne(ctx, runner, c.module)
 	if run.Err != nil {
 		return nil, run.Err
 	}
@@ -109,7 +108,7 @@ func (r *reducer) testWith(ctx context.Context, c candidate, mode runMode) (*rep
 	recorded := &watchedOptimizer{Optimizer: options.Optimizer, watch: func(_ step.Request, next *step.Step) { steps = append(steps[:next.Index-1], next) }}
 	options.Optimizer, options.Pipeline, options.Function, options.Pass = recorded, c.pipeline, c.only, r.goal.pass
 	options.KeepEvidence, options.MinCount, options.Progress = true, 0, nil
-	report, err := check.Run(ctx, shown.annotated, options)
+	report, err := runCheck(ctx, shown.annotated, runner, options)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +116,7 @@ func (r *reducer) testWith(ctx context.Context, c candidate, mode runMode) (*rep
 		return nil, &engine.Trap{Name: "the pass changed what the program does"}
 	}
 	shown.after, shown.unstable = recorded.last, len(report.Unstable) > 0
-	finalCounts := sync.OnceValue(func() profile.ModuleCounts { return runOne(ctx, options.Engine, shown.after).Counts })
+	finalCounts := sync.OnceValue(func() profile.ModuleCounts { return runOne(ctx, runner, shown.after).Counts })
 	best := -1
 	for _, f := range report.Findings {
 		if f.Step == 0 || !c.accepts(f) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/ir/cfg"
@@ -73,7 +72,7 @@ func carveUnrun(ctx context.Context, s *source, options Options) *reducer {
 	}
 	counts := profile.ModuleCounts{}
 	for _, function := range own.Before.Funcs() {
-		if !function.Defined || check.Idle(function) {
+		if !function.Defined || profile.Idle(function) {
 			continue
 		}
 		sites := profile.Sites(function)

@@ -10,8 +10,10 @@ import (
 	"strings"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/engine"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/measure/runs"
 	"weighbridge/internal/reduce/shrink"
 	"weighbridge/internal/step"
 )
@@ -70,7 +72,7 @@ func (n stepNamer) name(s *step.Step) stepName {
 }
 
 // checkUntil ends the check once it has the finding with the given ID.
-func checkUntil(ctx context.Context, m *ir.Module, options check.Options, id string) (*finding.Report, error) {
+func checkUntil(ctx context.Context, m *ir.Module, runner engine.Engine, options check.Options, id string) (*finding.Report, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	tell := options.Progress
@@ -82,7 +84,15 @@ func checkUntil(ctx context.Context, m *ir.Module, options check.Options, id str
 			stop()
 		}
 	}
-	return check.Run(ctx, m, options)
+	return runCheck(ctx, m, runner, options)
+}
+
+func runCheck(ctx context.Context, m *ir.Module, runner engine.Engine, options check.Options) (*finding.Report, error) {
+	counts, err := runs.Open(ctx, m, runner)
+	if err != nil {
+		return nil, err
+	}
+	return check.Run(ctx, counts, options)
 }
 
 // findStep runs the check, chooses the finding, and records the pipeline again
@@ -97,7 +107,7 @@ func findStep(ctx context.Context, m *ir.Module, options Options) (*source, erro
 		names = append(names, namer.name(s))
 	}}
 	options.Check.Optimizer, options.Check.KeepEvidence = recorder, true
-	report, checkErr := checkUntil(ctx, m, options.Check, options.Finding)
+	report, checkErr := checkUntil(ctx, m, options.Engine, options.Check, options.Finding)
 	if report == nil || ctx.Err() != nil {
 		return nil, cmp.Or(checkErr, context.Cause(ctx))
 	}

@@ -24,8 +24,10 @@ import (
 
 // Options say what to reduce.
 type Options struct {
-	// Check is the check that has the finding. Its Engine also runs the candidates that the interpreter cannot.
+	// Check is the check that has the finding.
 	Check check.Options
+	// Engine runs that check's program, and the candidates that the interpreter cannot.
+	Engine engine.Engine
 	// Finding is an ID, or the start of one. If it is empty, Choose picks the finding.
 	Finding string
 	// Program has the program's arguments, input and limits.

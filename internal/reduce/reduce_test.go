@@ -26,8 +26,8 @@ func optionsFor(t *testing.T, pipeline string) Options {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Options{Check: check.Options{
-		Optimizer: record.New(llvm, record.Options{}), Pipeline: pipeline, Engine: interp.New(engine.Options{}), Tolerance: check.DefaultTolerance,
+	return Options{Engine: interp.New(engine.Options{}), Check: check.Options{
+		Optimizer: record.New(llvm, record.Options{}), Pipeline: pipeline, Tolerance: check.DefaultTolerance,
 	}}
 }
 
@@ -142,7 +142,7 @@ func TestAnInheritedFindingKeepsThePassThatItNeeds(t *testing.T) {
 
 func TestEachFaultOfAPassReducesToItself(t *testing.T) {
 	m, options := testkit.Module(t, "internal/reduce/testdata/two-faults.ll"), optionsFor(t, "instcombine")
-	report, err := check.Run(t.Context(), m, options.Check)
+	report, err := runCheck(t.Context(), m, options.Engine, options.Check)
 	if err != nil || len(report.Findings) != 2 || goalOf(report.Findings[0]) != goalOf(report.Findings[1]) {
 		t.Fatal(report, err)
 	}

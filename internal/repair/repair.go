@@ -1,19 +1,19 @@
+// Package repair puts the claims of an optimised module back inside the bounds that follow from its input's.
 package repair
 
 import (
 	"context"
 	"math"
-	"slices"
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/derive"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/measure/claims"
 	"weighbridge/internal/profile"
-	"weighbridge/internal/step"
 )
 
-// Options say what to repair. Engine and Pass are not used.
+// Options say what to repair. Pass is not used.
 type Options struct {
 	check.Options
 	// Feed writes the better weights into the running pipeline after each step, so that later passes decide on them.
@@ -45,109 +45,51 @@ type Result struct {
 	Notes          []string           `json:"notes,omitempty"`
 }
 
-// repairer makes the result of one attempt.
-type repairer struct {
-	Options
-	*follower
-	result *Result
-	ids    finding.IDMaker
-}
-
 // Repair runs the pipeline on m, never the program, and puts the claims of the
 // last module back inside the bounds that follow from m's.
 func Repair(ctx context.Context, m *ir.Module, options Options) (*Result, error) {
-	p, err := newPursuit(m, options.Options, nil)
+	source, err := claims.Read(m, options.Tolerance)
 	if err != nil {
 		return nil, err
 	}
-	p.feed = options.Feed
-	var r *repairer
-	last, err := p.follow(ctx, func(f *follower) observer {
-		r = &repairer{Options: options, follower: f, ids: finding.NewIDMaker(), result: &Result{
-			Optimizer: options.Optimizer.Version(), Pipeline: options.Pipeline, Fed: options.Feed, Unprofiled: p.unprofiled(),
-			Changes: []Change{}, Contradictions: []*finding.Finding{},
-		}}
-		return r.observe
-	})
+	r := &mender{feeds: options.Feed}
+	if tell := options.Progress; tell != nil {
+		options.Progress = func(p check.Progress) {
+			p.Findings = len(r.changes)
+			tell(p)
+		}
+	}
+	module, report, err := check.Mend(ctx, source, options.Options, r)
 	if err != nil {
 		return nil, err
 	}
-	if r.result.Sites, err = countSites(last); err != nil {
-		return nil, err
-	}
-	r.result.Module, r.result.Notes = r.rewrite(last), r.notes()
-	for _, contradiction := range p.input.Contradictions {
-		found := describeContradiction(contradiction, r.tolerance)
-		found.ID = r.ids.Next(found)
-		r.result.Contradictions = append(r.result.Contradictions, found)
-	}
-	return r.result, nil
+	return &Result{
+		Module: module, Unprofiled: source.Empty(), Optimizer: report.Optimizer, Pipeline: report.Pipeline, Fed: options.Feed,
+		Steps: len(report.Steps), Sites: report.Result.Sites, Changes: r.changes, Contradictions: report.Findings, Notes: report.Notes,
+	}, nil
 }
 
-func (r *repairer) observe(s *step.Step, changed []*state) (weights []step.Weights) {
-	r.result.Steps = s.Index
-	for _, next := range changed {
-		if r.Feed {
-			weights = append(weights, r.mend(next, next.sites)...)
-		}
-	}
-	if r.Progress != nil {
-		r.Progress(r.progress(s, len(r.result.Changes)))
-	}
-	return weights
+// mender is the check.Mender that keeps a list of its changes.
+type mender struct {
+	feeds   bool
+	changes []Change
+	ids     finding.IDMaker
 }
 
-// rewrite returns a fork of the last module with the claims that are still to be mended.
-func (r *repairer) rewrite(last *ir.Module) *ir.Module {
-	repaired := last.Fork()
-	for _, fn := range last.Funcs() {
-		s := r.states[fn.Name]
-		if s == nil || !fn.Defined || !slices.ContainsFunc(s.records, func(r record) bool { return r.mendable() }) {
-			continue
-		}
-		fn = fn.Clone()
-		sites := profile.Sites(fn)
-		if r.skip[fn.Name] {
-			sites = sites[:1] // the recorded body may be a stub
-		} else if !sameSites(sites, s.sites) {
-			continue
-		}
-		for _, w := range r.mend(s, sites) {
-			profile.SetClaim(w.Site, w.Claim)
-		}
-		repaired.SetFunc(fn)
-	}
-	return repaired
-}
+func (m *mender) Begin()      { m.changes, m.ids = []Change{}, finding.NewIDMaker() }
+func (m *mender) Feeds() bool { return m.feeds }
 
-// mend returns better claims for a function's sites, and enters them into its records.
-func (r *repairer) mend(s *state, sites []profile.Site) (weights []step.Weights) {
-	if !r.Watches(s.name()) {
-		return nil
+func (m *mender) Mend(offer check.Offer) []uint64 {
+	change := Change{Finding: offer.Finding, Written: offer.Finding.Derived}
+	if change.Verdict != finding.Derivable {
+		change.Written, change.Moved = nearest(offer.Bounds, change.Claimed), true
 	}
-	for i, site := range sites {
-		rec := &s.records[i]
-		if !rec.mendable() || s.executions(rec) < float64(r.MinCount) {
-			continue
-		}
-		change := Change{Finding: s.describe(site, rec, r.tolerance)}
-		if rec.bounds.Narrow(r.tolerance) {
-			if change.Written = rec.bounds.Ratio(); s.rounded && i > 0 {
-				profile.LowestTerms(change.Written)
-			}
-		} else {
-			change.Written, change.Moved = nearest(rec.bounds, rec.claim.Weights), true
-		}
-		if i > 0 {
-			change.Written = profile.Fit(change.Written)
-		}
-		change.ID = r.ids.Next(change.Finding)
-		r.result.Changes = append(r.result.Changes, change)
-		rec.claim = profile.Claim{Kind: profile.Weights, Weights: change.Written}
-		rec.standing = min(r.judge(rec), unsure)
-		weights = append(weights, step.Weights{Site: site, Claim: rec.claim})
+	if change.Site != profile.Entry {
+		change.Written = profile.Fit(change.Written)
 	}
-	return weights
+	change.ID = m.ids.Next(change.Finding)
+	m.changes = append(m.changes, change)
+	return change.Written
 }
 
 // nearest returns the weights inside the bounds that differ least from those claimed.

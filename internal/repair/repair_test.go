@@ -9,10 +9,30 @@ import (
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/llvm/record"
+	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/repair"
 	"weighbridge/internal/testkit"
 )
+
+func optionsFor(t *testing.T, pipeline string) check.Options {
+	t.Helper()
+	llvm, err := toolchain.Find(t.Context(), "opt-22")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return check.Options{Optimizer: record.New(llvm, record.Options{}), Pipeline: pipeline, Tolerance: check.DefaultTolerance}
+}
+
+func through(options check.Options, pipeline string) check.Options {
+	options.Pipeline = pipeline
+	return options
+}
+
+func caseText(t *testing.T, name string) string {
+	return testkit.ReadFile(t, "testdata/cases/"+name+".ll")
+}
 
 func mustRepair(t *testing.T, m *ir.Module, options check.Options, feed bool) *repair.Result {
 	t.Helper()

@@ -1,4 +1,4 @@
-package check
+package runs
 
 import (
 	"maps"
@@ -32,7 +32,7 @@ type need struct {
 type period struct{ from, to int }
 
 // segments cuts before and after each step that needs a run to itself.
-func (c *checker) segments(steps []*analysedStep) [][]*analysedStep {
+func (c *counter) segments(steps []*analysedStep) [][]*analysedStep {
 	var all [][]*analysedStep
 	start := 0
 	for i, s := range steps {
@@ -50,21 +50,21 @@ func (c *checker) segments(steps []*analysedStep) [][]*analysedStep {
 }
 
 // relevant reports whether a step can make a finding that the user asked for.
-func (c *checker) relevant(s *analysedStep) bool {
-	return (c.Pass == "" || s.Pass == c.Pass) && (s.whole || slices.ContainsFunc(s.edits, func(e edit) bool {
+func (c *counter) relevant(s *analysedStep) bool {
+	return c.Covers(s.Pass) && (s.whole || slices.ContainsFunc(s.edits, func(e edit) bool {
 		return c.Watches(e.name) || slices.ContainsFunc(e.callees, c.Watches)
 	}))
 }
 
 // idle reports whether a function did not run when the plan was made. No step in a segment wakes one.
-func (c *checker) idle(name string) bool {
-	state := c.ledger.current(name)
+func (c *counter) idle(name string) bool {
+	state := c.states.Current(name)
 	return state.known() && state.counts == nil
 }
 
 // recounted returns the functions whose counts an edit can have changed.
-func (c *checker) recounted(e edit) []string {
-	if !e.reshaped || e.kills() || c.idle(e.name) {
+func (c *counter) recounted(e edit) []string {
+	if !e.restructured || e.kills() || c.idle(e.name) {
 		return nil
 	}
 	return append(slices.DeleteFunc(slices.Clone(e.callees), c.idle), e.name)
@@ -72,16 +72,16 @@ func (c *checker) recounted(e edit) []string {
 
 type planner struct {
 	*plan
-	edits   map[string][]int  // the times at which each function got a new version
-	sways   map[string][]need // for each function, the edits that have it among their callees
-	runs    []map[string]period
-	lastRun map[string]int // where to start looking for a function's next need
+	edits     map[string][]int  // the times at which each function got a new version
+	callEdits map[string][]need // for each function, the edits that have it among their callees
+	runs      []map[string]period
+	lastRun   map[string]int // where to start looking for a function's next need
 }
 
-func (c *checker) plan(steps []*analysedStep) *plan {
+func (c *counter) plan(steps []*analysedStep) *plan {
 	p := &planner{
 		plan:  &plan{steps: steps, runOf: map[need]int{}},
-		edits: map[string][]int{}, sways: map[string][]need{}, lastRun: map[string]int{},
+		edits: map[string][]int{}, callEdits: map[string][]need{}, lastRun: map[string]int{},
 	}
 	var needs []need
 	stale := map[string]bool{} // changed by steps that the user did not ask about
@@ -99,7 +99,7 @@ func (c *checker) plan(steps []*analysedStep) *plan {
 			}
 			for _, name := range recounted {
 				if name != e.name {
-					p.sways[name] = append(p.sways[name], need{i + 1, e.name})
+					p.callEdits[name] = append(p.callEdits[name], need{i + 1, e.name})
 				}
 				if stale[name] = !relevant; relevant {
 					needs = append(needs, need{i + 1, name})
@@ -144,14 +144,14 @@ func (a period) meet(b period) period { return period{max(a.from, b.from), min(a
 func (p *planner) constraints(n need) map[string]period {
 	periods := map[string]period{n.name: p.around(p.edits[n.name], n.time)}
 	for queue := []string{n.name}; len(queue) > 0; queue = queue[1:] {
-		for _, sway := range p.sways[queue[0]] {
-			within := p.around([]int{sway.time}, n.time)
-			if earlier, seen := periods[sway.name]; seen {
+		for _, callEdit := range p.callEdits[queue[0]] {
+			within := p.around([]int{callEdit.time}, n.time)
+			if earlier, seen := periods[callEdit.name]; seen {
 				within = within.meet(earlier)
 			} else {
-				queue = append(queue, sway.name)
+				queue = append(queue, callEdit.name)
 			}
-			periods[sway.name] = within
+			periods[callEdit.name] = within
 		}
 	}
 	return periods
@@ -233,7 +233,7 @@ func withDeleted(end *ir.Module, steps []*analysedStep) *ir.Module {
 	for _, s := range slices.Backward(steps) {
 		for _, e := range s.edits {
 			if e.before != nil && e.kills() {
-				base.SetFunc(e.before.fn)
+				base.SetFunc(e.before.IR)
 			}
 		}
 		diff := ir.Diff(s.Before, s.After)

@@ -1,12 +1,13 @@
-package check
+package step
 
 import (
 	"context"
 
-	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/step"
 )
+
+// AfterPass stands for the pass in the one step of Given.
+const AfterPass = "after"
 
 // Given is an optimiser whose output is already there: its one step turns any input into After.
 type Given struct{ After *ir.Module }
@@ -18,13 +19,13 @@ func (g Given) Version() string { return g.After.File }
 func (g Given) Optimize(context.Context, *ir.Module, string) (*ir.Module, error) { return g.After, nil }
 
 // Record tells of the one step.
-func (g Given) Record(_ context.Context, m *ir.Module, request step.Request) (*ir.Module, error) {
+func (g Given) Record(_ context.Context, m *ir.Module, request Request) (*ir.Module, error) {
 	if request.Start != nil {
 		if err := request.Start(m); err != nil {
 			return nil, err
 		}
 	}
-	s := &step.Step{Index: 1, Pass: finding.AfterPass, Before: m, After: g.After}
+	s := &Step{Index: 1, Pass: AfterPass, Before: m, After: g.After}
 	definition := func(f *ir.Function) *ir.Function {
 		if f == nil || !f.Defined {
 			return nil
@@ -32,7 +33,7 @@ func (g Given) Record(_ context.Context, m *ir.Module, request step.Request) (*i
 		return f
 	}
 	for _, name := range ir.Diff(m, g.After).Funcs {
-		if change := (step.Change{Before: definition(m.Func(name)), After: definition(g.After.Func(name))}); change.Before != nil || change.After != nil {
+		if change := (Change{Before: definition(m.Func(name)), After: definition(g.After.Func(name))}); change.Before != nil || change.After != nil {
 			s.Changes = append(s.Changes, change)
 		}
 	}

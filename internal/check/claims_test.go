@@ -1,7 +1,6 @@
-package repair_test
+package check_test
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,42 +13,26 @@ import (
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/llvm/record"
-	"weighbridge/internal/llvm/toolchain"
+	"weighbridge/internal/measure/claims"
 	"weighbridge/internal/pass"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/repair"
+	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
 )
 
-func optionsFor(t *testing.T, pipeline string) check.Options {
-	t.Helper()
-	llvm, err := toolchain.Find(t.Context(), "opt-22")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return check.Options{Optimizer: record.New(llvm, record.Options{}), Pipeline: pipeline, Tolerance: check.DefaultTolerance}
-}
-
-func through(options check.Options, pipeline string) check.Options {
+func through(options setup, pipeline string) setup {
 	options.Pipeline = pipeline
 	return options
 }
 
-func noRun(t *testing.T, m *ir.Module, options check.Options) *finding.Report {
+func noRun(t *testing.T, m *ir.Module, options setup) *finding.Report {
 	t.Helper()
-	report, err := repair.Check(t.Context(), m, repair.CheckOptions{Options: options})
+	source, err := claims.Read(m, options.Tolerance)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return report
-}
-
-func withRun(t *testing.T, m *ir.Module, options check.Options) *finding.Report {
-	t.Helper()
-	options.Engine = interp.New(engine.Options{})
-	defer options.Engine.Close()
-	report, err := check.Run(t.Context(), m, options)
+	report, err := check.Run(t.Context(), source, options.Options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -120,7 +103,7 @@ func plusOne(text string) string {
 }
 
 func TestCasesAndTheirTwinsConfirmEveryFinding(t *testing.T) {
-	options := optionsFor(t, "")
+	options := interpreted(t, "")
 	derivable, found := 0, 0
 	for _, c := range testkit.Cases(t) {
 		t.Run(c.Name, func(t *testing.T) {
@@ -132,9 +115,9 @@ func TestCasesAndTheirTwinsConfirmEveryFinding(t *testing.T) {
 			if len(report.Findings) == 0 {
 				return
 			}
-			expectNoWolf(t, report, withRun(t, m, options))
+			expectNoWolf(t, report, mustCheck(t, m, options))
 			if c.Twin != "" {
-				expectNoWolf(t, report, withRun(t, testkit.Module(t, c.Twin), options))
+				expectNoWolf(t, report, mustCheck(t, testkit.Module(t, c.Twin), options))
 			}
 		})
 	}
@@ -144,14 +127,14 @@ func TestCasesAndTheirTwinsConfirmEveryFinding(t *testing.T) {
 }
 
 func TestARunConfirmsEveryFindingInRandomPrograms(t *testing.T) {
-	options, findings := optionsFor(t, "default<O2>"), 0
+	options, findings := interpreted(t, "default<O2>"), 0
 	for _, seed := range []int{1, 5, 9, 36} {
 		text := testkit.ReadFile(t, testkit.Csmith(t, seed))
 		for _, variant := range []string{text, withoutEntryCounts(text)} {
 			m := testkit.Parse(t, variant)
 			report := noRun(t, m, options)
 			findings += len(report.Findings)
-			expectNoWolf(t, report, withRun(t, m, options))
+			expectNoWolf(t, report, mustCheck(t, m, options))
 		}
 	}
 	if findings == 0 {
@@ -160,7 +143,7 @@ func TestARunConfirmsEveryFindingInRandomPrograms(t *testing.T) {
 }
 
 func TestEveryFormOfAProfileShowsTheFaultAndNoOther(t *testing.T) {
-	options := optionsFor(t, "")
+	options := interpreted(t, "")
 	for name, form := range map[string]func(string) string{
 		"no entry counts": withoutEntryCounts,
 		"rounded":         rounded,
@@ -191,11 +174,11 @@ func TestEveryFormOfAProfileShowsTheFaultAndNoOther(t *testing.T) {
 func TestCountsOfUnrelatedFunctionsAreNotMixed(t *testing.T) {
 	// Without entry counts, nothing says how many of an external callee's calls come from this caller.
 	m := testkit.Parse(t, withoutEntryCounts(strings.ReplaceAll(caseText(t, "inline-constant-argument"), "define internal", "define")))
-	expectFindings(t, noRun(t, m, optionsFor(t, "inline")))
+	expectFindings(t, noRun(t, m, interpreted(t, "inline")))
 }
 
 func TestHintsAreNeitherFindingsNorPremises(t *testing.T) {
-	options := optionsFor(t, "simplifycfg")
+	options := interpreted(t, "simplifycfg")
 	for _, hint := range []string{`"branch_weights", !"expected", i32 2000, i32 1`, `"branch_weights", i32 2000, i32 1`} {
 		text := regexp.MustCompile(`"branch_weights"[^}]*`).ReplaceAllString(caseText(t, "simplifycfg-thread-known-value"), hint)
 		expectFindings(t, noRun(t, testkit.Parse(t, text), options))
@@ -204,20 +187,20 @@ func TestHintsAreNeitherFindingsNorPremises(t *testing.T) {
 
 func TestAFaultIsReportedOnceAndFiltersApply(t *testing.T) {
 	m := testkit.Parse(t, caseText(t, "loop-rotate-multi-exit"))
-	options := optionsFor(t, "function(loop-rotate,instcombine<no-verify-fixpoint>),inline,function(simplifycfg)")
+	options := interpreted(t, "function(loop-rotate,instcombine<no-verify-fixpoint>),inline,function(simplifycfg)")
 	report := noRun(t, m, options)
 	rotated := slices.DeleteFunc(slices.Clone(report.Findings), func(f *finding.Finding) bool { return !slices.Equal(f.Derived, []uint64{30, 10}) })
 	if len(rotated) != 1 || rotated[0].Pass != "loop-rotate" {
 		t.Fatalf("the latch is reported %d times", len(rotated))
 	}
-	if !slices.ContainsFunc(withRun(t, m, options).Findings, func(f *finding.Finding) bool { return f.ID == rotated[0].ID }) {
+	if !slices.ContainsFunc(mustCheck(t, m, options).Findings, func(f *finding.Finding) bool { return f.ID == rotated[0].ID }) {
 		t.Error("a run gives the finding another ID")
 	}
-	for name, narrow := range map[string]func(*check.Options){
-		"pass":      func(o *check.Options) { o.Pass = "gvn" },
-		"function":  func(o *check.Options) { o.Function = regexp.MustCompile("^absent$") },
-		"min-count": func(o *check.Options) { o.MinCount = 1000 },
-		"tolerance": func(o *check.Options) { o.Tolerance = 0.9 },
+	for name, narrow := range map[string]func(*setup){
+		"pass":      func(o *setup) { o.Pass = "gvn" },
+		"function":  func(o *setup) { o.Function = regexp.MustCompile("^absent$") },
+		"min-count": func(o *setup) { o.MinCount = 1000 },
+		"tolerance": func(o *setup) { o.Tolerance = 0.9 },
 	} {
 		narrowed := through(options, "loop-rotate")
 		narrow(&narrowed)
@@ -229,7 +212,7 @@ func TestAFaultIsReportedOnceAndFiltersApply(t *testing.T) {
 
 func TestGivenOutputAndBuiltInPasses(t *testing.T) {
 	path := testkit.Path(t, "testdata/cases/simplifycfg-thread-known-value.ll")
-	options := check.Options{Tolerance: check.DefaultTolerance, Optimizer: check.Given{After: testkit.Parse(t, testkit.Opt(t, path, "simplifycfg"))}}
+	options := given(testkit.Parse(t, testkit.Opt(t, path, "simplifycfg")))
 	report := noRun(t, testkit.Module(t, path), options)
 	if len(report.Findings) != 1 || !slices.Equal(report.Findings[0].Derived, []uint64{10, 30}) {
 		t.Errorf("want one finding, derivable as 10:30; got %d", len(report.Findings))
@@ -264,26 +247,35 @@ end:
 `
 
 func TestAContradictoryFunctionIsReportedAndLeftAlone(t *testing.T) {
-	m, options := testkit.Parse(t, testedTwice), optionsFor(t, "jump-threading,simplifycfg")
+	m, options := testkit.Parse(t, testedTwice), interpreted(t, "jump-threading,simplifycfg")
 	expectFindings(t, noRun(t, m, options), "input @f branch impossible")
-	if result := mustRepair(t, m, options, false); len(result.Changes) != 0 || len(result.Contradictions) != 1 {
-		t.Errorf("%d changes and %d contradictions", len(result.Changes), len(result.Contradictions))
+	result, err := repair.Repair(t.Context(), m, repair.Options{Options: options.Options})
+	if err != nil || len(result.Changes) != 0 || len(result.Contradictions) != 1 {
+		t.Errorf("repair gives %+v, %v", result, err)
 	}
 }
 
 func TestInjectionShowsFaultsOfUnprofiledCode(t *testing.T) {
-	options := repair.CheckOptions{Options: optionsFor(t, "simplifycfg")}
+	options := interpreted(t, "simplifycfg")
 	bare := func(name string) *ir.Module {
 		text := regexp.MustCompile(`,? !prof !\d+`).ReplaceAllString(caseText(t, name), "")
 		return testkit.Parse(t, strings.ReplaceAll(text, "define internal", "define"))
 	}
-	if _, err := repair.Check(t.Context(), bare("simplifycfg-thread-known-value"), options); !errors.Is(err, repair.ErrNoProfile) {
-		t.Errorf("without injection: %v", err)
+	if source, err := claims.Read(bare("simplifycfg-thread-known-value"), options.Tolerance); err != nil || !source.Empty() {
+		t.Errorf("without injection there is a profile, or the error %v", err)
 	}
-	options.Inject = true
 	for name, want := range map[string]int{"simplifycfg-thread-known-value": 1, "simplifycfg-clean-diamond-to-select": 0} {
-		if report, err := repair.Check(t.Context(), bare(name), options); err != nil || len(report.Findings) != want {
+		source, err := claims.Inject(t.Context(), bare(name), options.Tolerance)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if report, err := check.Run(t.Context(), source, options.Options); err != nil || len(report.Findings) != want {
 			t.Errorf("%s: want %d findings; got %+v, %v", name, want, report, err)
 		}
 	}
+}
+
+// given is the check of one step, to the given module.
+func given(after *ir.Module) setup {
+	return setup{Engine: interp.New(engine.Options{}), Options: check.Options{Tolerance: check.DefaultTolerance, Optimizer: step.Given{After: after}}}
 }

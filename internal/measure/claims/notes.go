@@ -1,4 +1,4 @@
-package repair
+package claims
 
 import (
 	"fmt"
@@ -6,25 +6,26 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/derive"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/step"
 )
 
-func (f *follower) progress(s *step.Step, findings int) check.Progress {
-	return check.Progress{Steps: s.Index, Expected: check.StepsPerFunction * (len(f.input.Functions) - len(f.skip)), Findings: findings}
+func (c *carrier) noteLimit(name string, limit derive.Limit) {
+	if limit == "" {
+		return
+	}
+	if c.limited[limit] == nil {
+		c.limited[limit] = map[string]bool{}
+	}
+	c.limited[limit][name] = true
 }
 
-// notes say how the profile was read, and where the bounds are wider than it allows.
-func (f *follower) notes() (notes []string) {
-	if f.input.PlusOne {
-		notes = append(notes, check.PlusOneNote)
-	}
-	if names := f.limited[derive.TooLarge]; names != nil {
+// limitNotes say where the bounds are wider than the profile allows.
+func (c *carrier) limitNotes() (notes []string) {
+	if names := c.limited[derive.TooLarge]; names != nil {
 		notes = append(notes, "Too large to solve in some step, and judged in part at most from then on: "+someOf(names)+".")
 	}
-	if names := f.limited[derive.Contradictory]; names != nil {
+	if names := c.limited[derive.Contradictory]; names != nil {
 		notes = append(notes, "Some step showed that the profile does not fit the code, so judging ended there: "+someOf(names)+".")
 	}
 	return notes

@@ -1,4 +1,4 @@
-package check
+package runs
 
 import (
 	"fmt"
@@ -10,13 +10,13 @@ import (
 
 // acceptRounding takes a change of output for the program's new behaviour if the step
 // touched arithmetic that LLVM may round either way, and reports whether it did so.
-func (c *checker) acceptRounding(s *analysedStep, result engine.Result) bool {
+func (c *counter) acceptRounding(s *analysedStep, result engine.Result) bool {
 	if result.Err != nil || result.Behavior.Status != c.behavior.Status {
 		return false
 	}
 	for _, e := range s.edits {
 		for _, name := range append([]string{e.name}, e.callees...) {
-			if state := c.ledger.current(name); state != nil && state.counts != nil && roundsFreely(state.fn) {
+			if state := c.states.Current(name); state != nil && state.counts != nil && roundsFreely(state.IR) {
 				c.behavior = result.Behavior
 				c.note(fmt.Sprintf("Step %d (%s) changed the program's output. That is taken for rounding, since @%s has llvm.fmuladd or fast-math flags.",
 					s.Index, s.Pass, ir.Quote(name)))

@@ -1,4 +1,4 @@
-package check
+package runs
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"weighbridge/internal/ir"
-	"weighbridge/internal/profile"
+	"weighbridge/internal/measure"
 	"weighbridge/internal/step"
 )
 
@@ -36,13 +36,13 @@ func (s *parsedStep) parse() {
 			s.ready <- err
 			return
 		}
-		s.versions[i] = newVersion(change.After)
+		s.versions[i] = newVersion(measure.NewVersion(change.After))
 	}
 	s.ready <- nil
 }
 
-// follow records the pipeline, checks it window by window, and returns the last module.
-func (c *checker) follow(ctx context.Context) (*ir.Module, error) {
+// follow records the pipeline, counts it window by window, and returns the last module.
+func (c *counter) follow(ctx context.Context) (*ir.Module, error) {
 	recording, stop := context.WithCancel(ctx)
 	defer stop()
 	windows := make(chan []*parsedStep)
@@ -57,7 +57,7 @@ func (c *checker) follow(ctx context.Context) (*ir.Module, error) {
 		if err != nil {
 			continue
 		}
-		if err = c.checkWindow(ctx, window); err != nil {
+		if err = c.countWindow(ctx, window); err != nil {
 			stop()
 		}
 	}
@@ -71,7 +71,7 @@ func (c *checker) follow(ctx context.Context) (*ir.Module, error) {
 }
 
 // record sends the steps in windows, also those before a failure of the optimiser.
-func (c *checker) record(ctx context.Context, windows chan<- []*parsedStep) (*ir.Module, error) {
+func (c *counter) record(ctx context.Context, windows chan<- []*parsedStep) (*ir.Module, error) {
 	var parsers errgroup.Group
 	parsers.SetLimit(c.Jobs)
 	var window []*parsedStep
@@ -100,58 +100,27 @@ func (c *checker) record(ctx context.Context, windows chan<- []*parsedStep) (*ir
 	return last, errors.Join(err, parsers.Wait())
 }
 
-// adopt moves the states of step 0 to the optimiser's own reading of the input. No window is under way yet.
-func (c *checker) adopt(m *ir.Module) error {
-	if err := m.LoadAll(); err != nil {
-		return err
-	}
-	for _, f := range m.Funcs() {
-		old := c.ledger.current(f.Name)
-		if !f.Defined || old != nil && old.fn == f {
-			continue
-		}
-		v := newVersion(f)
-		state := c.newState(v, nil)
-		if old != nil && old.counts != nil {
-			if len(v.sites) != len(old.sites) || profile.Slots(v.sites) != len(old.counts) {
-				return errors.New("the optimiser changed the sites of @" + f.Name + " while reading it: pass the input through its `opt -S` first")
-			}
-			state = &funcState{version: v, counts: old.counts, standings: old.standings, off: old.off}
-		} else if old != nil && len(old.sites) == len(v.sites) {
-			state.standings, state.off = old.standings, old.off
-		}
-		c.ledger.set(f.Name, state, c.Watches(f.Name))
-	}
-	return nil
-}
-
-func (c *checker) checkWindow(ctx context.Context, window []*parsedStep) error {
+func (c *counter) countWindow(ctx context.Context, window []*parsedStep) error {
 	for _, s := range window {
 		if err := <-s.ready; err != nil {
 			return err
 		}
 	}
-	var trials []*trial
-	err := c.count(ctx, c.analyse(window), func(s *analysedStep, updates []update) {
-		trials = append(trials, c.blame(s, updates))
-	})
-	var changed *behaviorChange
-	if errors.As(err, &changed) {
-		trials = append(trials, c.blameBehavior(changed))
+	var steps []*measure.Step
+	err := c.count(ctx, c.analyse(window), func(s *analysedStep, updates []update) { steps = append(steps, c.enter(s, updates)) })
+	if changed, misbehaved := errors.AsType[*behaviorChange](err); misbehaved {
+		steps = append(steps, &measure.Step{Step: changed.step.Step, Misbehavior: c.describe(changed.result)})
 		err = errBehavior
 	}
-	if verdictErr := c.giveVerdicts(ctx, trials); verdictErr != nil {
-		return verdictErr
+	if c.exits == nil {
+		if err := c.findExits(); err != nil {
+			return err
+		}
 	}
-	for _, t := range trials {
-		c.report.Steps = append(c.report.Steps, t.summary)
-		c.report.Result.Off = t.summary.Off
-		c.publish(t.findings())
+	if _, err := c.observer.Steps(ctx, steps); err != nil {
+		return err
 	}
-	c.ledger.forgetPast()
-	c.Engine.Retain(c.input.ran, window[len(window)-1].After)
-	if c.Progress != nil {
-		c.Progress(Progress{Steps: len(c.report.Steps), Expected: StepsPerFunction * len(c.input.counts), Findings: len(c.report.Findings), Found: c.report.Findings})
-	}
+	c.states.ForgetPast()
+	c.engine.Retain(c.input.ran, window[len(window)-1].After)
 	return err
 }

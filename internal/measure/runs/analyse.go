@@ -1,4 +1,4 @@
-package check
+package runs
 
 import (
 	"maps"
@@ -7,6 +7,7 @@ import (
 
 	"weighbridge/internal/derive"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/measure"
 	"weighbridge/internal/step"
 )
 
@@ -24,21 +25,21 @@ type edit struct {
 	name          string
 	before, after *version
 	change        step.Change
-	reshaped      bool     // its own counts may have changed
+	restructured  bool     // its own counts may have changed
 	callees       []string // the functions that it may now call more or less often
 }
 
 // kills reports whether nothing can call the function after the edit.
-func (e edit) kills() bool { return e.after == nil || isHusk(e.after.fn) }
+func (e edit) kills() bool { return e.after == nil || isEmptied(e.after.IR) }
 
-// isHusk reports whether a loaded body is one `unreachable`: what the inliner leaves of a function that it will delete.
-func isHusk(f *ir.Function) bool {
+// isEmptied reports whether a loaded body is one `unreachable`: what the inliner leaves of a function that it will delete.
+func isEmptied(f *ir.Function) bool {
 	return f.NumInstrs() == 1 && f.Blocks[0].Term().Op == ir.OpUnreachable
 }
 
-// analyser follows the versions through a window, ahead of the ledger.
+// analyser follows the versions through a window, ahead of the counter.
 type analyser struct {
-	ledger *ledger
+	states *measure.Timeline[state]
 	ahead  map[string]*version
 }
 
@@ -46,14 +47,14 @@ func (a *analyser) version(name string) *version {
 	if v, edited := a.ahead[name]; edited {
 		return v
 	}
-	if state := a.ledger.current(name); state != nil {
+	if state := a.states.Current(name); state != nil {
 		return state.version
 	}
 	return nil
 }
 
-func (c *checker) analyse(window []*parsedStep) []*analysedStep {
-	a := &analyser{ledger: c.ledger, ahead: map[string]*version{}}
+func (c *counter) analyse(window []*parsedStep) []*analysedStep {
+	a := &analyser{states: &c.states, ahead: map[string]*version{}}
 	steps := make([]*analysedStep, len(window))
 	for i, parsed := range window {
 		s := &analysedStep{Step: parsed.Step, whole: c.EveryStep || changesGlobals(parsed.Step)}
@@ -86,16 +87,16 @@ func changesGlobals(s *step.Step) bool {
 // examine fills in an edit, and reports whether its step needs a run to itself.
 func (a *analyser) examine(e *edit) (whole bool) {
 	if e.before == nil || e.kills() {
-		e.reshaped = true
+		e.restructured = true
 		// What still runs cannot be deleted, unless its body moves to a library or to an alias.
-		return e.before == nil || e.before.fn.Linkage() == "available_externally"
+		return e.before == nil || e.before.IR.Linkage() == "available_externally"
 	}
-	e.reshaped = e.before.shape.hash != e.after.shape.hash
-	if convention(e.before.fn) != convention(e.after.fn) {
-		e.reshaped = true
+	e.restructured = e.before.skeleton.hash != e.after.skeleton.hash
+	if convention(e.before.IR) != convention(e.after.IR) {
+		e.restructured = true
 		return true
 	}
-	if !e.reshaped {
+	if !e.restructured {
 		return false
 	}
 	inlined := inlinedFunctions(e.change, e.name)
@@ -105,7 +106,7 @@ func (a *analyser) examine(e *edit) (whole bool) {
 	}
 	maps.Copy(lost, inlined)
 	for name := range e.after.calls {
-		if callee := a.version(name); callee != nil && derive.Dispensable(callee.fn.Attrs()) {
+		if callee := a.version(name); callee != nil && derive.Dispensable(callee.IR.Attrs()) {
 			a.addWithCallees(lost, name) // such a call can be hoisted or sunk
 		}
 	}
@@ -167,7 +168,7 @@ func (a *analyser) lostCalls(e *edit, inlined map[string]bool) map[string]bool {
 				for inner, n := range callee.calls {
 					expected[inner] += n * expected[name]
 				}
-			case isRemovable(callee.fn):
+			case isRemovable(callee.IR):
 				delete(lost, name)
 				a.addWithCallees(lost, name)
 			}

@@ -1,4 +1,4 @@
-package check
+package runs
 
 import (
 	"context"
@@ -33,7 +33,7 @@ func (b *behaviorChange) Error() string { return errBehavior.Error() }
 // count finds the counts after each step and hands them to enter, in order. A
 // segment whose shortcuts disagree with the run of its whole last module is
 // halved and counted again, down to single steps, for which that run is all there is.
-func (c *checker) count(ctx context.Context, steps []*analysedStep, enter func(*analysedStep, []update)) error {
+func (c *counter) count(ctx context.Context, steps []*analysedStep, enter func(*analysedStep, []update)) error {
 	var plans []*plan
 	var modules []*ir.Module
 	for _, segment := range c.segments(steps) {
@@ -43,11 +43,11 @@ func (c *checker) count(ctx context.Context, steps []*analysedStep, enter func(*
 		}
 		plans, modules = append(plans, p), append(modules, p.modules...)
 	}
-	results, err := c.Engine.Run(ctx, modules)
+	results, err := c.engine.Run(ctx, modules)
 	if err != nil {
 		return err
 	}
-	c.report.Runs += len(modules)
+	c.summary.Runs += len(modules)
 	for _, p := range plans {
 		own := results[:len(p.modules)]
 		results = results[len(own):]
@@ -67,12 +67,12 @@ func (c *checker) count(ctx context.Context, steps []*analysedStep, enter func(*
 	return nil
 }
 
-func (c *checker) behaves(result engine.Result) bool {
+func (c *counter) behaves(result engine.Result) bool {
 	return result.Err == nil && (c.input.outputVaries || result.Behavior == c.behavior)
 }
 
 // enterWhole takes a step's counts from runs of its whole module.
-func (c *checker) enterWhole(s *analysedStep, results []engine.Result, enter func(*analysedStep, []update)) error {
+func (c *counter) enterWhole(s *analysedStep, results []engine.Result, enter func(*analysedStep, []update)) error {
 	for _, result := range results {
 		if !c.behaves(result) && !c.acceptRounding(s, result) {
 			return c.misbehavior(s, result)
@@ -86,7 +86,7 @@ func (c *checker) enterWhole(s *analysedStep, results []engine.Result, enter fun
 		updates = append(updates, update{name: e.name, version: e.after})
 	}
 	for _, f := range s.After.Funcs() {
-		state := c.ledger.current(f.Name)
+		state := c.states.Current(f.Name)
 		if state != nil && !edited[f.Name] && (!slices.Equal(state.counts, counts[f.Name]) || !slices.Equal(state.counts, again[f.Name])) {
 			updates = append(updates, update{name: f.Name, version: state.version})
 		}
@@ -101,7 +101,7 @@ func (c *checker) enterWhole(s *analysedStep, results []engine.Result, enter fun
 }
 
 // misbehavior tells a step's fault from a limit of the engine.
-func (c *checker) misbehavior(s *analysedStep, result engine.Result) error {
+func (c *counter) misbehavior(s *analysedStep, result engine.Result) error {
 	var trap *engine.Trap
 	var crash *engine.Crash
 	crashed := errors.As(result.Err, &trap) || errors.As(result.Err, &crash)
@@ -116,9 +116,20 @@ func (c *checker) misbehavior(s *analysedStep, result engine.Result) error {
 	return fmt.Errorf("after step %d (%s): %w", s.Index, s.Pass, result.Err)
 }
 
-// replayer carries counts through a segment, ahead of the ledger.
+// describe says how a run differs from the input's.
+func (c *counter) describe(result engine.Result) string {
+	switch {
+	case result.Err != nil:
+		return result.Err.Error()
+	case result.Behavior.Status != c.behavior.Status:
+		return fmt.Sprintf("the program's exit status changed from %d to %d", c.behavior.Status, result.Behavior.Status)
+	}
+	return "the program's output changed"
+}
+
+// replayer carries counts through a segment, ahead of the counter.
 type replayer struct {
-	*checker
+	*counter
 	plan    *plan
 	results []engine.Result
 	ahead   map[string]update
@@ -128,18 +139,18 @@ func (r *replayer) latest(name string) update {
 	if u, updated := r.ahead[name]; updated {
 		return u
 	}
-	if state := r.ledger.current(name); state != nil {
+	if state := r.states.Current(name); state != nil {
 		return update{name: name, version: state.version, counts: state.counts}
 	}
 	return update{name: name}
 }
 
 // replay returns the updates of each step, and whether everything that can be cross-checked agrees.
-func (c *checker) replay(p *plan, results []engine.Result) ([][]update, bool) {
+func (c *counter) replay(p *plan, results []engine.Result) ([][]update, bool) {
 	if slices.ContainsFunc(results, func(result engine.Result) bool { return !c.behaves(result) }) {
 		return nil, false
 	}
-	r := &replayer{checker: c, plan: p, results: results, ahead: map[string]update{}}
+	r := &replayer{counter: c, plan: p, results: results, ahead: map[string]update{}}
 	updates := make([][]update, len(p.steps))
 	for i, s := range p.steps {
 		var agreed bool
@@ -172,7 +183,7 @@ func (r *replayer) counted(n need) (profile.Counts, bool) {
 
 func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed bool) {
 	after := map[string]update{}
-	swayed := map[string]bool{}
+	callsChanged := map[string]bool{}
 	before := func(name string) update {
 		u := r.latest(name)
 		if counts, planned := r.counted(need{time - 1, name}); u.stale && planned {
@@ -187,7 +198,7 @@ func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed boo
 		u := update{name: e.name, version: e.after}
 		switch {
 		case e.kills():
-		case e.reshaped:
+		case e.restructured:
 			u.stale = old.stale || old.counts != nil
 		default:
 			u.stale, u.counts = old.stale, e.after.carried(e.before, old.counts)
@@ -195,17 +206,17 @@ func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed boo
 		after[e.name] = u
 	}
 	for _, e := range s.edits {
-		if !e.reshaped || !after[e.name].stale {
+		if !e.restructured || !after[e.name].stale {
 			continue
 		}
 		for _, name := range e.callees {
-			swayed[name] = true
+			callsChanged[name] = true
 			u, edited := after[name]
 			if old := before(name); old.stale || old.counts != nil {
 				if !edited {
 					u = old
 				}
-				u.counts, u.stale = nil, u.version != nil && !isHusk(u.version.fn)
+				u.counts, u.stale = nil, u.version != nil && !isEmptied(u.version.IR)
 				after[name] = u
 			}
 		}
@@ -214,7 +225,7 @@ func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed boo
 		u, old := after[name], r.latest(name)
 		if counts, planned := r.counted(need{time, name}); u.stale && planned {
 			u.counts, u.stale = counts, false
-			if !swayed[name] && !old.stale && counts.Entry() != old.counts.Entry() {
+			if !callsChanged[name] && !old.stale && counts.Entry() != old.counts.Entry() {
 				return nil, false
 			}
 		}

@@ -1,4 +1,4 @@
-package check
+package runs
 
 import (
 	"context"

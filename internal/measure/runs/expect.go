@@ -1,10 +1,10 @@
-package check
+package runs
 
 import (
 	"slices"
-	"strings"
 
 	"weighbridge/internal/ir"
+	"weighbridge/internal/profile"
 )
 
 // lowerExpect removes the calls of llvm.expect. Left in, they would make the
@@ -12,19 +12,11 @@ import (
 func lowerExpect(m *ir.Module) *ir.Module {
 	lowered := m.Fork()
 	for _, f := range m.Funcs() {
-		if callsExpect(f) {
+		if profile.CallsExpect(f) {
 			lowered.SetFunc(withoutExpect(f))
 		}
 	}
 	return lowered
-}
-
-func callsExpect(f *ir.Function) bool {
-	return slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return slices.ContainsFunc(b.Instrs, isExpect) })
-}
-
-func isExpect(in *ir.Instr) bool {
-	return in.Op == ir.OpCall && strings.HasPrefix(in.CalleeName(), "llvm.expect.") && len(in.CallArgs()) > 0
 }
 
 func withoutExpect(f *ir.Function) *ir.Function {
@@ -34,7 +26,7 @@ func withoutExpect(f *ir.Function) *ir.Function {
 	operands := map[ir.Value]ir.Value{}
 	for in := range f.Instrs() {
 		switch {
-		case !isExpect(in):
+		case !profile.IsExpect(in):
 		case keepNumbers:
 			in.Op, in.Args, in.Call, in.Flags = ir.OpBitCast, in.Args[:1], nil, ""
 		default:
@@ -43,7 +35,7 @@ func withoutExpect(f *ir.Function) *ir.Function {
 	}
 	f.ReplaceUses(operands)
 	for _, b := range f.Blocks {
-		b.RemoveIf(isExpect)
+		b.RemoveIf(profile.IsExpect)
 	}
 	f.Renumber()
 	return f

@@ -1,4 +1,4 @@
-package check
+package runs
 
 import (
 	"hash/maphash"
@@ -7,18 +7,18 @@ import (
 	"weighbridge/internal/ir"
 )
 
-// shape is all about a function that decides its counts and those of its
+// skeleton is all about a function that decides its counts and those of its
 // callees: the paths between its sites and calls, and how their operands are
 // computed. It leaves out names, flags, metadata, the order of blocks, blocks
 // that only pass control on, and where a value is computed. A correct step that
-// keeps a function's shape keeps its counts.
-type shape struct {
+// keeps a function's skeleton keeps its counts.
+type skeleton struct {
 	hash  [2]uint64
-	order []int32 // the reachable sites, in an order that depends on the shape alone
+	order []int32 // the reachable sites, in an order that depends on the skeleton alone
 }
 
-type shaper struct {
-	shape
+type skeletonHasher struct {
+	skeleton
 	version  *version
 	forward  []*ir.Block   // by block: where control goes, past blocks that do nothing
 	entries  []int32       // by block: how many edges lead to it, after forwarding
@@ -31,9 +31,9 @@ type shaper struct {
 	operands []*ir.Instr // numbered, but their operands not yet hashed
 }
 
-var shapeSeed = maphash.MakeSeed()
+var skeletonSeed = maphash.MakeSeed()
 
-func (s *shaper) add(words ...uint64) {
+func (s *skeletonHasher) add(words ...uint64) {
 	for _, word := range words {
 		s.hash[0] = (s.hash[0] ^ word) * 0x9E3779B97F4A7C15
 		s.hash[0] ^= s.hash[0] >> 31
@@ -41,13 +41,13 @@ func (s *shaper) add(words ...uint64) {
 	}
 }
 
-func (s *shaper) addText(text string) { s.add(maphash.String(shapeSeed, text)) }
+func (s *skeletonHasher) addText(text string) { s.add(maphash.String(skeletonSeed, text)) }
 
-func shapeOf(v *version) shape {
-	f := v.fn
+func skeletonOf(v *version) skeleton {
+	f := v.IR
 	blocks := len(f.Blocks)
-	s := &shaper{
-		shape: shape{order: []int32{0}}, version: v, forward: make([]*ir.Block, blocks), entries: make([]int32, blocks),
+	s := &skeletonHasher{
+		skeleton: skeleton{order: []int32{0}}, version: v, forward: make([]*ir.Block, blocks), entries: make([]int32, blocks),
 		numbers: make([]int32, blocks), arrivals: make([][]*ir.Block, blocks), values: make([]int32, f.NumInstrs()),
 		spelled: map[*ir.Const]uint64{},
 	}
@@ -56,7 +56,7 @@ func shapeOf(v *version) shape {
 	for i := 0; i < len(s.operands); i++ {
 		s.hashOperands(s.operands[i])
 	}
-	return s.shape
+	return s.skeleton
 }
 
 // isEvent reports whether an instruction is counted, or can change a count by running.
@@ -88,7 +88,7 @@ func passesOn(b *ir.Block) bool {
 }
 
 // lastBefore returns the last of the blocks that only pass control on, starting with b, or nil if b does more.
-func (s *shaper) lastBefore(b *ir.Block) *ir.Block {
+func (s *skeletonHasher) lastBefore(b *ir.Block) *ir.Block {
 	var chain []*ir.Block
 	for ; s.forward[b.Index] == nil && passesOn(b); b = b.Succs()[0] {
 		s.forward[b.Index] = b // ends the walk round an empty loop
@@ -105,14 +105,14 @@ func (s *shaper) lastBefore(b *ir.Block) *ir.Block {
 }
 
 // follow takes an edge to the next block that does something, and tells from which block it is entered.
-func (s *shaper) follow(from, to *ir.Block) (pred, target *ir.Block) {
+func (s *skeletonHasher) follow(from, to *ir.Block) (pred, target *ir.Block) {
 	if last := s.lastBefore(to); last != nil {
 		return last, last.Succs()[0]
 	}
 	return from, to
 }
 
-func (s *shaper) countEntries(entry *ir.Block) {
+func (s *skeletonHasher) countEntries(entry *ir.Block) {
 	s.entries[entry.Index] = 1
 	for stack := []*ir.Block{entry}; len(stack) > 0; {
 		b := stack[len(stack)-1]
@@ -127,7 +127,7 @@ func (s *shaper) countEntries(entry *ir.Block) {
 }
 
 // hashPaths walks the control flow depth first. A block with one way in leaves no trace of its own.
-func (s *shaper) hashPaths(entry *ir.Block) {
+func (s *skeletonHasher) hashPaths(entry *ir.Block) {
 	type edge struct{ pred, target *ir.Block }
 	joins := int32(0)
 	for stack := []edge{{nil, entry}}; len(stack) > 0; {
@@ -156,7 +156,7 @@ func (s *shaper) hashPaths(entry *ir.Block) {
 	}
 }
 
-func (s *shaper) hashEvent(in *ir.Instr) {
+func (s *skeletonHasher) hashEvent(in *ir.Instr) {
 	s.add('E', uint64(in.Op), uint64(len(in.Blocks)))
 	if i, isSite := s.version.siteAt(in.Index); isSite {
 		s.order = append(s.order, int32(i))
@@ -164,7 +164,7 @@ func (s *shaper) hashEvent(in *ir.Instr) {
 	s.hashValue(in)
 }
 
-func (s *shaper) hashOperands(in *ir.Instr) {
+func (s *skeletonHasher) hashOperands(in *ir.Instr) {
 	s.add(uint64(in.Op), uint64(in.Typ.Kind), uint64(in.Typ.Bits), uint64(in.Typ.Len), uint64(len(in.Args)))
 	if in.Pred != "" {
 		s.addText(string(in.Pred))
@@ -186,7 +186,7 @@ func (s *shaper) hashOperands(in *ir.Instr) {
 	}
 }
 
-func (s *shaper) hashPhi(phi *ir.Instr) {
+func (s *skeletonHasher) hashPhi(phi *ir.Instr) {
 	s.add(uint64(s.numbers[phi.Block.Index]))
 	for _, pred := range s.arrivals[phi.Block.Index] {
 		s.hashValue(s.phis.Incoming(phi, pred))
@@ -194,16 +194,16 @@ func (s *shaper) hashPhi(phi *ir.Instr) {
 }
 
 // hashOfText spells a constant only once, since the parser shares one among the lines that are alike.
-func (s *shaper) hashOfText(c *ir.Const) uint64 {
+func (s *skeletonHasher) hashOfText(c *ir.Const) uint64 {
 	hash, found := s.spelled[c]
 	if !found {
-		hash = maphash.String(shapeSeed, ir.Ref(c))
+		hash = maphash.String(skeletonSeed, ir.Ref(c))
 		s.spelled[c] = hash
 	}
 	return hash
 }
 
-func (s *shaper) hashValue(v ir.Value) {
+func (s *skeletonHasher) hashValue(v ir.Value) {
 	const longestChain = 64 // of phis with one value, which in dead code may be a ring
 	for range longestChain {
 		in, isInstr := v.(*ir.Instr)

@@ -1,0 +1,143 @@
+package check
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"weighbridge/internal/finding"
+	"weighbridge/internal/measure"
+	"weighbridge/internal/premise"
+	"weighbridge/internal/profile"
+	"weighbridge/internal/step"
+)
+
+// follower is the measure.Observer that makes a report.
+type follower struct {
+	Options
+	scope  measure.Scope
+	mender Mender // nil in a check
+
+	input  *measure.Input
+	states measure.Timeline[state]
+	off    int // sites, in the watched functions
+	ids    finding.IDMaker
+	report *finding.Report
+}
+
+// Begin checks step 0.
+func (f *follower) Begin(input *measure.Input) {
+	f.input, f.states, f.off, f.ids = input, measure.Timeline[state]{}, 0, finding.NewIDMaker()
+	f.report = &finding.Report{
+		Optimizer: f.Optimizer.Version(), Pipeline: f.Pipeline, Tolerance: f.Tolerance,
+		Steps: []finding.StepSummary{}, Findings: []*finding.Finding{}, Input: finding.Tally{Off: len(input.Contradictions)},
+	}
+	for _, fn := range input.Module.Funcs() {
+		if fn.Defined {
+			f.report.Input.Sites += len(profile.Sites(fn))
+		}
+	}
+	var suspects []*suspect
+	for _, fn := range input.Functions {
+		s := f.firstState(fn)
+		f.report.Input.Off += s.off()
+		f.set(fn.IR.Name, s)
+		for i := range s.records {
+			if s.isOff(i) && f.scope.Watches(fn.IR.Name) {
+				suspects = append(suspects, &suspect{state: s, site: i, finding: inputFinding(s, i)})
+			}
+		}
+	}
+	findings := f.admit(suspects)
+	for _, contradiction := range input.Contradictions {
+		if fn := contradiction.Site.Func; f.scope.Watches(fn.Name) {
+			f.off++
+			found := f.contradictionFinding(contradiction)
+			if f.identify(found); f.KeepEvidence {
+				found.Evidence = &finding.Evidence{After: fn}
+			}
+			findings = append(findings, found)
+		}
+	}
+	f.report.Result = f.report.Input
+	if f.Pass == "" {
+		f.publish(findings)
+	}
+	if f.mender != nil {
+		f.mender.Begin()
+	}
+}
+
+// firstState judges a function of the input. Claims that are their own premises cannot be off.
+func (f *follower) firstState(fn *measure.Function) *state {
+	s, input := f.judged(fn), &culprit{0, finding.InputPass}
+	for i := range s.records {
+		if s.records[i].blamed = input; !f.input.Measured {
+			s.records[i].standing = min(s.records[i].standing, unsure)
+		}
+	}
+	return s
+}
+
+func inputFinding(s *state, i int) *finding.Finding {
+	found := s.describe(i)
+	found.Verdict, found.Because = finding.Undetermined, "the input's profile does not describe this run"
+	if found.Kind != finding.Wrong {
+		found.Because = "the input's profile says nothing about this site"
+	}
+	return found
+}
+
+func (f *follower) contradictionFinding(contradiction premise.Contradiction) *finding.Finding {
+	found := finding.New(0, finding.InputPass, contradiction.Site, profile.ClaimOf(contradiction.Site))
+	// Which of the claims is the wrong one cannot be known, so nothing is derived.
+	found.Verdict, found.Because = finding.Impossible, "the profile contradicts itself, so this function is left alone: "+contradiction.Because
+	if contradiction.Bounds.Counts != nil {
+		found.Bounds = ranges(contradiction.Bounds)
+	}
+	return found
+}
+
+func (f *follower) set(name string, s *state) {
+	if f.scope.Watches(name) {
+		if old := f.states.Current(name); old != nil {
+			f.off -= old.off()
+		}
+		if s != nil {
+			f.off += s.off()
+		}
+	}
+	f.states.Set(name, s)
+}
+
+// Steps blames the steps in order, and then gives their verdicts in parallel.
+func (f *follower) Steps(ctx context.Context, steps []*measure.Step) (weights []step.Weights, err error) {
+	blamed := make([]*blamedStep, len(steps))
+	for i, s := range steps {
+		blamed[i] = f.blame(s)
+	}
+	group, judging := errgroup.WithContext(ctx)
+	group.SetLimit(f.Jobs)
+	for _, b := range blamed {
+		if b.needsBounds() {
+			group.Go(func() error { return b.giveVerdicts(judging) })
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for _, b := range blamed {
+		f.enter(b)
+		if f.mender != nil && f.mender.Feeds() {
+			weights = append(weights, f.feed(b)...)
+		}
+	}
+	f.states.ForgetPast()
+	if f.Progress != nil {
+		f.Progress(Progress{Steps: len(f.report.Steps), Expected: stepsPerFunction * f.input.Active, Findings: len(f.report.Findings), Found: f.report.Findings})
+	}
+	return weights, ctx.Err()
+}
+
+// Blames is part of measure.Observer.
+func (f *follower) Blames() bool { return len(f.report.Findings) > 0 }

@@ -1,0 +1,87 @@
+package check
+
+import (
+	"fmt"
+	"math/big"
+	"slices"
+
+	"weighbridge/internal/derive"
+	"weighbridge/internal/finding"
+	"weighbridge/internal/freq"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/measure"
+	"weighbridge/internal/profile"
+)
+
+// premisesOf returns the sites before the step whose claims a pass would have needed.
+// Shares that follow from one function alone are the same whatever its entry count.
+func (b *blamedStep) premisesOf(d measure.Derivation, support derive.Support) (premises []earlier) {
+	foreign := func(site profile.Site) bool { return site.Func.Name != d.Site.Func.Name }
+	scaleFree := d.Site.Kind != profile.Entry && (d.AssumedCalls > 0 || !slices.ContainsFunc(support.Sites, foreign))
+	for _, site := range support.Sites {
+		if !scaleFree || site.Kind != profile.Entry {
+			premises = append(premises, b.earlier(site))
+		}
+	}
+	return premises
+}
+
+// inherits reports whether a finding's bounds rest on claims that could not be relied on.
+func (b *blamedStep) inherits(found *finding.Finding, premises []earlier, calls []derive.Call) (because string, inherited bool) {
+	if i := slices.IndexFunc(premises, earlier.inDoubt); i >= 0 {
+		return fmt.Sprintf("its weights follow from %s, which was already off", finding.Describe(premises[i].site)), true
+	}
+	hint := slices.IndexFunc(premises, func(e earlier) bool { return e.claim.Kind == profile.Expected && e.standing == exempt })
+	if hint >= 0 && found.Verdict != finding.Undetermined {
+		return fmt.Sprintf("its weights follow from %s, which has only a hint", finding.Describe(premises[hint].site)), true
+	}
+	return b.misled(calls)
+}
+
+// hasDoubt reports whether some claim of a function could not be relied on before the step.
+func (b *blamedStep) hasDoubt(function string) bool {
+	s := b.states.At(function, b.time-1)
+	return s == nil || slices.ContainsFunc(s.records, func(r record) bool { return r.standing != right })
+}
+
+// misled reports whether the claims of callers put the number of some inlined calls off. A pass
+// takes that number from the callee's entry count, and has no other way to know it.
+func (b *blamedStep) misled(calls []derive.Call) (because string, misled bool) {
+	byCaller := map[*ir.Function][]derive.Call{}
+	var callers []*ir.Function
+	for _, call := range calls {
+		caller := call.Instr.Block.Func
+		if byCaller[caller] == nil && b.hasDoubt(caller.Name) {
+			callers = append(callers, caller)
+		}
+		byCaller[caller] = append(byCaller[caller], call)
+	}
+	for _, caller := range callers {
+		claimed, known := claimedCalls(caller, byCaller[caller])
+		if !known {
+			return fmt.Sprintf("the weights of @%s, which were already off, do not say how often the inlined calls ran", ir.Quote(caller.Name)), true
+		}
+		var made derive.Interval
+		for _, call := range byCaller[caller] {
+			made = made.Plus(call.Count)
+		}
+		if profile.Exceeds(derive.EntryBounds(made).Distance([]uint64{claimed}), b.Tolerance) {
+			return fmt.Sprintf("the weights of @%s, which were already off, put the inlined calls at %d and not %s", ir.Quote(caller.Name), claimed, made), true
+		}
+	}
+	return "", false
+}
+
+// claimedCalls returns how often some calls are made if their function's claims are true.
+func claimedCalls(caller *ir.Function, calls []derive.Call) (count uint64, known bool) {
+	counts, sum := freq.Claimed(caller), new(big.Rat)
+	for _, call := range calls {
+		runs := counts.Blocks[call.Instr.Block.Index]
+		if runs == nil || counts.Relative {
+			return 0, false
+		}
+		sum.Add(sum, runs)
+	}
+	total, _ := sum.Float64()
+	return profile.Whole(total), true
+}

@@ -1,0 +1,180 @@
+// Package runs gets the counts after each step by running the program.
+//
+// Steps arrive in windows (stream.go). For each window, analyse.go reads from the
+// text whose counts can have changed, plan.go chooses the runs that give them, and
+// count.go makes those runs and confirms the shortcuts against one of the whole module.
+package runs
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"weighbridge/internal/derive"
+	"weighbridge/internal/engine"
+	"weighbridge/internal/finding"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/measure"
+	"weighbridge/internal/profile"
+)
+
+// Source is a program that has been run, with the engine that ran it.
+type Source struct {
+	input  *input
+	engine engine.Engine
+}
+
+// Open runs m, and gives it its exact profile if it has none.
+func Open(ctx context.Context, m *ir.Module, runner engine.Engine) (*Source, error) {
+	in, err := prepare(ctx, m, runner)
+	if err != nil {
+		return nil, err
+	}
+	return &Source{in, runner}, nil
+}
+
+var (
+	// errStubReached says that a step may have sent the program into a function that was not recorded.
+	errStubReached = errors.New("a function that never ran may have been reached")
+	// errBehavior ends a recording once a step has changed what the program does.
+	errBehavior = errors.New("a step changed the program's behaviour")
+)
+
+// Follow is part of measure.Source. It feeds no weights.
+func (s *Source) Follow(ctx context.Context, request measure.Request, observer measure.Observer) (measure.Summary, error) {
+	skipIdle := !request.EveryStep
+	for {
+		c := s.newCounter(request, observer, skipIdle)
+		err := c.run(ctx)
+		if errors.Is(err, errStubReached) {
+			skipIdle = false
+			continue
+		}
+		if err == nil && observer.Blames() && !s.input.unstable() {
+			// A program that reads the clock may only now behave differently.
+			if err = s.input.probeAgain(ctx, s.engine); err == nil && s.input.unstable() {
+				continue
+			}
+		}
+		return c.summary, err
+	}
+}
+
+// counter is one pass over a pipeline's steps.
+type counter struct {
+	*Source
+	measure.Request
+	observer  measure.Observer
+	behavior  engine.Behavior // what each step must keep
+	scale     claimScale
+	skip      map[string]bool
+	states    measure.Timeline[state]
+	refreshed []*measure.Function // not yet told to the observer
+	exits     *derive.Exits       // nil until the first step
+	summary   measure.Summary
+}
+
+func (s *Source) newCounter(request measure.Request, observer measure.Observer, skipIdle bool) *counter {
+	in := s.input
+	c := &counter{Source: s, Request: request, observer: observer, behavior: in.behavior, scale: scaleOf(in.module, in.counts)}
+	if skipIdle && !in.unstable() {
+		c.skip = map[string]bool{}
+		for _, f := range in.module.Funcs() {
+			if f.Defined && in.counts[f.Name] == nil && profile.Idle(f) {
+				c.skip[f.Name] = true
+			}
+		}
+	}
+	return c
+}
+
+func (c *counter) run(ctx context.Context) (err error) {
+	c.begin()
+	c.summary.Last, err = c.follow(ctx)
+	c.summary.Engine = c.engine.Name()
+	if errors.Is(err, errBehavior) {
+		c.note("The steps after the one that changed the program's behaviour were not compared.")
+		return nil
+	}
+	return err
+}
+
+func (c *counter) note(text string) { c.summary.Notes = append(c.summary.Notes, text) }
+
+// begin tells the observer of the input.
+func (c *counter) begin() {
+	in := &measure.Input{Module: c.input.module, Active: len(c.input.counts), Measured: true, Scale: c.scale.runs, PlusOne: c.scale.plusOne}
+	for _, f := range in.Module.Funcs() {
+		if !f.Defined {
+			continue
+		}
+		s := &state{version: newVersion(measure.NewVersion(f)), counts: c.input.counts[f.Name]}
+		for i, site := range s.Sites {
+			if c.input.varies(site) {
+				s.markUnstable(i)
+				c.summary.Unstable = append(c.summary.Unstable, finding.PlaceOf(site))
+			}
+		}
+		c.states.Set(f.Name, s)
+		in.Functions = append(in.Functions, c.function(s))
+	}
+	if c.input.outputVaries {
+		c.note("The program's output or exit status differs between runs, so behaviour was not compared.")
+	}
+	c.observer.Begin(in)
+}
+
+// adopt moves the states of step 0 to the optimiser's own reading of the input. No window is under way yet.
+func (c *counter) adopt(m *ir.Module) error {
+	if err := m.LoadAll(); err != nil {
+		return err
+	}
+	for _, f := range m.Funcs() {
+		old := c.states.Current(f.Name)
+		if !f.Defined || old != nil && old.IR == f {
+			continue
+		}
+		if old == nil || old.counts == nil {
+			c.refresh(&state{version: newVersion(measure.NewVersion(f))})
+			continue
+		}
+		reread, err := old.Reread(f)
+		if err != nil {
+			return err
+		}
+		c.refresh(&state{version: newVersion(reread), counts: old.counts, unstable: old.unstable})
+	}
+	return nil
+}
+
+func (c *counter) refresh(s *state) {
+	c.states.Set(s.IR.Name, s)
+	c.refreshed = append(c.refreshed, c.function(s))
+}
+
+// enter takes the counts after a step, and returns what the observer is to be told of it.
+func (c *counter) enter(s *analysedStep, updates []update) *measure.Step {
+	for _, u := range updates {
+		if u.refresh {
+			c.refresh(&state{version: u.version, counts: u.counts})
+		}
+	}
+	c.states.Now++
+	told := &measure.Step{Step: s.Step, Deriver: &deriver{counter: c, step: s.Step, time: c.states.Now}, Refreshed: c.refreshed}
+	c.refreshed = nil
+	for _, u := range slices.DeleteFunc(updates, func(u update) bool { return u.refresh }) {
+		if u.version == nil {
+			c.states.Set(u.name, nil)
+			told.Updates = append(told.Updates, measure.Update{Name: u.name})
+			continue
+		}
+		before, after := c.states.Current(u.name), &state{version: u.version, counts: u.counts, stale: u.stale}
+		same := after.sameAs(before)
+		if c.input.unstable() && !u.stale {
+			c.spreadInstability(s, before, after, u.again)
+		}
+		c.states.Set(u.name, after)
+		told.Updates = append(told.Updates, measure.Update{Name: u.name, Function: c.function(after), Same: same})
+	}
+	return told
+}
