@@ -98,19 +98,30 @@ func (l *Lineage) Sources(site profile.Site) []Source {
 
 // traced returns the sources that the origin of a site, or of its condition, leads to.
 func (l *Lineage) traced(site profile.Site) []Source {
-	if from, same := l.Instr(site.Instr); from != nil {
-		if source, isSite := l.ancestor(from.Block.Func.Name).siteOf(from); isSite && same {
-			return []Source{{source, Kept}}
-		} else if isSite {
-			return []Source{{source, Copied}}
-		}
+	from, same := l.Instr(site.Instr)
+	if from == nil {
+		return sourcesOf(l.testersOfCondition(site), SameCondition)
 	}
+	origin, isSite := l.ancestor(from.Block.Func.Name).siteOf(from)
+	if isSite && same {
+		return []Source{{origin, Kept}}
+	}
+	// A new site may have borrowed the origin of one that it replaced, and test another's condition.
+	testers := l.testersOfCondition(site)
+	if isSite && (testers == nil || slices.Contains(testers, origin)) {
+		return []Source{{origin, Copied}}
+	}
+	return sourcesOf(testers, SameCondition)
+}
+
+// testersOfCondition returns the sites before the step that tested a site's condition.
+func (l *Lineage) testersOfCondition(site profile.Site) []profile.Site {
 	const deepest = 3 // freezes and negations round the condition
 	condition, _ := site.Instr.Args[0].(*ir.Instr)
 	for depth := 0; condition != nil && depth < deepest; depth++ {
 		if from, _ := l.Instr(condition); from != nil {
 			if testers := l.ancestor(from.Block.Func.Name).testersOf(from); testers != nil {
-				return sourcesOf(testers, SameCondition)
+				return testers
 			}
 		}
 		if condition.Op != ir.OpFreeze && condition.Op != ir.OpXor {

@@ -58,3 +58,17 @@ no:
 		})
 	}
 }
+
+func TestASelectComesFromTheBranchOnItsConditionAndNotFromOneThatLentItsOrigin(t *testing.T) {
+	const conditions = "define i1 @f(i32 %x, i32 %y) {\nentry:\n%a = icmp eq i32 %x, 0\n%b = icmp eq i32 %y, 0\n"
+	s := &step.Step{
+		Before: testkit.Parse(t, conditions+"br i1 %a, label %yes, label %second\nsecond:\nbr i1 %b, label %yes, label %no\nyes:\nret i1 true\nno:\nret i1 false\n}"),
+		After:  testkit.Parse(t, conditions+"%or = select i1 %a, i1 true, i1 %b\nret i1 %or\n}"),
+	}
+	origins := []step.Origin{{Func: "f", Index: 0, Same: true}, {Func: "f", Index: 1, Same: true}, {Func: "f", Index: 3}, {}}
+	s.Changes = []step.Change{{Before: s.Before.Func("f"), After: s.After.Func("f"), Origins: origins}}
+	want := []step.Source{{Site: profile.Sites(s.Before.Func("f"))[1], Relation: step.SameCondition}}
+	if got := s.Lineage().Sources(profile.Sites(s.After.Func("f"))[1]); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
