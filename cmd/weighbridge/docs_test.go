@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"weighbridge/internal/testkit"
@@ -74,17 +74,24 @@ func TestEveryCommandHasAnExampleAndEveryFlagIsInTheManual(t *testing.T) {
 	for _, page := range manualPages(t) {
 		manual.WriteString(testkit.ReadFile(t, page))
 	}
-	for commands := []*cobra.Command{newRootCommand()}; len(commands) > 0; commands = commands[1:] {
-		cmd := commands[0]
-		commands = append(commands, cmd.Commands()...)
+	// A name counts only if it stands whole: neither --time-limit nor --reduce-time is --time.
+	mentioned := map[string]bool{}
+	for _, match := range regexp.MustCompile(`(?:^|[^\w-])(--?\w[\w-]*)`).FindAllStringSubmatch(manual.String(), -1) {
+		mentioned[match[1]] = true
+	}
+	for _, cmd := range allCommands() {
 		if !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("`%s --help` has no example", cmd.CommandPath())
 		}
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-			short := flag.Shorthand != "" && strings.Contains(manual.String(), "`-"+flag.Shorthand)
-			if !flag.Hidden && !short && !strings.Contains(manual.String(), "-"+flag.Name) {
-				t.Errorf("the manual does not mention --%s of %s", flag.Name, cmd.CommandPath())
+		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
+			if !f.Hidden && !mentioned["--"+f.Name] {
+				t.Errorf("the manual does not mention --%s of %s", f.Name, cmd.CommandPath())
 			}
 		})
 	}
+	newOptFlags().set.VisitAll(func(f *flag.Flag) {
+		if !mentioned["-"+f.Name] {
+			t.Errorf("the manual does not mention -%s of weighbridge opt", f.Name)
+		}
+	})
 }

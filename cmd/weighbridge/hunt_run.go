@@ -46,7 +46,7 @@ It runs the programs many times, and with the native engine it does so with your
 	flags := cmd.Flags()
 	flags.Lookup("profile").Hidden = true
 	flags.Var(&c.seeds, "seeds", "check the csmith programs of these seeds (default 1 and on, with --time)")
-	flags.StringVar(&c.plan.Corpus, "corpus", "", "check each .c, .cpp, .ll and .bc file under `DIR` as a program")
+	flags.StringVar(&c.plan.Corpus, "corpus", "", "check each C, C++, .ll and .bc file under `DIR` as a program")
 	flags.StringArrayVarP(&c.levels, "level", "O", nil, "run LLVM's default pipeline at this `LEVEL`, as in -O2; may be repeated")
 	flags.StringArrayVar(&c.plan.Pipelines, "passes", nil, "run this `PIPELINE`, written as for opt -passes; may be repeated")
 	flags.Var(&c.time, "time", "stop after this long; the last fifth is for reducing (default no limit)")

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"encoding/json"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -21,18 +18,30 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs the command as a user would. Each file in testdata/script is one test.
 func TestScripts(t *testing.T) {
+	files, err := filepath.Glob("testdata/script/*.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	runScripts(t, nil, files...)
+}
+
+func runScripts(t *testing.T, vars []string, files ...string) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		t.Fatal(err)
 	}
 	testscript.Run(t, testscript.Params{
-		Dir: filepath.Join("testdata", "script"),
+		Files: files,
 		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, vars...)
 			env.Setenv("ROOT", testkit.Path(t, "."))
+			env.Setenv("RELEASE", testkit.Path(t, releaseDir))
 			env.Setenv("XDG_CACHE_HOME", cache) // the plugin is compiled once
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "json": expectJSON},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"status": expectStatus, "json": expectJSON, "fields": expectFields, "holds": expectValues,
+		},
 	})
 }
 
@@ -48,28 +57,5 @@ func expectStatus(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	if strconv.Itoa(got) != args[0] {
 		ts.Fatalf("the exit status is %d, want %s", got, args[0])
-	}
-}
-
-// expectJSON is `json PATH VALUE`: the last command's output has that value at a path such as findings.0.pass.
-// The step "#" is the length of a list.
-func expectJSON(ts *testscript.TestScript, _ bool, args []string) {
-	var value any
-	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &value))
-	for key := range strings.SplitSeq(args[0], ".") {
-		switch container := value.(type) {
-		case map[string]any:
-			value = container[key]
-		case []any:
-			value = len(container)
-			if i, err := strconv.Atoi(key); err == nil && i < len(container) {
-				value = container[i]
-			}
-		default:
-			ts.Fatalf("%s: %v has no %s", args[0], value, key)
-		}
-	}
-	if got := fmt.Sprint(value); got != args[1] {
-		ts.Fatalf("%s is %s, want %s", args[0], got, args[1])
 	}
 }
