@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"weighbridge/internal/derive"
+	"weighbridge/internal/derive/code"
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/ir/cfg"
@@ -16,6 +17,7 @@ import (
 type body struct {
 	*ir.Function
 	module   *ir.Module
+	indexed  *code.Body // made when first needed
 	sites    []profile.Site
 	place    map[*ir.Instr]int // of each site among them
 	weights  [][]uint64        // by site; nil where there are none

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"weighbridge/internal/derive"
+	"weighbridge/internal/derive/code"
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
@@ -25,8 +26,8 @@ func (r *reader) findLeavers() {
 		for _, block := range graph.RPO {
 			for _, in := range block.Instrs {
 				switch {
-				case in.Call == nil || !derive.MayFail(r.module, in):
-				case derive.NeverReturns(r.module, in) && !afterUnwinding(block):
+				case in.Call == nil || !code.MayFail(r.module, in):
+				case code.NeverReturns(r.module, in) && !afterUnwinding(block):
 					found = append(found, b.Name)
 				default:
 					callers[in.CalleeName()] = append(callers[in.CalleeName()], b.Name)
@@ -53,8 +54,8 @@ func (r *reader) seenToLeave(b *body) bool {
 			if in.Call == nil {
 				continue
 			}
-			if never := derive.NeverReturns(r.module, in); derive.ReturnsTwice(in) ||
-				never && in.Op == ir.OpInvoke || !never && r.leaves[in.CalleeName()] && derive.MayFail(r.module, in) {
+			if never := code.NeverReturns(r.module, in); code.ReturnsTwice(in) ||
+				never && in.Op == ir.OpInvoke || !never && r.leaves[in.CalleeName()] && code.MayFail(r.module, in) {
 				return true
 			}
 		}
@@ -127,7 +128,7 @@ func calledInText(called map[string]derive.Interval, name string) bool {
 
 // Exposed returns the functions that can be entered other than by a direct call in m, whose bodies are loaded.
 func Exposed(m *ir.Module) map[string]bool {
-	exposed := derive.AddressTaken(m)
+	exposed := code.AddressTaken(m)
 	for _, f := range m.Funcs() {
 		exposed[f.Name] = exposed[f.Name] || !ir.IsLocal(f.Linkage())
 	}

@@ -7,10 +7,10 @@ import (
 	"sort"
 
 	"weighbridge/internal/derive"
+	"weighbridge/internal/derive/code"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/ir/cfg"
 	"weighbridge/internal/profile"
-	"weighbridge/internal/step"
 )
 
 // mostAmended is how many sites of one function may be a little outside what the code allows.
@@ -27,7 +27,7 @@ func (r *reader) readChecked(b *body) (*Reading, *Contradiction, error) {
 		if contradiction := r.neverLeaves(b); contradiction != nil {
 			return nil, contradiction, nil
 		}
-		at, contradiction, err := newTrial(b, cmp.Or(reading.Own, reading.Known)).firstMisfit()
+		at, contradiction, err := newProbe(b, cmp.Or(reading.Own, reading.Known)).firstMisfit()
 		if err != nil || contradiction == nil {
 			return reading, nil, err
 		}
@@ -45,7 +45,7 @@ func (r *reader) readChecked(b *body) (*Reading, *Contradiction, error) {
 // neverLeaves finds a loop that has a way out, and that by the weights is entered and never left.
 func (r *reader) neverLeaves(b *body) *Contradiction {
 	mayEnd := func(block *ir.Block) bool {
-		return slices.ContainsFunc(block.Instrs, func(in *ir.Instr) bool { return in.Call != nil && derive.MayFail(r.module, in) })
+		return slices.ContainsFunc(block.Instrs, func(in *ir.Instr) bool { return in.Call != nil && code.MayFail(r.module, in) })
 	}
 	for _, cycle := range b.endless(b.weights) {
 		if slices.ContainsFunc(cycle, mayEnd) {
@@ -70,72 +70,65 @@ func (r *reader) neverLeaves(b *body) *Contradiction {
 
 func isConstant(term *ir.Instr) bool { return len(term.Args) > 0 && ir.AsInt(term.Args[0]) != nil }
 
-// trial holds premises against the facts of a function, by deriving a step that leaves it as it is.
-type trial struct {
+// probe holds premises against the code of a function, one site after another.
+type probe struct {
 	*body
 	known *derive.Known
-	step  *step.Step
 	order []int // the places of the sites, those that run first in front
 }
 
-func newTrial(b *body, known *derive.Known) *trial {
-	before, after := b.module, b.module.Fork()
-	change := step.Change{Before: b.Function, After: b.Clone(), Origins: make([]step.Origin, b.NumInstrs())}
-	for i := range change.Origins {
-		change.Origins[i] = step.Origin{Func: b.Name, Index: int32(i), Same: true}
-	}
-	after.SetFunc(change.After)
-	t := &trial{body: b, known: known, step: &step.Step{Function: b.Name, Before: before, After: after, Changes: []step.Change{change}}}
+func newProbe(b *body, known *derive.Known) *probe {
+	p := &probe{body: b, known: known}
 	for _, block := range cfg.New(b.Function).RPO {
 		for _, in := range block.Instrs {
 			if i := b.place[in]; i > 0 {
-				t.order = append(t.order, i)
+				p.order = append(p.order, i)
 			}
 		}
 	}
-	return t
+	return p
 }
 
 // assuming derives from the entry and the first n sites alone.
-func (t *trial) assuming(n int) (*derive.Result, error) {
-	known := &derive.Known{Counts: slices.Clone(t.known.Counts), Ratios: maps.Clone(t.known.Ratios)}
-	for _, i := range t.order[n:] {
-		site := t.sites[i]
+func (p *probe) assuming(n int) (*derive.Result, error) {
+	known := &derive.Known{Counts: slices.Clone(p.known.Counts), Ratios: maps.Clone(p.known.Ratios)}
+	for _, i := range p.order[n:] {
+		site := p.sites[i]
 		delete(known.Ratios, site.Slot)
 		for arm := range site.Arms {
 			known.Counts[site.Slot+arm] = derive.Interval{High: derive.Unbounded}
 		}
 	}
-	assumed := map[string]*derive.Known{t.Name: known}
-	for in := range t.Instrs() {
+	assumed := map[string]*derive.Known{p.Name: known}
+	for in := range p.Instrs() {
 		if name := in.CalleeName(); assumed[name] == nil {
 			assumed[name] = &derive.Known{}
 		}
 	}
-	return derive.Probe(t.step, derive.Premises{}.With(assumed))
+	return derive.Probe(p.module, p.Function, derive.Premises{}.With(assumed))
 }
 
 // firstMisfit returns the place of the first site whose claim does not fit the facts and the claims before it.
-func (t *trial) firstMisfit() (at int, contradiction *Contradiction, err error) {
+func (p *probe) firstMisfit() (at int, contradiction *Contradiction, err error) {
 	fails := func(n int) bool {
 		var result *derive.Result
 		if err == nil {
-			result, err = t.assuming(n)
+			result, err = p.assuming(n)
 		}
-		return err != nil || result.Limit(t.Name) == derive.Contradictory
+		return err != nil || result.Limit(p.Name) == derive.Contradictory
 	}
-	if !t.weighted || !fails(len(t.order)) {
+	if !p.weighted || !fails(len(p.order)) {
 		return 0, nil, nil
 	}
-	n := sort.Search(len(t.order), fails)
+	n := sort.Search(len(p.order), fails)
 	if err != nil || n == 0 { // no run fits the code itself
 		return 0, nil, err
 	}
-	result, err := t.assuming(n - 1)
+	result, err := p.assuming(n - 1)
 	if err != nil {
 		return 0, nil, err
 	}
-	at = t.order[n-1]
-	copied := profile.Sites(t.step.Changes[0].After)[at]
-	return at, &Contradiction{Site: t.sites[at], Because: result.Explain(copied), Bounds: result.Bounds(copied)}, nil
+	at = p.order[n-1]
+	site := p.sites[at]
+	return at, &Contradiction{Site: site, Because: result.Explain(site), Bounds: result.Bounds(site)}, nil
 }

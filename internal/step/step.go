@@ -94,3 +94,12 @@ type Weights struct {
 	Site  profile.Site
 	Claim profile.Claim
 }
+
+// Identity returns the change from a loaded definition to one with the same instructions in the same order.
+func Identity(before, after *ir.Function) Change {
+	change := Change{Before: before, After: after, Origins: make([]Origin, before.NumInstrs())}
+	for i := range change.Origins {
+		change.Origins[i] = Origin{Func: before.Name, Index: int32(i), Same: true}
+	}
+	return change
+}

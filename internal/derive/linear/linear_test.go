@@ -100,7 +100,7 @@ func TestSupportNamesOnlyWhatWasUsed(t *testing.T) {
 	s.Equate(total, part, rest)
 	s.Equate(unrelated, rest, s.Var())
 	s.Propagate()
-	if got := s.Support(rest); len(got) != 2 || got[0] != total || got[1] != part {
+	if got, _ := s.Support(rest); len(got) != 2 || got[0] != total || got[1] != part {
 		t.Errorf("support is %v, want %v and %v", got, total, part)
 	}
 }

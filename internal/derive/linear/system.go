@@ -6,9 +6,12 @@ package linear
 
 import (
 	"cmp"
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
+
+	"weighbridge/internal/derive/rule"
 )
 
 // Inf is the upper bound of a variable that has none.
@@ -45,12 +48,19 @@ type tightening struct {
 
 // gate says that its members are 0 if its key is.
 type gate struct {
+	rules   rule.Set
 	key     Var
 	members []Var
 }
 
 // System is a set of equations, each of which says that its terms add up to 0.
 type System struct {
+	// Rules is what the equations that are added from now on rest on.
+	Rules rule.Set
+
+	rules []rule.Set // by row
+	sums  map[string]Var
+
 	vars   []variable
 	rows   [][]Term
 	uses   []use
@@ -65,7 +75,7 @@ type System struct {
 
 // New returns a system without equations.
 func New() *System {
-	s := &System{}
+	s := &System{sums: map[string]Var{}}
 	s.Bounded(0, 0)
 	return s
 }
@@ -83,21 +93,39 @@ func (s *System) Bounded(lo, hi uint64) Var {
 	return Var(len(s.vars) - 1)
 }
 
-// Sum returns a variable that equals the sum of the given ones.
+// Sum returns a variable that equals the sum of the given ones. Equal sums get
+// one variable, so that equality shows without solving anything.
 func (s *System) Sum(parts ...Var) Var {
-	only, n := Zero, 0
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	parts = slices.DeleteFunc(slices.Clone(parts), func(v Var) bool { return v == Zero })
+	switch len(parts) {
+	case 0:
+		return Zero
+	case 1:
+		return parts[0]
+	}
+	slices.Sort(parts)
+	key := make([]byte, 0, 64)
 	for _, part := range parts {
-		if part != Zero {
-			only = part
-			n++
-		}
+		key = binary.AppendUvarint(key, uint64(part))
 	}
-	if n <= 1 {
-		return only
+	total, found := s.sums[string(key)]
+	if !found {
+		defer s.Under(0)() // a definition rests on nothing
+		total = s.Var()
+		s.sums[string(key)] = total
+		s.Equate(total, parts...)
 	}
-	total := s.Var()
-	s.Equate(total, parts...)
 	return total
+}
+
+// Under sets Rules until the function that it returns is called.
+func (s *System) Under(rules rule.Set) (restore func()) {
+	outer := s.Rules
+	s.Rules = rules
+	return func() { s.Rules = outer }
 }
 
 // Equate says that total is the sum of the parts.
@@ -114,7 +142,7 @@ func (s *System) Add(terms ...Term) { s.add(append(s.reserve(len(terms)), terms.
 
 // Gate says that the members are 0 if key is. Flow alone cannot say that a loop
 // which is never entered never runs.
-func (s *System) Gate(key Var, members []Var) { s.gates = append(s.gates, gate{key, members}) }
+func (s *System) Gate(key Var, members []Var) { s.gates = append(s.gates, gate{s.Rules, key, members}) }
 
 func (s *System) reserve(n int) []Term {
 	if len(s.pool) < n {
@@ -130,7 +158,7 @@ func (s *System) add(row []Term) {
 		return
 	}
 	index := int32(len(s.rows))
-	s.rows = append(s.rows, row)
+	s.rows, s.rules = append(s.rows, row), append(s.rules, s.Rules)
 	s.queue, s.queued = append(s.queue, index), append(s.queued, true)
 	for _, t := range row {
 		s.uses = append(s.uses, use{index, s.vars[t.Var].rows})
@@ -192,6 +220,7 @@ func (s *System) closeGates() (closed bool) {
 		if s.vars[g.key].hi != 0 {
 			return false
 		}
+		defer s.Under(g.rules)()
 		for _, member := range g.members {
 			s.Equate(g.key, member)
 			s.tightenLast()
@@ -305,44 +334,4 @@ func (s *System) move(id Var, upper bool, to int64, row int32) {
 			s.queue, s.queued[r] = append(s.queue, r), true
 		}
 	}
-}
-
-// Support returns the variables on whose given bounds the intervals of the targets rest.
-func (s *System) Support(targets ...Var) []Var {
-	type bound struct {
-		v     Var
-		upper bool
-		when  int32
-	}
-	var given []Var
-	var stack []bound
-	for _, v := range targets {
-		stack = append(stack, bound{v, false, math.MaxInt32}, bound{v, true, math.MaxInt32})
-	}
-	seen := make(map[int32]bool)
-	for len(stack) > 0 {
-		b := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		at := s.vars[b.v].last
-		for at >= 0 && (at >= b.when || s.trail[at].upper != b.upper) {
-			at = s.trail[at].previous
-		}
-		if at < 0 {
-			given = append(given, b.v)
-			continue
-		}
-		if seen[at] {
-			continue
-		}
-		seen[at] = true
-		row := s.rows[s.trail[at].row]
-		own, _ := slices.BinarySearchFunc(row, b.v, func(t Term, v Var) int { return cmp.Compare(t.Var, v) })
-		for i, t := range row {
-			if i != own {
-				stack = append(stack, bound{t.Var, b.upper != (t.Coef > 0 == (row[own].Coef > 0)), at})
-			}
-		}
-	}
-	slices.Sort(given)
-	return slices.Compact(given)
 }

@@ -221,7 +221,7 @@ func (b *body) settle() step.Change {
 	if l == nil || !l.touched {
 		return step.Change{}
 	}
-	change := step.Change{Before: b.f, After: b.f.Clone(), Origins: make([]step.Origin, b.f.NumInstrs())}
+	change := step.Identity(b.f, b.f.Clone())
 	b.f, b.counts, l.touched = change.After, nil, false
 	profile.SetClaim(profile.Site{Kind: profile.Entry, Func: b.f, Arms: 1}, profile.Claim{Kind: profile.Weights, Weights: []uint64{profile.Whole(l.blocks[0])}})
 	for i, site := range l.sites {
@@ -232,7 +232,6 @@ func (b *body) settle() step.Change {
 		}
 	}
 	for in := range b.f.Instrs() {
-		change.Origins[in.Index] = step.Origin{Func: b.f.Name, Index: int32(in.Index), Same: true}
 		if scaled := profile.ScaledCall(in, l.part(in.Block, l.blocks)); scaled != nil {
 			b.f.SetMeta(in, "prof", scaled)
 		}

@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"weighbridge/internal/derive"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 )
@@ -221,7 +220,7 @@ func (r *run) makeCall(f *frame, in *ir.Instr, args []*ir.Const) (*ir.Const, end
 		return r.call(r.routine(callee), args)
 	case callee != nil && callee.Defined:
 		return nil, undefined
-	case derive.NeverReturns(r.module, in) && in.Op != ir.OpInvoke:
+	case r.module.CallHas(in, "noreturn") && in.Op != ir.OpInvoke:
 		return nil, exited
 	case callee != nil:
 		if result, end, known := r.intrinsic(f.routine, in, callee.Name, args); known {
