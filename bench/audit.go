@@ -11,9 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
-	"weighbridge/internal/profile"
 )
 
 // auditTally adds up the audits of some programs.
@@ -89,18 +87,7 @@ func (t *auditTally) add(run, unrun *finding.Report) {
 		}
 	}
 	t.outside, t.unrun = t.outside+run.Unsound, t.unrun+len(unrun.Findings)
-	for _, f := range unrun.Findings {
-		if !slices.ContainsFunc(run.Findings, func(measured *finding.Finding) bool { return confirms(measured, f) }) {
-			t.unconfirmed++
-		}
-	}
-}
-
-// confirms reports whether a run blames the same pass for the same site, and measures what was derived without one.
-func confirms(measured, derived *finding.Finding) bool {
-	return measured.Pass == derived.Pass && measured.Function == derived.Function && measured.Block == derived.Block &&
-		measured.Instruction == derived.Instruction && measured.Site == derived.Site && measured.Verdict != finding.Inherited &&
-		(derived.Derived == nil || !profile.Exceeds(profile.Error(profile.Claim{Weights: derived.Derived}, measured.Measured), check.DefaultTolerance))
+	t.unconfirmed += len(unrun.NotSeenIn(run))
 }
 
 func narrowOf(r finding.Reach) string {

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"weighbridge/internal/ir"
 	"weighbridge/internal/proc"
 )
 
@@ -77,16 +76,4 @@ func (l *lab) endsQuickly(seed int) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-func readModule(path string) (*ir.Module, error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	m, err := ir.Read(path, text)
-	if err != nil {
-		return nil, err
-	}
-	return m, m.LoadAll()
 }

@@ -38,7 +38,7 @@ func interpretCompute(l *lab) error {
 }
 
 func (l *lab) interpret(path string) error {
-	m, err := readModule(path)
+	m, err := l.job.Load(l.ctx, path)
 	if err != nil {
 		return err
 	}

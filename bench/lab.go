@@ -10,6 +10,9 @@ import (
 	"syscall"
 	"time"
 
+	"weighbridge/internal/check"
+	"weighbridge/internal/engine/interp"
+	"weighbridge/internal/job"
 	"weighbridge/internal/llvm/toolchain"
 	"weighbridge/internal/proc"
 )
@@ -21,10 +24,18 @@ type lab struct {
 	dir         string
 	weighbridge string
 	llvm        *toolchain.Toolchain
+	job         *job.Job // for work inside this process, on the interpreter
 }
 
 func newLab(ctx context.Context) (*lab, error) {
-	llvm, err := toolchain.Find(ctx, "opt-22")
+	j, err := job.New(job.Options{LLVM: &job.LLVM{Opt: "opt-22"}, Settings: job.Settings{Engine: interp.Name, Tolerance: check.DefaultTolerance}})
+	if err != nil {
+		return nil, err
+	}
+	llvm, err := j.LLVM.Toolchain(ctx)
+	if err == nil {
+		err = j.ChooseOptimizer(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +43,7 @@ func newLab(ctx context.Context) (*lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{ctx: ctx, dir: dir, weighbridge: filepath.Join(dir, "weighbridge"), llvm: llvm}
+	l := &lab{ctx: ctx, dir: dir, weighbridge: filepath.Join(dir, "weighbridge"), llvm: llvm, job: j}
 	if _, err = l.time("go", "build", "-o", l.weighbridge, "./cmd/weighbridge"); err == nil {
 		// Warms the plugin's cache.
 		_, err = l.time(l.weighbridge, "check", "examples/drain.ll", "--opt", llvm.Opt, "-O1", "--fail-on", "none")

@@ -47,7 +47,7 @@ func (l *lab) queueRow(name, location string) error {
 	}
 	defer db.Close()
 	cores := runtime.GOMAXPROCS(0)
-	machine := &hunt.Machine{LLVM: &job.LLVM{Opt: l.llvm.Opt}, Jobs: cores}
+	machine := &hunt.Machine{LLVM: l.job.LLVM, Jobs: cores}
 	summary, err := hunt.Run(l.ctx, func() (*store.Store, error) { return db, nil }, machine, hunt.Plan{
 		Seeds: &hunt.Seeds{First: 1, Last: programs}, Pipelines: []string{"default<O2>", "default<O3>"}, NoReduce: true,
 		Settings: job.Settings{Tolerance: check.DefaultTolerance},

@@ -63,7 +63,7 @@ func (l *lab) reduceBothWays(seed int, pass string) error {
 	}
 	var sizes [3]int
 	for i, path := range []string{input, filepath.Join(dir, reduce.BeforeFile), theirFile} {
-		if sizes[i], err = instructionsIn(path); err != nil {
+		if sizes[i], err = l.instructionsIn(path); err != nil {
 			return err
 		}
 	}
@@ -114,8 +114,8 @@ func (l *lab) llvmReduce(input, output string, checkArgs []string, f *finding.Fi
 	return spent.wall, false, err
 }
 
-func instructionsIn(path string) (int, error) {
-	m, err := readModule(path)
+func (l *lab) instructionsIn(path string) (int, error) {
+	m, err := l.job.Load(l.ctx, path)
 	if err != nil {
 		return 0, err
 	}

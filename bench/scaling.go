@@ -9,10 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"weighbridge/internal/check"
-	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/job"
 	"weighbridge/internal/report"
 )
 
@@ -100,11 +97,7 @@ func (l *lab) checkInProcess(text string) error {
 	if err != nil {
 		return err
 	}
-	j, err := job.New(job.Options{LLVM: &job.LLVM{Opt: l.llvm.Opt}, Settings: job.Settings{Engine: interp.Name, Tolerance: check.DefaultTolerance}})
-	if err != nil {
-		return err
-	}
-	program, err := j.Open(l.ctx, m)
+	program, err := l.job.Open(l.ctx, m)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"weighbridge/internal/llvm/record"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/step"
 )
@@ -61,12 +60,12 @@ func (l *lab) stock(input string, samples int) (recipe, error) {
 
 // record calls visit for each step of -O2 on a file.
 func (l *lab) record(input string, visit func(*step.Step)) error {
-	m, err := readModule(input)
+	m, err := l.job.Load(l.ctx, input)
 	if err != nil {
 		return err
 	}
 	request := step.Request{Pipeline: "default<O2>", Step: func(s *step.Step) error { visit(s); return nil }}
-	_, err = record.New(l.llvm, record.Options{}).Record(l.ctx, m, request)
+	_, err = l.job.Optimizer.Record(l.ctx, m, request)
 	return err
 }
 

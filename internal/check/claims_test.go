@@ -55,18 +55,10 @@ func expectFindings(t *testing.T, report *finding.Report, want ...string) {
 }
 
 // expectNoWolf fails unless a run confirms each finding, and what was derived for it.
-// To a run, missing entry counts are off from the start, so there it may call a finding inherited.
 func expectNoWolf(t *testing.T, unrun, run *finding.Report) {
 	t.Helper()
-	for _, f := range unrun.Findings {
-		confirms := func(g *finding.Finding) bool {
-			return g.Pass == f.Pass && g.Function == f.Function && g.Block == f.Block && g.Instruction == f.Instruction &&
-				g.Site == f.Site && (g.Verdict != finding.Inherited || run.Input.Off > 0) &&
-				(f.Derived == nil || !profile.Exceeds(profile.Error(profile.Claim{Weights: f.Derived}, g.Measured), check.DefaultTolerance))
-		}
-		if !slices.ContainsFunc(run.Findings, confirms) {
-			t.Errorf("no run confirms that %s put %%%s of @%s off (%s %v: %s)", f.Pass, f.Block, f.Function, f.Verdict, f.Derived, f.Because)
-		}
+	for _, f := range unrun.NotSeenIn(run) {
+		t.Errorf("no run confirms that %s put %%%s of @%s off (%s %v: %s)", f.Pass, f.Block, f.Function, f.Verdict, f.Derived, f.Because)
 	}
 }
 

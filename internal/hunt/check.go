@@ -134,7 +134,7 @@ func (x *checker) check(ctx context.Context, program *job.Program, result *store
 	size := len(program.Module.String()) / 64
 	if crash, ok := errors.AsType[*toolchain.OptError](err); ok && outcomeOf(err) == store.Crashed {
 		signature := crashSignature(crash)
-		examples[signature.ID()] = &gathered{example: example{Signature: signature}, findings: 1}
+		examples[signature.ID()] = &groupFindings{example: example{Signature: signature}, findings: 1}
 		if !wasKilled(err) { // the whole message has addresses and paths, which differ from run to run
 			result.Outcome, result.Detail, err = store.Crashed, signature.Pass+": "+signature.Shape, nil
 		}

@@ -33,16 +33,16 @@ type example struct {
 	Finding *finding.Finding `json:"finding,omitempty"` // nil for a crash
 }
 
-// gathered is the findings of one check in one group.
-type gathered struct {
+// groupFindings are the findings of one check in one group.
+type groupFindings struct {
 	example      // that in the smallest function
 	size     int // of that function, in instructions
 	findings int
 }
 
 // group sorts findings by their signatures' ids. Those of step 0 are no pass's doing, and are left out.
-func group(findings []*finding.Finding) (map[string]*gathered, error) {
-	groups := map[string]*gathered{}
+func group(findings []*finding.Finding) (map[string]*groupFindings, error) {
+	groups := map[string]*groupFindings{}
 	var patterns rewrite.Finder
 	for _, f := range findings {
 		if f.Step == 0 {
@@ -58,7 +58,7 @@ func group(findings []*finding.Finding) (map[string]*gathered, error) {
 		}
 		g := groups[signature.ID()]
 		if g == nil {
-			g = new(gathered)
+			g = new(groupFindings)
 			groups[signature.ID()] = g
 		}
 		if g.findings++; g.Finding == nil || size < g.size {

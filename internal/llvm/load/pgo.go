@@ -154,15 +154,15 @@ func (l *loader) applyIRLevel(ctx context.Context, file string, atLevel func(lev
 		if err != nil {
 			return nil, err
 		}
-		if i == 0 || result.misfits < best.misfits {
+		if i == 0 || result.mismatches < best.mismatches {
 			best = result
 		}
-		if best.misfits == 0 {
+		if best.mismatches == 0 {
 			break
 		}
 	}
-	if best.misfits > 0 {
-		l.warn("%s: %s lacks %d of its functions, or they have changed since; those get no profile", file, l.profile.name, best.misfits)
+	if best.mismatches > 0 {
+		l.warn("%s: %s lacks %d of its functions, or they have changed since; those get no profile", file, l.profile.name, best.mismatches)
 	}
 	return ir.Parse(file, best.text)
 }
@@ -178,21 +178,21 @@ func (l *loader) withProfiledName(ctx context.Context, text string) string {
 	// If it cannot be listed, opt will say why.
 	listing, _ := proc.Command{Args: []string{profdata, "show", "--all-functions", l.profile.path}}.Output(ctx)
 	own := ir.Unquote(`"` + line[1] + `"`)
-	var namesakes []string
+	var sameBase []string
 	for _, match := range fileOfLocalCount.FindAllStringSubmatch(string(listing), -1) {
-		if filepath.Base(match[1]) == filepath.Base(own) && !slices.Contains(namesakes, match[1]) {
-			namesakes = append(namesakes, match[1])
+		if filepath.Base(match[1]) == filepath.Base(own) && !slices.Contains(sameBase, match[1]) {
+			sameBase = append(sameBase, match[1])
 		}
 	}
-	if len(namesakes) != 1 {
+	if len(sameBase) != 1 {
 		return text
 	}
-	return strings.Replace(text, line[0], "source_filename = "+ir.QuoteString(namesakes[0]), 1)
+	return strings.Replace(text, line[0], "source_filename = "+ir.QuoteString(sameBase[0]), 1)
 }
 
 type profiled struct {
-	text    string
-	misfits int // functions that the profile does not describe
+	text       string
+	mismatches int // functions that the profile does not describe
 }
 
 // readProfile runs the pipeline as far as pgo-instr-use.
@@ -212,7 +212,7 @@ func readProfile(ctx context.Context, r *toolchain.OptRun, path string) (profile
 		case strings.Contains(line, "*** IR Dump After "):
 			dumping = true
 		case strings.Contains(line, "hash mismatch") || strings.Contains(line, "no profile data available"):
-			result.misfits++
+			result.mismatches++
 		case !toolchain.IsPassManagerLine(line):
 			fmt.Fprint(other, line)
 		}
