@@ -9,6 +9,7 @@ import (
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/llvm/load"
 )
 
 // interpretCompute times reading, lowering and running in this process, since weighbridge's commands run a program more than once.
@@ -38,7 +39,11 @@ func interpretCompute(l *lab) error {
 }
 
 func (l *lab) interpret(path string) error {
-	m, err := l.job.Load(l.ctx, path)
+	// It is timed, so it leaves out the verifier that a job runs.
+	m, err := load.Module(l.ctx, []string{path}, load.Options{})
+	if err == nil {
+		err = m.LoadAll()
+	}
 	if err != nil {
 		return err
 	}

@@ -19,9 +19,9 @@ func tryLoad(t *testing.T, release string, options Options, inputs ...string) (*
 	return Module(t.Context(), inputs, options)
 }
 
-func load(t *testing.T, release string, options Options, inputs ...string) *ir.Module {
+func load(t *testing.T, options Options, inputs ...string) *ir.Module {
 	t.Helper()
-	m, err := tryLoad(t, release, options, inputs...)
+	m, err := tryLoad(t, newest, options, inputs...)
 	if err == nil {
 		err = m.LoadAll()
 	}

@@ -37,7 +37,7 @@ func TestOneTextFileNeedsNoLLVM(t *testing.T) {
 
 func TestSourcesAsPeopleHaveThem(t *testing.T) {
 	text := testkit.ReadFile(t, "internal/llvm/load/testdata/count.c")
-	want := bodies(load(t, newest, Options{}, "testdata/count.c"))
+	want := bodies(load(t, Options{}, "testdata/count.c"))
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`#include "beside.h"` + "\n")
 	if err != nil {
 		t.Fatal(err)
@@ -52,14 +52,14 @@ func TestSourcesAsPeopleHaveThem(t *testing.T) {
 		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if got := bodies(load(t, newest, Options{}, name)); got != want {
+		if got := bodies(load(t, Options{}, name)); got != want {
 			t.Errorf("%s gives another module", name)
 		}
 	}
 }
 
 func TestSourcesAreReadyToOptimise(t *testing.T) {
-	text := load(t, newest, Options{CFlags: []string{"-O0"}}, "testdata/count.c").String() + load(t, newest, Options{}, "testdata/count.c").String()
+	text := load(t, Options{CFlags: []string{"-O0"}}, "testdata/count.c").String() + load(t, Options{}, "testdata/count.c").String()
 	for _, unwanted := range []string{"optnone", "alloca", "call i64 @llvm.expect"} {
 		if strings.Contains(text, unwanted) {
 			t.Errorf("the IR has %s", unwanted)
@@ -76,7 +76,7 @@ func TestLinkingEveryKindOfInput(t *testing.T) {
 	main := testkit.WriteFile(t, "main.c", `int printf(const char *, ...), one(void), two(void), three(void);
 		int main(void) { printf("%d", one() + two() + three()); }`)
 	options := Options{Stdin: strings.NewReader("define i32 @three() { ret i32 3 }")}
-	if got := testkit.Lli(t, newest, load(t, newest, options, main, testkit.WriteFile(t, "one.o", bitcode), two, "-")); got != "6" {
+	if got := testkit.Lli(t, newest, load(t, options, main, testkit.WriteFile(t, "one.o", bitcode), two, "-")); got != "6" {
 		t.Errorf("got %q", got)
 	}
 	_, err := tryLoad(t, newest, Options{}, two, two)
@@ -102,7 +102,7 @@ func TestBadInputs(t *testing.T) {
 func TestOptnoneGetsAWarning(t *testing.T) {
 	warning := ""
 	input := testkit.WriteFile(t, "O0.ll", testkit.Run(t, "clang-22", "-S", "-emit-llvm", "-o", "-", "testdata/count.c"))
-	load(t, newest, Options{Warn: func(message string) { warning += message }}, input)
+	load(t, Options{Warn: func(message string) { warning += message }}, input)
 	if !strings.Contains(warning, "@main and 2 more are marked optnone") {
 		t.Errorf("got %q", warning)
 	}
@@ -132,7 +132,7 @@ func TestClangsProfiles(t *testing.T) {
 		{plain, Options{Profile: irLevel}, []uint64{7, 63}},
 	} {
 		c.options.Warn = func(message string) { t.Errorf("%+v: %s", c.options, message) }
-		m := load(t, newest, c.options, c.input)
+		m := load(t, c.options, c.input)
 		if got := lastClaim(m.Func("visit")); !slices.Equal(got, c.want) || !strings.Contains(m.String(), "ProfileSummary") {
 			t.Errorf("%+v: got weights %v, or no summary", c.options, got)
 		}
@@ -150,7 +150,7 @@ func TestClangsProfiles(t *testing.T) {
 
 	warning := ""
 	other := testkit.WriteFile(t, "count.c", "int main(int argc, char **argv) { return argc; }")
-	load(t, newest, Options{Profile: irLevel, Warn: func(message string) { warning += message }}, other)
+	load(t, Options{Profile: irLevel, Warn: func(message string) { warning += message }}, other)
 	if !strings.Contains(warning, "no profile") {
 		t.Errorf("a stale profile: got %q", warning)
 	}
