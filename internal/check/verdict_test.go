@@ -2,10 +2,7 @@ package check_test
 
 import (
 	"fmt"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -68,43 +65,11 @@ func TestVerdictsOnTheCases(t *testing.T) {
 	}
 }
 
-// Each file names its passes, and how many of the sites that they change have wide bounds.
-func TestBoundsOfEachKindOfRewrite(t *testing.T) {
-	paths, _ := filepath.Glob(testkit.Path(t, "internal/check/testdata/derive/*.ll"))
-	if len(paths) == 0 {
-		t.Fatal("no cases")
-	}
-	header := regexp.MustCompile(`^; passes: (.*)\n; wide: (\d+)\n`)
-	for i, path := range paths {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			fields := header.FindStringSubmatch(testkit.ReadFile(t, path))
-			sum := reach(audited(t, testkit.Module(t, path), fields[1], record.Plugin), anyPass)
-			if wide := strconv.Itoa(sum.Changed - sum.Narrow); wide != fields[2] || sum.Unsolved > 0 {
-				t.Errorf("%+v, want %s wide", sum, fields[2])
-			}
-			if i%2 == 0 || strings.Contains(path, "unroll") {
-				audited(t, testkit.Module(t, path), fields[1], record.Dumps)
-			}
-		})
-	}
-}
-
 func verdicts(report *finding.Report) (all []string) {
 	for _, f := range report.Findings {
 		all = append(all, fmt.Sprintf("%s %%%s %s %v: %s", f.Pass, f.Block, f.Verdict, f.Derived, f.Because))
 	}
 	return all
-}
-
-func TestReasonsCanBeCheckedAgainstTheIR(t *testing.T) {
-	rotated := mustCheck(t, testkit.Module(t, "internal/check/testdata/derive/rotate-guard-known-on-edge.ll"), interpreted(t, "loop-rotate"))
-	expectLines(t, verdicts(rotated),
-		"loop-rotate %round derivable [100 700]: the condition is false whenever %round is reached from %next, 700 of 800 times; "+
-			"it is a copy of the branch in %header, which went 200:700; the copy in %latch takes 100:0",
-		"loop-rotate %latch derivable [100 0]: it is a copy of the branch in %header, which went 200:700; the copy in %round takes 100:700")
-	shrunk := mustCheck(t, testkit.Module(t, "internal/check/testdata/derive/global-stored-on-edges-that-ran.ll"), interpreted(t, "globalopt"))
-	expectLines(t, verdicts(shrunk), "globalopt %join derivable [100 0]: @level is true whenever %v.b loads it: "+
-		"on the edges that ran, the load always comes after a store of that value, with no other in between")
 }
 
 func TestAClaimOutsideWideBoundsIsImpossible(t *testing.T) {

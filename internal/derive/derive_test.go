@@ -1,10 +1,12 @@
 package derive_test
 
 import (
+	"context"
 	"fmt"
 	"math/big"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"weighbridge/internal/derive"
@@ -17,6 +19,8 @@ import (
 	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
 )
+
+var llvm22 = sync.OnceValues(func() (*toolchain.Toolchain, error) { return toolchain.Find(context.Background(), "opt-22") })
 
 func measure(t *testing.T, m *ir.Module) profile.ModuleCounts {
 	t.Helper()
@@ -34,26 +38,6 @@ func mustDerive(t *testing.T, s *step.Step, premises derive.Premises) *derive.Re
 		t.Fatal(err)
 	}
 	return result
-}
-
-// carry runs a pipeline under LLVM, and returns its last module with the premises carried to it.
-func carry(t *testing.T, m *ir.Module, pipeline string, premises derive.Premises) (*ir.Module, derive.Premises) {
-	t.Helper()
-	llvm, err := toolchain.Find(t.Context(), "opt-22")
-	if err != nil {
-		t.Fatal(err)
-	}
-	last, err := record.New(llvm, record.Options{}).Record(t.Context(), m, step.Request{
-		Pipeline: pipeline,
-		Step: func(s *step.Step) error {
-			premises = mustDerive(t, s, premises).Next()
-			return nil
-		},
-	})
-	if err != nil || last.LoadAll() != nil {
-		t.Fatal(err)
-	}
-	return last, premises
 }
 
 func TestPremisesCarriedThroughAPipelineHoldAtItsEnd(t *testing.T) {
@@ -286,4 +270,30 @@ func TestWidthAndDistance(t *testing.T) {
 	if got := entry.Distance([]uint64{100}); got != 0.2 {
 		t.Errorf("an entry count of 100 is %v from 80, want 0.2", got)
 	}
+}
+
+// follow runs a pipeline under LLVM, and returns its last module.
+func follow(t *testing.T, m *ir.Module, pipeline string, recorder record.Recorder, visit func(*step.Step)) *ir.Module {
+	t.Helper()
+	llvm, err := llvm22()
+	if err != nil {
+		t.Fatal(err)
+	}
+	last, err := record.New(llvm, record.Options{Recorder: recorder}).Record(t.Context(), m, step.Request{
+		Pipeline: pipeline,
+		Step: func(s *step.Step) error {
+			visit(s)
+			return nil
+		},
+	})
+	if err != nil || last.LoadAll() != nil {
+		t.Fatal(err)
+	}
+	return last
+}
+
+func carry(t *testing.T, m *ir.Module, pipeline string, premises derive.Premises) (*ir.Module, derive.Premises) {
+	t.Helper()
+	last := follow(t, m, pipeline, record.Plugin, func(s *step.Step) { premises = mustDerive(t, s, premises).Next() })
+	return last, premises
 }

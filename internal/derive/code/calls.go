@@ -25,7 +25,8 @@ func (s *Sides) traitsOf(m *ir.Module, call *ir.Instr) callTraits {
 	if !found {
 		traits.removable = !call.CallsIntrinsic() && removable(m, call)
 		traits.fails, traits.returnsBy = s.Premises.Exits.mayFail(m, call)
-		if traits.fails && traits.removable && call.Op != ir.OpInvoke {
+		dispensable := traits.removable && call.Op != ir.OpInvoke && !s.Premises.Exits.isStrict()
+		if traits.fails && dispensable {
 			traits.fails, traits.returnsBy = false, rule.DispensableCall
 		}
 		s.traits[key] = traits

@@ -9,6 +9,7 @@ import (
 // longjmp or an exception. No correct pass changes that, so one Exits serves a whole pipeline.
 type Exits struct {
 	assumed  bool
+	strict   bool
 	returns  map[string]bool // the definitions that returned whenever they were called
 	indirect bool            // so did every call through a pointer
 }
@@ -69,6 +70,8 @@ func (e *Exits) mayFail(m *ir.Module, call *ir.Instr) (fails bool, returnsBy rul
 		return true, 0
 	case markedToReturn(m, call):
 		return false, 0
+	case e.isStrict():
+		return true, 0
 	case call.CallsIntrinsic():
 		return false, rule.LibraryReturns
 	case e != nil && e.returns[name]:
@@ -83,3 +86,8 @@ func (e *Exits) mayFail(m *ir.Module, call *ir.Instr) (fails bool, returnsBy rul
 	callee := m.Func(name)
 	return callee == nil || callee.Defined || !LibraryReturns(name), rule.LibraryReturns
 }
+
+// AssumeNothing returns the Exits under which a call may fail unless it is marked willreturn and nounwind.
+func AssumeNothing() *Exits { return &Exits{strict: true} }
+
+func (e *Exits) isStrict() bool { return e != nil && e.strict }

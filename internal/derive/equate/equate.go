@@ -4,6 +4,9 @@
 package equate
 
 import (
+	"fmt"
+	"strings"
+
 	"weighbridge/internal/derive/code"
 	"weighbridge/internal/derive/linear"
 	"weighbridge/internal/derive/match"
@@ -130,4 +133,13 @@ func (e *Equations) relateChange(change step.Change) {
 	} else {
 		a.fromRules = m.AllRules()
 	}
+}
+
+// String gives the variables of each function's slots after the step, and then the equations.
+func (e *Equations) String() string {
+	var text strings.Builder
+	for _, name := range e.Names {
+		fmt.Fprintf(&text, "@%s: %v\n", name, e.Accounts[name].After)
+	}
+	return text.String() + e.System.String()
 }

@@ -45,7 +45,7 @@ func (e *Equations) relate(m *match.Match, entry linear.Var) {
 		e.relateUnwalked(m, entry)
 		return
 	}
-	r := &Relation{Match: m, Graph: graph, Calls: make(map[match.Point][]linear.Var), eq: e, shared: e.System.Rules | m.Rules}
+	r := &Relation{Match: m, Graph: graph, Calls: make(map[match.Point][]linear.Var), eq: e, shared: e.System.Rules | m.Rules | rule.Flow}
 	defer e.System.Under(r.shared)()
 	r.conserve(entry)
 	r.tally(entry)

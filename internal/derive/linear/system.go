@@ -7,9 +7,11 @@ package linear
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"weighbridge/internal/derive/rule"
 )
@@ -334,4 +336,26 @@ func (s *System) move(id Var, upper bool, to int64, row int32) {
 			s.queue, s.queued[r] = append(s.queue, r), true
 		}
 	}
+}
+
+// String lists the equations, each with its rules. A variable that is fixed stands as its value.
+func (s *System) String() string {
+	var text strings.Builder
+	for i, row := range s.rows {
+		var sides [2][]string
+		for _, t := range row {
+			term := fmt.Sprintf("v%d", t.Var)
+			if s.Fixed(t.Var) {
+				term = fmt.Sprint(s.vars[t.Var].lo)
+			}
+			if size := max(t.Coef, -t.Coef); size != 1 {
+				term = fmt.Sprintf("%d*%s", size, term)
+			}
+			side := min(max(t.Coef, 0), 1)
+			sides[side] = append(sides[side], term)
+		}
+		sum := func(terms []string) string { return cmp.Or(strings.Join(terms, " + "), "0") }
+		fmt.Fprintf(&text, "%s = %s [%s]\n", sum(sides[0]), sum(sides[1]), s.rules[i])
+	}
+	return text.String()
 }

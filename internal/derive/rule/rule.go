@@ -38,8 +38,16 @@ func (s Set) Names() (names []string) {
 }
 
 // Proved reports whether none of the rules is assumed.
-func (s Set) Proved() bool {
-	return !slices.ContainsFunc(table, func(r Rule) bool { return s.Has(r.ID) && !r.Proved })
+func (s Set) Proved() bool { return s.Assumed() == 0 }
+
+// Assumed returns those of the rules that are assumed.
+func (s Set) Assumed() (rules Set) {
+	for _, r := range table {
+		if !r.Proved {
+			rules |= s & r.ID
+		}
+	}
+	return rules
 }
 
 func (s Set) String() string { return strings.Join(s.Names(), " ") }

@@ -47,10 +47,6 @@ const (
 	GlobalFlow
 )
 
-// OfOneSide holds the rules that speak of one version of the code, and so need no origin to be right.
-const OfOneSide = Flow | ConstantCondition | ImpliedCondition | Unreachable | ConstantTripCount | InvariantLoop |
-	CountedReturn | LibraryReturns | CalleeReturns | CallsReturn | DispensableCall
-
 const proved, assumed = true, false
 
 var table = []Rule{

@@ -26,6 +26,9 @@ type Solution struct {
 // Equations returns the equations that were solved.
 func (s *Solution) Equations() *equate.Equations { return s.eq }
 
+// mostArms is how many arms a site may have for the simplex to be tried.
+const mostArms = 32
+
 type siteKey struct {
 	function string
 	slot     int
@@ -119,7 +122,6 @@ func (s *Solution) intervals(site profile.Site) (counts []bound.Interval, total 
 
 // needsSimplex reports whether the simplex may improve on the intervals of a site.
 func (s *Solution) needsSimplex(site profile.Site, counts []bound.Interval) bool {
-	const mostArms = 32
 	a := s.eq.Accounts[site.Func.Name]
 	if a == nil || a.After == nil || s.infeasible(a.Name) {
 		return false
@@ -137,26 +139,35 @@ func (s *Solution) Bounds(site profile.Site) bound.Bounds {
 	if !s.needsSimplex(site, counts) {
 		return bound.Of(site.Kind, counts, total, ratio)
 	}
-	a := s.eq.Accounts[site.Func.Name]
-	arms := a.After[site.Slot:][:site.Arms]
+	b, feasible := s.bySimplex(site)
+	if !feasible {
+		s.refuted[site.Func.Name] = true
+		return s.Bounds(site)
+	}
+	s.bounds[key] = b
+	return b
+}
+
+// bySimplex bounds a site that has variables by the equations nearest to them.
+func (s *Solution) bySimplex(site profile.Site) (b bound.Bounds, feasible bool) {
+	arms := s.eq.Accounts[site.Func.Name].After[site.Slot:][:site.Arms]
 	all := s.eq.System.Sum(arms...)
 	problem := s.eq.System.Around(append([]linear.Var{all}, arms...)...)
 	if problem == nil {
-		s.refuted[a.Name] = true
-		return s.Bounds(site)
+		return b, false
 	}
+	counts := make([]bound.Interval, len(arms))
 	for arm, v := range arms {
 		counts[arm] = bound.Between(problem.Range(v))
 	}
-	b := bound.Of(site.Kind, counts, bound.Between(problem.Range(all)), nil)
+	b = bound.Of(site.Kind, counts, bound.Between(problem.Range(all)), nil)
 	if !bound.AllExact(counts) && b.Shares != nil {
 		for arm, v := range arms {
 			low, high := problem.Share(v, all)
 			b.Shares[arm] = b.Shares[arm].Within(bound.Share{Low: low, High: high})
 		}
 	}
-	s.bounds[key] = b
-	return b
+	return b, true
 }
 
 // Next returns the premises of the next step.
