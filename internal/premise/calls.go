@@ -54,8 +54,10 @@ func (r *reader) seenToLeave(b *body) bool {
 			if in.Call == nil {
 				continue
 			}
-			if never := code.NeverReturns(r.module, in); code.ReturnsTwice(in) ||
-				never && in.Op == ir.OpInvoke || !never && r.leaves[in.CalleeName()] && code.MayFail(r.module, in) {
+			never := code.NeverReturns(r.module, in)
+			throws := never && in.Op == ir.OpInvoke
+			callsLeaver := !never && r.leaves[in.CalleeName()] && code.MayFail(r.module, in)
+			if throws || callsLeaver || code.ReturnsTwice(in) {
 				return true
 			}
 		}
@@ -105,8 +107,9 @@ func (r *reader) checkEntries(readings map[string]*Reading) (found []Contradicti
 			times.High = derive.Unbounded
 		}
 		bounds := derive.EntryBounds(times)
+		claimsEntries := readings[b.Name] != nil && b.counted && !r.Unrelated[b.Name]
 		switch {
-		case readings[b.Name] == nil || !b.counted || r.Unrelated[b.Name] || !profile.Exceeds(bounds.Distance([]uint64{b.entry}), r.Tolerance):
+		case !claimsEntries || !profile.Exceeds(bounds.Distance([]uint64{b.entry}), r.Tolerance):
 		case doubtful[b.Name] || !ir.IsLocal(linkage) && linkage != "external": // another module's copy may have run
 			readings[b.Name].Known = &derive.Known{}
 		case b.entry < times.Low:

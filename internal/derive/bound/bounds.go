@@ -121,7 +121,7 @@ func (b Bounds) Contains(counts []uint64) bool {
 		if !b.Counts[i].Contains(n) {
 			return false
 		}
-		if b.Shares != nil && total > 0 && (!b.Counts[i].Exact() || !b.Total.Exact()) {
+		if implied := b.Counts[i].Exact() && b.Total.Exact(); b.Shares != nil && total > 0 && !implied {
 			if share := fraction(n, total); share.Cmp(b.Shares[i].Low) < 0 || share.Cmp(b.Shares[i].High) > 0 {
 				return false
 			}
@@ -165,6 +165,7 @@ func fraction(n, d uint64) *big.Rat {
 	return new(big.Rat).SetFrac(new(big.Int).SetUint64(n), new(big.Int).SetUint64(d))
 }
 
+// Saturated returns a sum, or Unbounded if it does not fit.
 func Saturated(a, b uint64) uint64 { return profile.Sum([]uint64{a, b}) }
 
 // Of returns the bounds that follow from the intervals of a site's arms

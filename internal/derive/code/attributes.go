@@ -23,8 +23,8 @@ func ReturnsTwice(in *ir.Instr) bool {
 		return false
 	}
 	name := in.CalleeName()
-	return strings.HasSuffix(name, "setjmp") || name == "vfork" || name == "getcontext" ||
-		in.Call.Attrs != "" && in.Block.Func.Scope.Expand(in.Call.Attrs).Has("returns_twice")
+	wellKnown := strings.HasSuffix(name, "setjmp") || name == "vfork" || name == "getcontext"
+	return wellKnown || in.Call.Attrs != "" && in.Block.Func.Scope.Expand(in.Call.Attrs).Has("returns_twice")
 }
 
 func markedToReturn(m *ir.Module, call *ir.Instr) bool {
@@ -41,8 +41,11 @@ func Dispensable(attrs ir.Words) bool {
 
 // removable reports whether a call of m, or its callee, is Dispensable.
 func removable(m *ir.Module, call *ir.Instr) bool {
+	if call.Call.Attrs != "" && Dispensable(call.Block.Func.Scope.Expand(call.Call.Attrs)) {
+		return true
+	}
 	callee := m.Func(call.CalleeName())
-	return call.Call.Attrs != "" && Dispensable(call.Block.Func.Scope.Expand(call.Call.Attrs)) || callee != nil && Dispensable(callee.Attrs())
+	return callee != nil && Dispensable(callee.Attrs())
 }
 
 // writesNarrowly reports whether a function writes only through its arguments, or to errno.

@@ -8,8 +8,8 @@ import (
 // Exits says which calls may have ended other than by returning: through exit,
 // longjmp or an exception. No correct pass changes that, so one Exits serves a whole pipeline.
 type Exits struct {
-	assumed  bool
-	strict   bool
+	assumed  bool            // see AssumeReturns
+	strict   bool            // see AssumeNothing
 	returns  map[string]bool // the definitions that returned whenever they were called
 	indirect bool            // so did every call through a pointer
 }
@@ -44,9 +44,12 @@ func FindExits(m *ir.Module, premises Premises) (*Exits, error) {
 		for _, in := range b.Code {
 			switch {
 			case !b.MayRun(in.Block):
-			case in.Op == ir.OpResume || in.Call != nil && !b.ProvenToReturn(in) && fails(in):
+			case in.Op == ir.OpResume:
 				failing = append(failing, f.Name)
-			case in.Call != nil && !b.ProvenToReturn(in) && !markedToReturn(m, in):
+			case in.Call == nil || b.ProvenToReturn(in):
+			case fails(in):
+				failing = append(failing, f.Name)
+			case !markedToReturn(m, in):
 				callers[in.CalleeName()] = append(callers[in.CalleeName()], f.Name)
 			}
 		}

@@ -11,22 +11,29 @@ import (
 // SameCode reports whether two functions differ only in names and metadata.
 func SameCode(f, g *Body) bool {
 	return len(f.Params) == len(g.Params) && slices.EqualFunc(f.Code, g.Code, func(x, y *ir.Instr) bool {
-		return x.Op == y.Op && x.Pred == y.Pred && x.Typ.Equal(y.Typ) &&
-			slices.EqualFunc(x.Blocks, y.Blocks, func(a, b *ir.Block) bool { return a.Index == b.Index }) &&
-			slices.EqualFunc(x.Args, y.Args, func(a, b ir.Value) bool {
-				switch a := a.(type) {
-				case *ir.Instr:
-					other, isInstr := b.(*ir.Instr)
-					return isInstr && other.Index == a.Index
-				case *ir.Param:
-					other, isParam := b.(*ir.Param)
-					return isParam && other.Index == a.Index
-				case *ir.Const:
-					return ir.SameValue(a, b) || x.Call != nil && a == x.Callee() && Defines(f.Module, x.CalleeName()) && Defines(g.Module, y.CalleeName())
-				}
-				return true
-			})
+		sameOperation := x.Op == y.Op && x.Pred == y.Pred && x.Typ.Equal(y.Typ)
+		if !sameOperation || !slices.EqualFunc(x.Blocks, y.Blocks, func(a, b *ir.Block) bool { return a.Index == b.Index }) {
+			return false
+		}
+		// The callees may have been merged in the same step.
+		callDefinitions := x.Call != nil && Defines(f.Module, x.CalleeName()) && Defines(g.Module, y.CalleeName())
+		return slices.EqualFunc(x.Args, y.Args, func(a, b ir.Value) bool { return sameOperand(a, b) || callDefinitions && a == x.Callee() })
 	})
+}
+
+// sameOperand compares operands of two functions by their positions.
+func sameOperand(a, b ir.Value) bool {
+	switch a := a.(type) {
+	case *ir.Instr:
+		other, isInstr := b.(*ir.Instr)
+		return isInstr && other.Index == a.Index
+	case *ir.Param:
+		other, isParam := b.(*ir.Param)
+		return isParam && other.Index == a.Index
+	case *ir.Const:
+		return ir.SameValue(a, b)
+	}
+	return true
 }
 
 // Following returns the instructions after one in its block.

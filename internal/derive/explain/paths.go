@@ -77,7 +77,7 @@ func (e *explanation) describeCopy(r *equate.Relation, a *match.Place) {
 	for _, w := range ways[:min(len(ways), mostListed)] {
 		e.say("that one gave %s%s, %s, and those runs no longer test it", armName(b.Instr, w.Arm), when(r, w), times(e.count(taken[w]...)))
 	}
-	copies, calls := e.describeSiblings(r, a), e.describeOtherCalls(r, b)
+	copies, calls := e.describeSiblings(r, a), e.describeOtherCalls(b)
 	if siblings := copies + calls; len(ways)+siblings == 0 || siblings > 1 || !e.narrow() {
 		e.say("this one runs %s", e.runs())
 	}
@@ -104,7 +104,7 @@ func (e *explanation) describeSiblings(r *equate.Relation, a *match.Place) int {
 }
 
 // describeOtherCalls says what the other inlined calls of a function account for at one of its sites, and returns their number.
-func (e *explanation) describeOtherCalls(r *equate.Relation, b *match.Place) int {
+func (e *explanation) describeOtherCalls(b *match.Place) int {
 	var calls []equate.Expansion
 	var arms [][]linear.Var
 	for _, x := range e.eq.Accounts[b.Frame.Name].Expanded {

@@ -22,6 +22,9 @@ const (
 	onEntry contents = 1 << 63
 )
 
+// mostContents is how many constants a set has room for.
+const mostContents = 62
+
 // all yields the positions of the bits.
 func (c contents) all() iter.Seq[int] {
 	return func(yield func(int) bool) {
@@ -75,11 +78,13 @@ func (p *program) follow(name string) *reaching {
 func (r *reaching) findStores(typ *ir.Type) (storers []*code.Body, plain bool) {
 	for _, b := range slices.Compact(slices.Clone(r.users[r.global])) {
 		for _, in := range b.Code {
-			if accessed(in) != r.global || !r.ran[b][in.Block.Index] || in.Op == ir.OpLoad && in.Typ.Equal(typ) {
+			plainLoad := in.Op == ir.OpLoad && in.Typ.Equal(typ)
+			if accessed(in) != r.global || !r.ran[b][in.Block.Index] || plainLoad {
 				continue
 			}
 			value := ir.AsInt(in.Args[0])
-			if in.Op == ir.OpLoad || value == nil || !value.Typ.Equal(typ) || len(r.values) == 62 {
+			storesConstant := in.Op == ir.OpStore && value != nil && value.Typ.Equal(typ)
+			if !storesConstant || len(r.values) == mostContents {
 				return nil, false
 			}
 			if !slices.Contains(r.values, value.Bits) {

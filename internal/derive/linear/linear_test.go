@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"weighbridge/internal/derive/rule"
 )
 
 // A system built around a known solution must keep that solution inside every answer.
@@ -103,4 +105,41 @@ func TestSupportNamesOnlyWhatWasUsed(t *testing.T) {
 	if got, _ := s.Support(rest); len(got) != 2 || got[0] != total || got[1] != part {
 		t.Errorf("support is %v, want %v and %v", got, total, part)
 	}
+}
+
+// Each equation has a rule of its own. Without those that RulesOf leaves out, the answer must be as narrow.
+func TestRulesOfLeavesOutNothingThatMattered(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOfN(rapid.Uint64Range(0, 20), 6, 6).Draw(t, "values")
+		var rows [][3]Var
+		for range rapid.IntRange(1, 10).Draw(t, "rows") {
+			a, b := rapid.IntRange(1, len(values)).Draw(t, "a"), rapid.IntRange(1, len(values)).Draw(t, "b")
+			values = append(values, values[a-1]+values[b-1])
+			rows = append(rows, [3]Var{Var(len(values)), Var(a), Var(b)})
+		}
+		given := rapid.SliceOfN(rapid.Bool(), len(values), len(values)).Draw(t, "given")
+		target := Var(rapid.IntRange(1, len(values)).Draw(t, "target"))
+		answer := func(kept rule.Set) (lo, hi int64, rules rule.Set) {
+			s := New()
+			for i, n := range values {
+				if given[i] {
+					s.Bounded(n, n)
+				} else {
+					s.Var()
+				}
+			}
+			for i, row := range rows {
+				if s.Rules = 1 << i; kept.Has(s.Rules) {
+					s.Equate(row[0], row[1], row[2])
+				}
+			}
+			s.Propagate()
+			lo, hi = s.Around(target).Range(target)
+			return lo, hi, s.RulesOf(target)
+		}
+		lo, hi, rules := answer(^rule.Set(0))
+		if low, high, _ := answer(rules); low != lo || high != hi {
+			t.Fatalf("all equations give [%d, %d], and those of %b give [%d, %d]", lo, hi, uint64(rules), low, high)
+		}
+	})
 }

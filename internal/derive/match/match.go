@@ -176,9 +176,12 @@ func (m *Match) link(after, before Point, same bool) {
 		if b.Frame.Inner[b.Instr] != nil || !m.sameCallee(b.Instr, a.Instr) {
 			return
 		}
+		if a.Instr.CalleeName() != b.Instr.CalleeName() {
+			a.Rules |= rule.RedirectedCall
+		}
 	case a.Instr.Op != b.Instr.Op:
 		return
-	case a.Instr.Op == ir.OpBr && !same && (len(a.Instr.Blocks) == 1 || len(b.Instr.Blocks) == 1):
+	case !same && (isJump(a.Instr) || isJump(b.Instr)):
 		return // a new jump borrows the place of whatever is near
 	}
 	a.Origin, a.Same, a.Image = before, same, b.Image
@@ -198,3 +201,5 @@ func (m *Match) sameCallee(before, after *ir.Instr) bool {
 	redirected := code.Defines(s.Before, was) && code.Defines(s.After, is)
 	return madeDirect || wasAlias || redirected
 }
+
+func isJump(in *ir.Instr) bool { return in.Op == ir.OpBr && len(in.Blocks) == 1 }

@@ -6,6 +6,9 @@ import (
 )
 
 // bySuccessors compares two branches by where their arms lead, and also reports whether any arm leads where the other did.
+//
+//	br i1 %c, label %a, label %b    =>    br i1 %new, label %b.split, label %a    ; crossed, if %b.split
+//	b:  call void @g()                    b.split:  call void @g()                ; begins as %b did
 func (m *Match) bySuccessors(b, a *Place) (p polarity, crosses bool) {
 	if b.Frame == m.Root && b.Instr.Blocks[0] != b.Instr.Blocks[1] {
 		if m.leadsAlike(b.Instr, a.Instr, false) {
@@ -36,8 +39,7 @@ func (m *Match) firstShared(f *Frame, block *ir.Block) Point {
 	const mostBlocks = 8
 	for range mostBlocks {
 		for _, in := range block.Instrs {
-			isJump := in.Op == ir.OpBr && len(in.Blocks) == 1
-			if telling := in.Op == ir.OpStore || code.IsRealCall(in) || in.Op.IsTerminator(); !telling || isJump {
+			if telling := in.Op == ir.OpStore || code.IsRealCall(in) || in.Op.IsTerminator(); !telling || isJump(in) {
 				continue
 			}
 			switch p := m.At(f.Point(in)); {

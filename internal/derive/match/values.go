@@ -179,7 +179,8 @@ func (v *Values) address(f *Frame, gep *ir.Instr) symbolic.Term {
 			index = v.m.Table.Resize(ir.OpSExt, index, bits)
 		}
 		n, isConst := v.m.Table.Value(index)
-		if i > 0 && typ != nil && typ.Kind == ir.StructKind && isConst && n < uint64(len(typ.Fields)) {
+		inStruct := i > 0 && typ != nil && typ.Kind == ir.StructKind
+		if inStruct && isConst && n < uint64(len(typ.Fields)) {
 			offset, typ = offset+uint64(v.m.Sides.Layout().FieldOffset(typ, int(n))), typ.Fields[n]
 			continue
 		}
@@ -205,7 +206,8 @@ func (v *Values) leaf(f *Frame, in *ir.Instr, bits int) symbolic.Term {
 		v.Rules |= rule.SameValue
 	}
 	// Where copies of a load may be a trip apart, only their addresses can tell.
-	if in.Op == ir.OpLoad && run > 0 && !v.m.IsAfter(name) && (v.m.At(name).Images > 1 || v.m.LoopChangeAt(name).Reshaped) {
+	sharedLoad := in.Op == ir.OpLoad && run > 0 && !v.m.IsAfter(name)
+	if sharedLoad && (v.m.At(name).Images > 1 || v.m.LoopChangeAt(name).Reshaped) {
 		address = v.Term(f, in.Args[0])
 	}
 	return v.m.Table.Leaf(int32(name), run, address, bits)
@@ -224,7 +226,8 @@ func (v *Values) isOrigin(a *Place, run int32) bool {
 	if replacement && in.Op != ir.OpLoad && !code.IsRealCall(in) {
 		return false // it may compute a part of its origin, or its negation
 	}
-	if edited := in.Pred != b.Instr.Pred || !a.Same; edited && in.Op != ir.OpPhi && code.Pure(in) {
+	edited := in.Pred != b.Instr.Pred || !a.Same
+	if edited && in.Op != ir.OpPhi && code.Pure(in) {
 		return false
 	}
 	if v.Naming == byOrigin || run > 0 {

@@ -126,7 +126,7 @@ a:
 + switch i32 %new, label %b [ i32 0, label %a ]    ; 70:30
 a:
   store i32 1, ptr %p`},
-	{ReshapedLoop, "reshaped-loop", assumed, "Only in a loop that was copied, rotated or given another start or stride can the two sides be trips apart.", `
+	{ReshapedLoop, "reshaped-loop", assumed, "In a loop that was copied, rotated or given another start or stride, a site and its origin are on one trip if they test the same values or nothing ran twice since the sides met.", `
 header:
 - br i1 %more, label %body, label %exit    ; 90:10
 + br i1 %more0, label %body, label %exit   ; the guard, and
@@ -142,7 +142,7 @@ loop:
 next:
 - br i1 %d, label %yes, label %no
 + br i1 %c.and.d, label %yes, label %no    ; not matched with the one on %d alone`},
-	{RepeatedTest, "repeated-test", assumed, "A copy that tests the very value that its origin still tests may be a new test.", `
+	{RepeatedTest, "repeated-test", assumed, "A copy may be a new test if it tests the very value that its origin still tests, or runs ahead of another decision.", `
 + br i1 %c, label %x, label %y      ; a copy by its origin, but tied only by %c
 x:
   br i1 %c, label %a, label %b`},
@@ -178,7 +178,7 @@ join:
 + call void @g()                    ; 100 times`},
 	{CallBalance, "call-balance", assumed, "A function's runs change only by the calls that may have been lost or gained, through pointers and constructor lists too.", `
 + %n = call i32 @g()                ; 100 times: @g gains 100 entries`},
-	{RedirectedCall, "redirected-call", assumed, "A call that now goes to another definition takes its runs along.", `
+	{RedirectedCall, "redirected-call", assumed, "A call that now goes to another definition takes its runs along, and one that is now direct went there already.", `
 - call void @g(i32 7)
 + call void @g.specialized(i32 7)`},
 	{MergedFunction, "merged-function", assumed, "A function that was deleted or became a thunk hands its runs to one that has its code.", `

@@ -35,7 +35,7 @@ func (w *walker) finish(t cursor, to Node) {
 	w.settle(t, to, w.unified(t), mostForks)
 }
 
-// unified returns the selects of the path, those of each trusted pair with one condition.
+// unified returns the selects of the path, those of each pair with one condition.
 func (w *walker) unified(t cursor) []choice {
 	choices := slices.Clone(w.selects)
 	if w.apart() {

@@ -36,6 +36,7 @@ func (w *walker) await(t cursor) {
 		w.moveAlone(t, t.after)
 	case w.atDecision(t.before):
 		if w.mayBeBorrowed(t) {
+			w.rules |= rule.RepeatedTest
 			t.splits++
 			w.fork(func() { w.moveAlone(t, t.after) })
 		}

@@ -134,7 +134,7 @@ func (w *walker) unguessed(t cursor) bool { return t.splits == 0 && w.graph.Node
 
 func (w *walker) atDecision(p match.Point) bool { return p >= 0 && !w.m.At(p).Anchor }
 
-// explore decides which side moves next. A side that has stopped at a trusted
+// explore decides which side moves next. A side that has stopped at a paired
 // site or an anchor waits for the other to reach its partner.
 //
 //	br i1 %c, label %a, label %b    =>    switch i32 %k, label %b [ i32 0, label %a ]
@@ -327,7 +327,8 @@ func (w *walker) either(test symbolic.Term, next func()) {
 
 // callAlone passes a call that may not return and is no anchor.
 func (w *walker) callAlone(t cursor, p match.Point, onward func(cursor, func(*cursor) match.Point)) {
-	if w.visits[p] > 0 || t.moves > 0 && w.mustEndUnaligned(t, p, w.apart() || w.budget <= 0) {
+	mayNotFork := w.apart() || w.budget <= 0
+	if w.visits[p] > 0 || t.moves > 0 && w.mustEndUnaligned(t, p, mayNotFork) {
 		w.finish(t, Node{Kind: Unaligned, Before: t.before, After: t.after})
 		return
 	}

@@ -31,6 +31,10 @@ const (
 )
 
 // watchesFor returns the watches that would tell a second walk something at one of the nodes of this one.
+//
+//	br i1 %c, label %a, label %b      ; a pair, so a node follows it
+//	...
+//	%v = select i1 %c, i32 1, i32 2   ; new: the nodes between remember %c
 func (w *walker) watchesFor() (watches []watch) {
 	type key struct {
 		frame *match.Frame
@@ -44,7 +48,8 @@ func (w *walker) watchesFor() (watches []watch) {
 		seen := make(map[key]bool)
 		var visit func(f *match.Frame, v ir.Value, use *ir.Instr, top bool)
 		visit = func(f *match.Frame, v ir.Value, use *ir.Instr, top bool) {
-			if _, isConst := v.(*ir.Const); isConst || seen[key{f, v}] || len(watches) == mostWatches || len(seen) > mostWatches {
+			full := len(watches) == mostWatches || len(seen) > mostWatches
+			if _, isConst := v.(*ir.Const); isConst || seen[key{f, v}] || full {
 				return
 			}
 			seen[key{f, v}] = true
