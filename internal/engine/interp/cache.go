@@ -38,23 +38,30 @@ type cache struct {
 	symbols *symbols
 	aliases map[string]*ir.Const
 	weak    map[string]bool // declarations
-	strict  bool
+	mode
 
 	mu        sync.Mutex
 	functions map[*ir.Function]*entry[*function]
 	images    map[*ir.Global]*entry[*image]
 }
 
-func newCache(module *ir.Module, known *symbols, strict bool) *cache {
+// mode says what kind of code is lowered.
+type mode struct {
+	strict bool
+	madeUp bool   // for made-up calls, which are strict
+	vscale vscale // for those: the least that all functions allow
+}
+
+func newCache(module *ir.Module, known *symbols, how mode) *cache {
 	c := &cache{
-		target: newTarget(module), symbols: known, strict: strict,
+		target: newTarget(module), symbols: known, mode: how,
 		aliases: make(map[string]*ir.Const), weak: make(map[string]bool),
 		functions: make(map[*ir.Function]*entry[*function]), images: make(map[*ir.Global]*entry[*image]),
 	}
 	for _, name := range known.names {
 		if target := aliasee(module, name); target != nil {
 			c.aliases[name] = target
-		} else if isWeakDeclaration(module, name) {
+		} else if isWeakDeclaration(module, name) && !how.madeUp {
 			c.weak[name] = true
 		}
 	}
@@ -104,7 +111,7 @@ func (p *program) image(g *ir.Global) *image {
 // linker gives out addresses in the order of the modules, so that they do not
 // depend on which run is first to reach a symbol.
 type linker struct {
-	strict bool
+	mode
 
 	mu    sync.Mutex
 	last  *ir.Module
@@ -141,8 +148,15 @@ func (l *linker) advance(module *ir.Module) {
 			stale = stale || !sameBinding(last, module, name)
 		}
 	}
+	for _, name := range diff.Funcs {
+		if f := module.Func(name); l.madeUp && f != nil {
+			if least, _ := vscaleRange(f); vscale(least) > l.vscale {
+				l.vscale, stale = vscale(least), true
+			}
+		}
+	}
 	if stale {
-		l.cache = newCache(module, known, l.strict)
+		l.cache = newCache(module, known, l.mode)
 	}
 	l.last = module
 }

@@ -8,6 +8,7 @@ type instance struct {
 	entry     *op
 	plainArgs int // the number of arguments with which spin may make the call itself; -1 if none
 	counts    []uint64
+	traced    []bool // by slot; see traceSite
 	builtin   builtin
 	id        objectID
 }
@@ -51,12 +52,19 @@ func (m *machine) bind(address uint64) *instance {
 			m.fail(fn.err)
 		}
 		fn.entry, fn.counts = &fn.ops[0], make([]uint64, fn.slots+2)
+		if m.world != nil {
+			fn.traced = make([]bool, fn.slots)
+			m.fuel -= int64(fn.slots / bytesPerStep)
+		}
 		if !source.Variadic {
 			fn.plainArgs = fn.params
 		}
 	default:
 		if fn.builtin = m.engine.libc.find(name); fn.builtin == nil {
 			m.unsupported("a call to @%s", name)
+		}
+		if m.world != nil {
+			fn.builtin = madeUpBuiltin(name, fn.builtin)
 		}
 	}
 	m.callees[id], m.entered = fn, append(m.entered, fn)
@@ -65,8 +73,11 @@ func (m *machine) bind(address uint64) *instance {
 
 // call makes the call at m.pc.
 func (m *machine) call(address uint64, site *callSite) {
-	callee, o := m.bind(address), m.pc
-	m.fuel -= int64(o.aux)
+	o := m.pc
+	if m.fuel -= int64(o.aux); site.described != nil && m.intercept(address, site.described) {
+		return
+	}
+	callee := m.bind(address)
 	args := m.args[:0]
 	for _, arg := range site.args {
 		args = append(args, m.get(arg))
@@ -135,9 +146,13 @@ func (m *machine) pop() caller {
 
 // leave returns a result, and leaves m.pc at the call; nil if libc made it.
 func (m *machine) leave(result ...uint64) {
-	from := m.pop()
+	returning, from := m.fn, m.pop()
 	m.fn, m.base, m.pc = from.fn, from.base, from.call
 	if from.call == nil {
+		if m.world != nil && m.undefinedResult == 0 {
+			isPointer := pointerWords(m.program.vscale.fixType(returning.source.Result))
+			m.world.digest = m.hashValue(m.world.digest, result[:len(isPointer)], isPointer)
+		}
 		m.returned = result[0]
 		return
 	}

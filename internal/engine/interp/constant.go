@@ -66,6 +66,9 @@ func (f *folder) symbol(name string) uint64 {
 func (f *folder) blockAddress(function, block string) uint64 {
 	hash := fnv.New32a()
 	hash.Write([]byte(block))
+	if f.layout.PointerBits < 64 {
+		return f.symbol(function) + 1 + uint64(hash.Sum32())&mask(offsetBits(f.layout.PointerBits)-1)
+	}
 	return f.symbol(function) + 1 + uint64(hash.Sum32()>>2)
 }
 
@@ -157,6 +160,12 @@ func (f *folder) expression(e *ir.Instr, result *ir.Type) *big.Int {
 	if e.Op == ir.OpSelect {
 		return args[2-args[0].Bit(0)]
 	}
+	if from := e.Args[0].Type(); f.castsNarrowPointer(e.Op, from, result) {
+		if width := f.pointerBits(result); e.Op == ir.OpIntToPtr {
+			return new(big.Int).SetUint64(widenAddress(truncate(args[0], width).Uint64(), width))
+		}
+		args[0].SetUint64(narrowAddress(args[0].Uint64(), f.pointerBits(from)))
+	}
 	value, trap := evaluator(e.Op, e.Pred, e.Args[0].Type(), result)(args)
 	if trap != "" {
 		unsupported("a constant with a %s", trap)
@@ -200,7 +209,7 @@ func (f *folder) fillImage(img *image, c *ir.Const, offset uint64) {
 	case c.Kind == ir.BytesConst:
 		copy(img.bytes(offset, uint64(len(c.Name))), c.Name)
 	case isWord(c.Typ):
-		putBytes(img.bytes(offset, uint64(widthOf(c.Typ)+7)/8), f.word(c))
+		f.fillPiece(img, f.pieceOf(c.Typ, offset, 0), f.word(c))
 	case c.Kind == ir.AggregateConst && c.Typ.Kind != ir.VectorKind:
 		require(len(c.Elems) == membersOf(c.Typ))
 		for i, elem := range c.Elems {
@@ -209,7 +218,14 @@ func (f *folder) fillImage(img *image, c *ir.Const, offset uint64) {
 	default:
 		words := f.words(nil, c)
 		for i, p := range f.pieces(nil, c.Typ, offset) {
-			putBytes(img.bytes(p.offset, p.size()), words[i])
+			f.fillPiece(img, p, words[i])
 		}
 	}
+}
+
+func (f *folder) fillPiece(img *image, p piece, word uint64) {
+	if p.isPointer() {
+		word = narrowAddress(word, p.width)
+	}
+	f.put(img.bytes(p.offset, p.size()), word)
 }

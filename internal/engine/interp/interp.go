@@ -4,6 +4,9 @@
 // functions. Exceptions, threads, files and inline assembly are
 // *engine.Unsupported once execution reaches them. docs/engines.md has the lists.
 //
+// It also calls single functions of any module, for any target, on made-up
+// arguments, memory and results of external calls: see Loader.
+//
 // A function is lowered once, at its first call, to flat operations over 64-bit
 // registers (lower*.go), which one loop runs (loop.go). Lowered code names
 // globals and callees by addresses that hold for the engine's whole life, so all
@@ -45,7 +48,9 @@ type interpreter struct {
 }
 
 // New returns an interpreter. It is safe for concurrent use.
-func New(options engine.Options) engine.Engine {
+func New(options engine.Options) engine.Engine { return newInterpreter(options) }
+
+func newInterpreter(options engine.Options) *interpreter {
 	options = options.WithDefaults()
 	options.MaxSteps = cmp.Or(options.MaxSteps, math.MaxInt64)
 	e := &interpreter{options: options, libc: newLibrary(), created: time.Now()}

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"slices"
 	"strings"
 
 	"weighbridge/internal/ir"
@@ -46,16 +47,48 @@ func (l *lowerer) intrinsic(in *ir.Instr, name string) {
 	for i, arg := range in.CallArgs() {
 		args[i] = l.value(arg)
 	}
-	name = withoutTypes(name)
+	if name = withoutTypes(name); l.madeUp && l.madeUpIntrinsic(in, name, args) {
+		return
+	}
 	for _, family := range []func(string, arguments, *ir.Type) (value, bool){
-		l.memoryIntrinsic, l.integerIntrinsic, l.floatIntrinsic, l.hintIntrinsic, l.vectorIntrinsic, l.x86Intrinsic,
+		l.memoryIntrinsic, l.integerIntrinsic, l.floatIntrinsic, l.hintIntrinsic, l.vectorIntrinsic,
+		l.rearrangingIntrinsic, l.maskedIntrinsic, l.predicatedIntrinsic, l.x86Intrinsic,
 	} {
 		if result, known := family(name, args, in.Typ); known {
 			l.define(in, result)
 			return
 		}
 	}
-	unsupported("the intrinsic @%s", in.CalleeName())
+	if !l.madeUp {
+		unsupported("the intrinsic @%s", in.CalleeName())
+	}
+	// One that needs no declaration is taken for a pure function if it turns numbers into a result.
+	pure := in.Typ.Kind != ir.VoidKind && len(args) > 0 && !slices.ContainsFunc(args, func(v value) bool { return v.width() == 0 || v.typ.Scalar().Kind == ir.PointerKind })
+	l.opaqueCall(in, in.CalleeName(), effects{pure: pure, noUnwind: in.Op != ir.OpInvoke})
+}
+
+// madeUpIntrinsic lowers the intrinsics that a made-up call runs in its own way.
+func (l *lowerer) madeUpIntrinsic(in *ir.Instr, name string, a arguments) bool {
+	switch name {
+	case "eh.typeid.for":
+		typeInfo := a.at(0).word()
+		l.define(in, scalar(in.Typ, l.produceBy(func(m *machine) uint64 { return m.selectorOf(m.get(typeInfo)) })))
+	case "experimental.guard":
+		holds := a.at(0).word()
+		l.helper(func(m *machine) {
+			if m.get(holds) == 0 {
+				m.finish(Exited)
+			}
+		})
+	case "va_start", "va_copy":
+		if l.arch != x86 {
+			l.opaqueCall(in, name, effects{noUnwind: true})
+		}
+		return l.arch != x86
+	default:
+		return false
+	}
+	return true
 }
 
 func (l *lowerer) memoryIntrinsic(name string, a arguments, result *ir.Type) (value, bool) {
@@ -83,7 +116,7 @@ func (l *lowerer) memoryIntrinsic(name string, a arguments, result *ir.Type) (va
 	case "va_copy":
 		l.vaCopy(a.at(0).word(), a.at(1).word())
 	case "ptrmask":
-		return l.binary(ir.OpAnd, a.at(0), a.at(1)), true
+		return l.binary(ir.OpAnd, a.at(0), l.resize(a.at(1), 64, true)), true
 	case "trap", "ubsantrap":
 		l.helper(func(m *machine) { m.crash("SIGILL") })
 	case "debugtrap":
@@ -117,23 +150,14 @@ func (l *lowerer) hintIntrinsic(name string, a arguments, result *ir.Type) (valu
 func (l *lowerer) vectorIntrinsic(name string, a arguments, result *ir.Type) (value, bool) {
 	name = strings.TrimPrefix(name, "experimental.")
 	if operation, ok := strings.CutPrefix(name, "vector.reduce."); ok {
-		return l.reduce(operation, a)
+		return l.reduce(operation, a, splat(ir.I1, 1))
 	}
-	// Before LLVM 22 an alignment stands before the mask, so operands are counted from the end.
 	switch name {
-	case "masked.load", "masked.gather":
-		return byLane(result, func(i int) value {
-			enabled := a.at(len(a) - 2).lane(i)
-			loaded := l.loadValue(result.Scalar(), l.maskedPointer(a.at(0), result, enabled, i))
-			return l.choose(enabled, loaded, a.at(len(a)-1).lane(i))
-		}), true
-	case "masked.store", "masked.scatter":
-		for i := range lanesOf(a.at(0).typ) {
-			l.storeValue(a.at(0).lane(i), l.maskedPointer(a.at(1), a.at(0).typ, a.at(len(a)-1).lane(i), i))
-		}
-		return value{}, true
-	case "vector.reverse":
-		return byLane(result, func(i int) value { return a.at(0).lane(lanesOf(result) - 1 - i) }), true
+	case "vscale":
+		return splat(result, int64(l.vscale)), l.madeUp
+	case "get.vector.length":
+		lanes := a.immediate(1) * max(a.immediate(2)*uint64(l.vscale), 1)
+		return l.resize(l.extreme(ir.ULT, l.resize(a.at(0), 64, false), splat(ir.I64, int64(lanes))), widthOf(result), false), true
 	case "cttz.elts":
 		x := a.at(0)
 		count := splat(result, int64(lanesOf(x.typ)))
@@ -158,24 +182,8 @@ func (l *lowerer) vectorIntrinsic(name string, a arguments, result *ir.Type) (va
 	return value{}, false
 }
 
-// maskedPointer returns the address of a lane, or that of a spare object if the lane is off.
-func (l *lowerer) maskedPointer(address value, vector *ir.Type, enabled value, lane int) pointer {
-	require(!isPacked(vector))
-	size, offset := uint64(widthOf(vector.Scalar())/8), uint64(0)
-	if address.typ.Kind != ir.VectorKind {
-		offset = uint64(lane) * size
-	}
-	base, on := address.lane(lane).word(), enabled.word()
-	return pointerTo(l.produceBy(func(m *machine) uint64 {
-		if m.get(on) == 0 {
-			return m.libcObject(spareID, spareSize, nil)
-		}
-		m.markBytes(m.get(base)+offset, size, false)
-		return m.get(base) + offset
-	}))
-}
-
-func (l *lowerer) reduce(operation string, a arguments) (value, bool) {
+// reduce leaves out the lanes that are not enabled.
+func (l *lowerer) reduce(operation string, a arguments, enabled value) (value, bool) {
 	codes := map[string]ir.Op{
 		"add": ir.OpAdd, "mul": ir.OpMul, "and": ir.OpAnd, "or": ir.OpOr, "xor": ir.OpXor, "fadd": ir.OpFAdd, "fmul": ir.OpFMul,
 	}
@@ -196,6 +204,9 @@ func (l *lowerer) reduce(operation string, a arguments) (value, bool) {
 		}
 		if !known {
 			return value{}, false
+		}
+		if on := enabled.lane(i); on.word() != constant(1) {
+			result = l.choose(on, result, operands[0])
 		}
 	}
 	return result, true

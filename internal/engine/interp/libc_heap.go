@@ -22,7 +22,6 @@ func (m *machine) allocate(size, align uint64, state objectState) uint64 {
 		m.heapTop += 2
 		m.reserve(id)
 	}
-	m.markFresh(id, 0)
 	return m.create(id, size, align, state)
 }
 

@@ -90,6 +90,14 @@ func (m *machine) compareBytes(x, y, size uint64) uint64 {
 		return uint64(o.size) - from
 	}
 	n := min(size, rest(x), rest(y))
+	if m.world != nil { // so that no more is made up than matters
+		same := uint64(0)
+		for same < n && m.read(x+same, 1)[0] == m.read(y+same, 1)[0] {
+			m.charge(1)
+			same++
+		}
+		n = min(n, same+1)
+	}
 	a, b := m.read(x, n), m.read(y, n)
 	m.charge(n / bytesPerStep)
 	var at uint64

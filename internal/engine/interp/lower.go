@@ -23,6 +23,7 @@ type lowerer struct {
 	loads      map[reg][]*ir.Instr
 	phis       ir.PhiIndex
 	shadows    shadows
+	compared   compared
 }
 
 // buffers are reused from one function to the next.
@@ -53,6 +54,17 @@ func lower(p *program, source *ir.Function) (code *function, reusable bool) {
 }
 
 func (l *lowerer) function() {
+	if l.madeUp {
+		if !l.source.Defined {
+			l.code.contract = l.contractOf(l.source)
+			return
+		}
+		l.source = l.vscale.fix(l.source)
+		l.code.contract, l.compared = l.contractOf(l.source), findCompared(l.source)
+		for i, p := range l.source.Params {
+			l.code.arguments = append(l.code.arguments, l.wantsOf(p, l.code.contract.params[i]))
+		}
+	}
 	require(len(l.source.Blocks) > 0)
 	l.current, l.next = l.source.Blocks[0].Instrs[0], zero+1
 	for _, p := range l.source.Params {
@@ -84,7 +96,9 @@ func (l *lowerer) block(b *ir.Block) {
 			if f := &l.facts[in.Index]; !f.folded && !f.variable {
 				l.shadowBefore(in)
 				l.instruction(in)
-				l.shadowAfter(in)
+				if !in.Op.IsTerminator() {
+					l.shadowAfter(in)
+				}
 			}
 		}
 	})
@@ -113,9 +127,7 @@ func (l *lowerer) instruction(in *ir.Instr) {
 	case ir.OpCall:
 		l.call(in)
 	case ir.OpInvoke:
-		l.call(in) // nothing that runs here can throw
-		l.shadowAfter(in)
-		l.goTo(in.Blocks[0], true)
+		l.invoke(in)
 	case ir.OpAlloca:
 		l.alloca(in)
 	case ir.OpLoad:
@@ -127,10 +139,31 @@ func (l *lowerer) instruction(in *ir.Instr) {
 	case ir.OpSelect:
 		l.selectOn(in)
 	default:
-		if !l.wordInstruction(in) {
+		if !l.madeUpInstruction(in) && !l.wordInstruction(in) {
 			l.define(in, l.compute(in))
 		}
 	}
+}
+
+// madeUpInstruction lowers what only a made-up call can run.
+func (l *lowerer) madeUpInstruction(in *ir.Instr) bool {
+	switch {
+	case !l.madeUp:
+		return false
+	case in.Op == ir.OpCallBr:
+		l.asmGoto(in)
+	case in.Op == ir.OpLandingPad:
+		l.define(in, l.landingPad(in))
+	case in.Op == ir.OpResume:
+		l.helper((*machine).unwind)
+	case in.Op == ir.OpVAArg && l.arch != x86:
+		l.opaqueCall(in, "va_arg", effects{sparesArguments: true, noUnwind: true})
+	case in.Op.IsCast() && l.castsNarrowPointer(in.Op, in.Args[0].Type(), in.Typ):
+		l.define(in, l.cast(in.Op, l.value(in.Args[0]), in.Typ))
+	default:
+		return false
+	}
+	return true
 }
 
 // wordInstruction lowers the common arithmetic on single registers without allocating.

@@ -12,13 +12,20 @@ func (l *lowerer) call(in *ir.Instr) {
 		return
 	}
 	if c, ok := in.Callee().(*ir.Const); ok && c.Kind == ir.AsmConst {
+		if l.madeUp {
+			l.opaqueAssembly(in, c.Text)
+			return
+		}
 		if _, text, _ := strings.Cut(c.Text, `"`); !strings.HasPrefix(text, `"`) || in.Typ.Kind != ir.VoidKind {
 			unsupported("inline assembly")
 		}
 		return // an empty one is only a barrier to the optimiser
 	}
 	site := callSite{results: wordsOf(in.Typ), args: make([]operand, 0, len(in.CallArgs()))}
-	if in.Elem != nil && in.Elem.Variadic {
+	if l.madeUp {
+		site.described = l.describeCall(in, "")
+	}
+	if in.Elem != nil && in.Elem.Variadic && (!l.madeUp || l.arch == x86) {
 		site.varargs = l.varargArea(in)
 	}
 	var stackTop operand
@@ -34,13 +41,13 @@ func (l *lowerer) call(in *ir.Instr) {
 			site.args = append(site.args, l.value(arg).words...)
 		}
 	}
-	site.mustTail = in.Call.Marker == "musttail" && stackTop == operand{}
+	site.mustTail = in.Call.Marker == "musttail" && stackTop == operand{} && !l.madeUp
 	if site.mustTail && site.varargs != nil {
 		unsupported("a variadic musttail call")
 	}
 	callee := l.operand(in.Callee())
 	o := op{code: opCall, dst: l.facts[in.Index].reg, b: callee.reg, imm: callee.imm, index: int32(len(l.code.calls))}
-	if o.flag = uint8(bit(site.mustTail)); o.dst == zero {
+	if o.flag = uint8(bit(site.mustTail || l.madeUp)); o.dst == zero {
 		o.dst = l.temp()
 	} else if isWord(in.Typ) {
 		o.pad = padOf(in.Typ)

@@ -31,7 +31,9 @@ func (l *lowerer) elementPointer(gep *ir.Instr) pointer {
 		if in, ok := index.(*ir.Instr); ok && in.Op == ir.OpSExt && l.facts[in.Index].folded {
 			index = in.Args[0]
 		}
-		if width := widthOf(index.Type()); width == 64 || width == 32 {
+		if narrow := l.pointerBits(gep.Typ); narrow < widthOf(index.Type()) {
+			p = l.indexed(p, l.resize(l.resize(l.value(index), narrow, true), 64, true).word(), 64, stride)
+		} else if width := widthOf(index.Type()); width == 64 || width == 32 {
 			p = l.indexed(p, l.operand(index), width, stride)
 		} else {
 			p = l.indexed(p, l.resize(l.value(index), 64, true).word(), 64, stride)
@@ -88,12 +90,19 @@ func (l *lowerer) access(first opcode, p pointer, part piece) op {
 }
 
 func (l *lowerer) loadPiece(p pointer, part piece) operand {
+	if l.madeUp {
+		return l.loadMadeUp(p, part)
+	}
 	o := l.access(opLoad8, p, part)
 	o.aux = mask(part.width)
 	return l.produce(o)
 }
 
 func (l *lowerer) storePiece(p pointer, part piece, x operand) {
+	if l.madeUp {
+		l.storeMadeUp(p, part, x)
+		return
+	}
 	o := l.access(opStore8, p, part)
 	o.c, o.aux = x.reg, x.imm
 	l.emit(o)
@@ -104,7 +113,7 @@ func packedType(t *ir.Type) *ir.Type { return ir.Int(t.Len * widthOf(t.Elem)) }
 func (l *lowerer) loadValue(t *ir.Type, p pointer) value {
 	v := value{t, make([]operand, wordsOf(t))}
 	if isPacked(t) {
-		return l.reinterpret(l.loadValue(packedType(t), p), t, 0)
+		return l.bitcast(l.loadValue(packedType(t), p), t)
 	}
 	for i, part := range l.pieces(nil, t, 0) {
 		v.words[i] = l.loadPiece(p, part)
@@ -114,7 +123,7 @@ func (l *lowerer) loadValue(t *ir.Type, p pointer) value {
 
 func (l *lowerer) storeValue(v value, p pointer) {
 	if isPacked(v.typ) {
-		v = l.reinterpret(v, packedType(v.typ), 0)
+		v = l.bitcast(v, packedType(v.typ))
 	}
 	for i, part := range l.pieces(nil, v.typ, 0) {
 		l.storePiece(p, part, v.words[i])
@@ -141,7 +150,7 @@ func (l *lowerer) load(in *ir.Instr) {
 		}
 		f.alias, l.loads[variable] = variable, append(l.loads[variable], in)
 	case isWord(in.Typ):
-		l.assign(f.reg, l.loadPiece(l.pointer(in.Args[0]), piece{width: widthOf(in.Typ)}))
+		l.assign(f.reg, l.loadPiece(l.pointer(in.Args[0]), l.pieceOf(in.Typ, 0, 0)))
 	default:
 		l.define(in, l.loadValue(in.Typ, l.pointer(in.Args[0])))
 	}
@@ -153,7 +162,7 @@ func (l *lowerer) store(in *ir.Instr) {
 	case variable != zero:
 		l.storeVariable(variable, in)
 	case isWord(stored.Type()):
-		l.storePiece(l.pointer(address), piece{width: widthOf(stored.Type())}, l.operand(stored))
+		l.storePiece(l.pointer(address), l.pieceOf(stored.Type(), 0, 0), l.operand(stored))
 	default:
 		l.storeValue(l.value(stored), l.pointer(address))
 	}

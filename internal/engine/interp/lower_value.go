@@ -139,6 +139,13 @@ func (l *lowerer) compare(pred ir.Pred, x, y value) value {
 		if isWord(x.typ) {
 			return scalar(ir.I1, l.wordCompare(code, pred, x.typ, x.word(), y.word()))
 		}
+		if pred == ir.EQ || pred == ir.NE {
+			var differs operand
+			for _, word := range l.binary(ir.OpXor, x, y).words {
+				differs = l.either(differs, word)
+			}
+			return scalar(ir.I1, l.wordCompare(code, pred, ir.I64, differs, constant(0)))
+		}
 		return l.exactly(evaluator(code, pred, x.typ, ir.I1), ir.I1, x, y)
 	})
 }
@@ -146,7 +153,10 @@ func (l *lowerer) compare(pred ir.Pred, x, y value) value {
 func (l *lowerer) cast(code ir.Op, x value, to *ir.Type) value {
 	require(x.width() > 0 && widthOf(to.Scalar()) > 0)
 	if code == ir.OpBitCast {
-		return l.reinterpret(x, to, 0)
+		return l.bitcast(x, to)
+	}
+	if l.castsNarrowPointer(code, x.typ, to) {
+		return l.narrowPointerCast(code, x, to)
 	}
 	return byLane(to, func(i int) value {
 		x, to := x.lane(i), to.Scalar()

@@ -34,29 +34,41 @@ type machine struct {
 	callbacks int      // how many calls from libc are active
 	floor     int      // len(callers) inside the innermost of those
 	process   process
+	world     *world // nil unless the machine makes made-up calls
 }
 
-func (m *machine) run(ctx context.Context, p *program) engine.Result {
+func (m *machine) start(ctx context.Context, p *program, steps int64) {
 	m.ctx, m.program, m.started = ctx, p, time.Now()
-	m.fuel, m.stepsLeft = 0, m.engine.options.MaxSteps
+	m.fuel, m.stepsLeft = 0, steps
 	m.startMemory()
 	if missing := int(m.stackBottom) - len(m.callees); missing > 0 {
 		m.callees = append(m.callees, make([]*instance, missing)...)
 	}
+}
+
+func (m *machine) run(ctx context.Context, p *program) engine.Result {
+	m.start(ctx, p, m.engine.options.MaxSteps)
 	var result engine.Result
 	result.Err = catch(m.runProcess)
 	result.Behavior.Status, result.Sensitive, result.Approximate = m.process.status, m.process.readClock, m.process.approximate
 	result.Output, result.Behavior.OutputHash = m.process.stdout.Finish()
-	result.Counts = make(profile.ModuleCounts, len(m.entered))
+	result.Counts = m.moduleCounts()
 	for _, fn := range m.entered {
 		result.Sensitive = result.Sensitive || fn.readsAddress
-		if fn.builtin == nil && fn.counts[0] > 0 {
-			result.Counts[fn.source.Name] = fn.counts[:fn.slots:fn.slots]
-		}
 	}
 	m.reset()
 	result.Elapsed = time.Since(m.started)
 	return result
+}
+
+func (m *machine) moduleCounts() profile.ModuleCounts {
+	counts := make(profile.ModuleCounts, len(m.entered))
+	for _, fn := range m.entered {
+		if fn.builtin == nil && fn.counts[0] > 0 {
+			counts[fn.source.Name] = fn.counts[:fn.slots:fn.slots]
+		}
+	}
+	return counts
 }
 
 // reset undoes what the run touched, and no more.
@@ -124,7 +136,7 @@ func (m *machine) slow(o *op) {
 
 // poll enforces the limits on steps and time, and refuels.
 func (m *machine) poll() {
-	m.stepsLeft += m.fuel
+	m.stepsLeft, m.fuel = m.stepsLeft+m.fuel, 0
 	switch {
 	case m.stepsLeft < 0:
 		stop(engine.ErrStepLimit)

@@ -72,9 +72,6 @@ func (m *machine) startMemory() {
 	shift := m.program.idShift()
 	m.stackTop, m.stackPeak, m.heapTop = m.stackBottom+shift, m.stackBottom+shift, firstHeapID+shift
 	m.reserve(max(m.stackTop, m.heapTop))
-	if m.program.strict {
-		m.undefined = make(map[objectID][]bool)
-	}
 }
 
 func (m *machine) resetMemory() {
@@ -91,7 +88,7 @@ func (m *machine) resetMemory() {
 	for id := firstHeapID; id < m.heapTop; id += 2 {
 		m.objects[id] = object{}
 	}
-	m.memory = memory{objects: m.objects, statics: m.statics[:0]}
+	m.memory = memory{objects: m.objects, statics: m.statics[:0], definedness: definedness{shadows: m.shadows}}
 }
 
 func (m *machine) reserve(id objectID) {
@@ -110,6 +107,9 @@ func (m *machine) claim(size uint64) {
 func (m *machine) create(id objectID, size, align uint64, state objectState) uint64 {
 	m.claim(min(size, maxObjectSize+1) + objectOverhead)
 	m.reserve(id)
+	if m.program.strict {
+		m.resetShadow(id)
+	}
 	o := &m.objects[id]
 	switch {
 	case size > eagerSize:
@@ -179,6 +179,15 @@ func (m *machine) tryWrite(address, size uint64) ([]byte, bool) {
 
 // read returns size bytes at an address, or traps.
 func (m *machine) read(address, size uint64) []byte {
+	data := m.reach(address, size)
+	if m.world != nil {
+		m.settle(address, data, nil)
+	}
+	return data
+}
+
+// reach is read, but leaves pending bytes as they are.
+func (m *machine) reach(address, size uint64) []byte {
 	if size == 0 {
 		return nil
 	}
@@ -187,7 +196,12 @@ func (m *machine) read(address, size uint64) []byte {
 	}
 	o, from := m.locate(address, size)
 	if end := from + size; end > uint64(len(o.data)) {
-		grown := make([]byte, min(max(end, 2*uint64(len(o.data)), eagerSize), uint64(o.size)))
+		least := uint64(eagerSize)
+		if m.world != nil {
+			least = 2 * madeUpStart
+			m.charge(end / bytesPerStep)
+		}
+		grown := make([]byte, min(max(end, 2*uint64(len(o.data)), least), uint64(o.size)))
 		copy(grown, o.data)
 		if o.data = grown; o.state != readOnly {
 			o.writable = uint32(len(grown))
@@ -198,11 +212,11 @@ func (m *machine) read(address, size uint64) []byte {
 
 // write returns size bytes at an address for the caller to fill at once: another access may move them.
 func (m *machine) write(address, size uint64) []byte {
-	data := m.read(address, size)
+	data := m.reach(address, size)
 	if size > 0 && m.objects[idOf(address)].state == readOnly {
 		m.trap(trapStoreToConstant)
 	}
-	m.markBytes(address, size, false)
+	m.markAs(address, size, defined)
 	return data
 }
 
@@ -212,12 +226,17 @@ func (m *machine) locate(address, size uint64) (*object, uint64) {
 	if id == 0 {
 		m.trap(trapNull)
 	}
+	if m.world != nil && m.world.isMadeUp(address) {
+		m.reserve(id)
+	}
 	if int(id) >= len(m.objects) {
 		m.trap(trapOutOfBounds)
 	}
 	switch m.objects[id].state {
 	case absent:
-		m.bindGlobal(id)
+		if m.world == nil || !m.bindMadeUp(id) {
+			m.bindGlobal(id)
+		}
 	case freed:
 		m.trap(trapUseAfterFree)
 	case returned:
@@ -256,6 +275,9 @@ func (m *machine) bindGlobal(id objectID) {
 		return
 	}
 	image := m.program.image(g)
+	if m.world != nil && g.Keyword != "constant" {
+		m.charge(uint64(len(image.data)) / bytesPerStep)
+	}
 	if image.err != nil {
 		m.fail(image.err)
 	}
@@ -286,10 +308,12 @@ func (m *machine) store(address, size, value uint64) { putBytes(m.write(address,
 const bytesPerStep = 32
 
 func (m *machine) move(to, from, size uint64) {
-	source := m.read(from, size)
-	undefined := m.undefinedBytes(from, size)
+	source := m.reach(from, size)
+	states := m.copiedStates(to, from, size)
 	copy(m.write(to, size), source)
-	m.restoreUndefined(to, undefined)
+	if states != nil {
+		copy(m.statesOf(to, size), states)
+	}
 	m.charge(size / bytesPerStep)
 }
 
@@ -308,6 +332,9 @@ func (m *machine) fill(to uint64, value byte, size uint64) {
 
 // scan returns the bytes from an address up to the first that equals end, and at most limit of them.
 func (m *machine) scan(address uint64, end byte, limit uint64) []byte {
+	if m.world != nil {
+		limit = m.scanMadeUp(address, end, limit)
+	}
 	for seen := uint64(0); seen < limit; {
 		m.read(address+seen, 1)
 		o := &m.objects[idOf(address)]

@@ -103,7 +103,7 @@ const (
 type op struct {
 	code         opcode
 	pad          uint8 // 64 less the width of the operands
-	flag         uint8 // 1 if a comparison is the negation of the IR's, an index is an i32, or a call is musttail
+	flag         uint8 // 1 if a comparison is the negation of the IR's, an index is an i32, or a call needs machine.call
 	scale        uint8
 	dst, a, b, c reg
 	index        int32 // of the site's first counter, or into one of the function's tables
@@ -126,6 +126,10 @@ type function struct {
 	calls     []callSite
 	helpers   []func(*machine)
 
+	// For made-up calls only.
+	contract  *contract
+	arguments [][]want
+
 	readsAddress bool // see engine.ReadsAddress
 }
 
@@ -141,10 +145,11 @@ type arm struct{ jump, counter int32 }
 
 // callSite is what a call needs beside its callee.
 type callSite struct {
-	args     []operand
-	results  int         // registers
-	varargs  *varargArea // nil unless the call is variadic
-	mustTail bool
+	args      []operand
+	results   int         // registers
+	varargs   *varargArea // nil unless the call is variadic
+	mustTail  bool
+	described *describedCall // in made-up calls only
 }
 
 // The methods below are the package's only unchecked accesses. They are safe

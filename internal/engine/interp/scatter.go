@@ -20,7 +20,7 @@ func (e *interpreter) Scatter(ctx context.Context, m *ir.Module, scatterings []e
 	programs := make([]*program, len(scatterings))
 	for i, s := range scatterings {
 		// Lowered code holds the addresses of globals, so it serves this run alone.
-		programs[i] = (&linker{strict: e.options.Strict}).link([]*ir.Module{m})[0]
+		programs[i] = (&linker{mode: mode{strict: e.options.Strict}}).link([]*ir.Module{m})[0]
 		programs[i].scattering = s
 	}
 	return e.runAll(ctx, programs)

@@ -25,6 +25,8 @@ const (
 	trapUnreachable      = "unreachable"
 	trapCallDepth        = "call depth exceeded"
 	trapMissingArgument  = "missing argument"
+	trapBrokenPromise    = "a value that breaks an attribute or metadata"
+	trapMisaligned       = "misaligned access"
 	trapUndefined        = "use of an undefined value"
 )
 

@@ -9,65 +9,7 @@ import (
 // Under Options.Strict each scalar and each byte of the stack and the heap carries
 // a shadow that says whether it is undefined: never written, undef or poison.
 // Computing with such a value is legal. The trap comes when one decides a count,
-// an address, a division or what libc sees. Vectors and aggregates count as defined.
-
-// definedness is the shadow state of a run.
-type definedness struct {
-	undefined       map[objectID][]bool // by byte; nil unless the run is strict
-	undefinedArgs   []bool              // of the call being made
-	undefinedResult bool                // of the return being made
-}
-
-// markFresh marks a new object as never written. Large ones go untracked.
-func (m *machine) markFresh(id objectID, size uint64) {
-	const mostTracked = 1 << 20
-	if size > mostTracked {
-		size = 0
-	}
-	if m.undefined != nil {
-		m.undefined[id] = slices.Repeat([]bool{true}, int(size))
-	}
-}
-
-func (m *machine) shadowOf(address, size uint64) []bool {
-	shadow := m.undefined[idOf(address)]
-	if len(shadow) == 0 {
-		return nil
-	}
-	from := m.objects[idOf(address)].offsetOf(address)
-	if size > uint64(len(shadow)) || from+size > uint64(len(shadow)) {
-		return nil
-	}
-	return shadow[from : from+size]
-}
-
-func (m *machine) markBytes(address, size uint64, undefined bool) {
-	shadow := m.shadowOf(address, size)
-	for i := range shadow {
-		shadow[i] = undefined
-	}
-}
-
-func (m *machine) undefinedBytes(address, size uint64) []bool {
-	return slices.Clone(m.shadowOf(address, size))
-}
-
-func (m *machine) restoreUndefined(address uint64, undefined []bool) {
-	copy(m.shadowOf(address, uint64(len(undefined))), undefined)
-}
-
-func (m *machine) requireDefinedBytes(address, size uint64) {
-	if slices.Contains(m.shadowOf(address, size), true) {
-		m.trap(trapUndefined)
-	}
-}
-
-func (m *machine) requireDefinedArgs() {
-	if slices.Contains(m.undefinedArgs, true) {
-		m.trap(trapUndefined)
-	}
-	m.undefinedResult = false
-}
+// an address, a division or what libc sees. In a whole program, vectors and aggregates count as defined.
 
 // shadows are the registers that hold 1 for an undefined value.
 type shadows struct{ params, instrs reg }
@@ -80,17 +22,25 @@ func (l *lowerer) shadowParams() {
 	l.shadows = shadows{params: first, instrs: l.temps(len(l.facts))}
 	l.helper(func(m *machine) {
 		for i := range n {
-			m.set(first+reg(i), bit(i < len(m.undefinedArgs) && m.undefinedArgs[i]))
+			m.set(first+reg(i), 0)
 		}
+		copy(m.stack[m.base+int(first):][:n], m.undefinedArgs)
 		m.undefinedArgs = m.undefinedArgs[:0]
 	})
+	if l.madeUp {
+		for i, p := range l.source.Params {
+			if shadow := l.shadow(p); shadow != (operand{}) {
+				l.move(shadow.reg, l.kept(l.code.contract.params[i], p, shadow))
+			}
+		}
+	}
 }
 
 func (l *lowerer) shadow(v ir.Value) operand {
-	if widthOf(v.Type()) > 0 {
+	if l.shadowBits(v.Type()) > 0 {
 		switch v := v.(type) {
 		case *ir.Const:
-			return constant(bit(v.Kind == ir.UndefConst || v.Kind == ir.PoisonConst))
+			return constant(l.constantShadow(v))
 		case *ir.Param:
 			return operand{reg: l.shadows.params + reg(v.Index)}
 		case *ir.Instr:
@@ -129,15 +79,26 @@ func (l *lowerer) shadowBefore(in *ir.Instr) {
 	if !l.strict || len(in.Args) == 0 {
 		return
 	}
+	if l.madeUp {
+		l.traceSite(in)
+		if in.Op == ir.OpLoad || in.Op == ir.OpStore {
+			l.requireAligned(in.Args[len(in.Args)-1], uint64(in.Align()))
+		}
+	}
 	switch in.Op {
 	case ir.OpBr, ir.OpSwitch, ir.OpIndirectBr, ir.OpSelect, ir.OpLoad, ir.OpAlloca, ir.OpAtomicRMW, ir.OpCmpXchg:
-		l.requireDefined(in.Args[0])
+		if in.Args[0].Type().Kind != ir.VectorKind {
+			l.requireDefined(in.Args[0])
+		}
 	case ir.OpStore, ir.OpUDiv, ir.OpSDiv, ir.OpURem, ir.OpSRem:
 		l.requireDefined(in.Args[1])
 	case ir.OpRet:
 		shadow := l.shadow(in.Args[0])
+		if l.madeUp {
+			shadow = l.kept(l.code.contract.result, in.Args[0], shadow)
+		}
 		l.helper(func(m *machine) {
-			if m.undefinedResult = m.get(shadow) != 0; m.undefinedResult && len(m.callers) == m.floor {
+			if m.undefinedResult = m.get(shadow); m.undefinedResult != 0 && len(m.callers) == m.floor && m.world == nil {
 				m.trap(trapUndefined) // the exit status, or an answer to libc
 			}
 		})
@@ -150,13 +111,19 @@ func (l *lowerer) shadowArguments(in *ir.Instr) {
 	if in.CallsIntrinsic() {
 		if in.CalleeName() == "llvm.assume" && len(in.CallArgs()) == 1 {
 			l.trapIf(l.compare(ir.EQ, l.value(in.Args[0]), splat(ir.I1, 0)).word(), trapUnreachable)
+			if l.madeUp {
+				l.requireDefined(in.Args[0])
+				l.assumeBundles(in)
+			}
 		}
 		if in.Typ.Kind == ir.VoidKind && !isMarker(in.CalleeName()) {
-			l.requireDefined(in.CallArgs()...)
+			l.requireDefined(slices.DeleteFunc(slices.Clone(in.CallArgs()), func(v ir.Value) bool { return widthOf(v.Type()) == 0 })...)
 		}
 		return
 	}
-	l.requireDefined(in.Callee())
+	if l.requireDefined(in.Callee()); l.madeUp {
+		return // see machine.intercept
+	}
 	var args []operand
 	for _, arg := range in.CallArgs() {
 		args = append(args, l.shadow(arg))
@@ -164,7 +131,7 @@ func (l *lowerer) shadowArguments(in *ir.Instr) {
 	l.helper(func(m *machine) {
 		m.undefinedArgs = m.undefinedArgs[:0]
 		for _, arg := range args {
-			m.undefinedArgs = append(m.undefinedArgs, m.get(arg) != 0)
+			m.undefinedArgs = append(m.undefinedArgs, m.get(arg))
 		}
 	})
 }
@@ -180,34 +147,70 @@ func (l *lowerer) shadowAfter(in *ir.Instr) {
 		if in.Op == ir.OpStore {
 			address, stored = stored, address
 		}
-		at, size, shadow := l.operand(address), uint64(l.layout.StoreSize(stored.Type())), l.shadow(stored)
-		l.helper(func(m *machine) { m.markBytes(m.get(at), size, m.get(shadow) != 0) })
+		l.shadowStore(l.operand(address), stored)
 	}
-	if widthOf(in.Typ) > 0 && in.Op != ir.OpPhi {
-		l.move(l.shadow(in).reg, l.resultShadow(in))
+	if l.shadowBits(in.Typ) > 0 && in.Op != ir.OpPhi {
+		shadow := l.resultShadow(in)
+		if l.madeUp && (in.Op == ir.OpLoad || in.Call != nil) {
+			shadow = l.kept(l.promiseOfResult(in), in, shadow)
+		}
+		l.move(l.shadow(in).reg, shadow)
 	}
 }
 
+func (l *lowerer) shadowStore(at operand, stored ir.Value) {
+	size, shadow, parts := uint64(l.layout.StoreSize(stored.Type())), l.shadow(stored), l.shadowParts(stored.Type())
+	l.helper(func(m *machine) {
+		if m.world == nil { // or the store has done it
+			m.markAs(m.get(at), size, defined)
+		}
+		for i, part := range parts {
+			if m.get(shadow)>>i&1 != 0 {
+				m.markAs(m.get(at)+part[0], part[1], undefined)
+			}
+		}
+	})
+}
+
 func (l *lowerer) resultShadow(in *ir.Instr) (shadow operand) {
+	if l.madeUp {
+		if mixesLanes(in) || in.CallsIntrinsic() && l.wasCalled(in) {
+			return operand{}
+		}
+		if moved, moves := l.movedShadow(in); moves {
+			return moved
+		}
+	}
 	switch {
 	case in.Op == ir.OpLoad:
-		// A load that is partly written is taken for one that covers padding.
-		at, size := l.operand(in.Args[0]), uint64(l.layout.StoreSize(in.Typ))
-		return l.produceBy(func(m *machine) uint64 {
-			shadow := m.shadowOf(m.get(at), size)
-			return bit(len(shadow) > 0 && !slices.Contains(shadow, false))
+		at, parts := l.operand(in.Args[0]), l.shadowParts(in.Typ)
+		return l.produceBy(func(m *machine) (shadow uint64) {
+			for i, part := range parts {
+				shadow |= bit(m.isUnwritten(m.get(at)+part[0], part[1])) << i
+			}
+			return shadow
 		})
 	case in.Op == ir.OpSelect:
 		return l.wordSelect(l.inRegister(l.operand(in.Args[0])), l.shadow(in.Args[1]), l.shadow(in.Args[2]), l.noCounter())
 	case in.Op == ir.OpAnd && ir.AsInt(in.Args[1]) != nil && in.Typ.Bits > 1 && clearsBitField(in.Args[0]):
 		return operand{}
 	case in.Call != nil && !in.CallsIntrinsic():
-		return l.produceBy(func(m *machine) uint64 { return bit(m.undefinedResult) })
+		return l.produceBy(func(m *machine) uint64 { return m.undefinedResult })
 	}
 	for _, arg := range in.Args {
-		shadow = l.either(shadow, l.shadow(arg))
+		own := l.shadow(arg)
+		if l.shadowBits(arg.Type()) != l.shadowBits(in.Typ) || arg.Type().Kind == ir.VectorKind && in.Typ.Kind != ir.VectorKind {
+			own = l.spread(own, in.Typ)
+		}
+		shadow = l.either(shadow, own)
 	}
 	return l.either(shadow, l.poisons(in))
+}
+
+// wasCalled reports whether the instruction that has just been lowered became a call.
+func (l *lowerer) wasCalled(in *ir.Instr) bool {
+	last := len(l.ops) - 1
+	return last >= 0 && l.places[last] == in && l.ops[last].code == opCall
 }
 
 // clearsBitField reports whether a masked value is a load that is about to be stored back.
@@ -223,7 +226,7 @@ func clearsBitField(v ir.Value) bool {
 }
 
 func (l *lowerer) shadowPhi(moves []move, phi *ir.Instr, incoming ir.Value) []move {
-	if !l.strict || widthOf(phi.Typ) == 0 {
+	if !l.strict || l.shadowBits(phi.Typ) == 0 {
 		return moves
 	}
 	return append(moves, move{l.shadow(phi).reg, l.shadow(incoming)})

@@ -28,7 +28,7 @@ func newTarget(m *ir.Module) *target {
 		triple = runtime.GOARCH + "-" + runtime.GOOS
 	}
 	t := &target{layout: ir.NewLayout(m.DataLayout), apple: strings.Contains(triple, "apple") || strings.Contains(triple, "darwin")}
-	if strings.Contains(triple, "windows") {
+	if strings.Contains(triple, "windows") || t.layout.BigEndian || t.layout.PointerBits != 64 {
 		return t
 	}
 	switch arch, _, _ := strings.Cut(triple, "-"); arch {
@@ -140,6 +140,22 @@ func countWords(t *ir.Type, budget *int) int {
 type piece struct {
 	offset uint64 // in memory
 	width  int
+	typ    *ir.Type // of the scalar
+	word   int      // which of its registers this is
+}
+
+func (p piece) isPointer() bool { return p.typ.Kind == ir.PointerKind }
+
+// pieceOf returns one register's piece of a scalar that lies at an offset.
+func (t *target) pieceOf(typ *ir.Type, offset uint64, word int) piece {
+	p := piece{offset + 8*uint64(word), min(widthOf(typ)-64*word, 64), typ, word}
+	if p.isPointer() {
+		p.width = t.pointerBits(typ)
+	}
+	if t.layout.BigEndian {
+		p.offset = offset + uint64(t.layout.StoreSize(typ)-8*word) - p.size()
+	}
+	return p
 }
 
 func (p piece) size() uint64 { return uint64(p.width+7) / 8 }
@@ -155,15 +171,15 @@ func (t *target) pieces(list []piece, typ *ir.Type, offset uint64) []piece {
 			unsupported("a %s inside an aggregate in memory", typ)
 		}
 		for i := range typ.Len {
-			list = t.pieces(list, typ.Elem, offset+uint64(i*widthOf(typ.Elem)/8))
+			list = t.pieces(list, typ.Elem, offset+uint64(i*t.layout.Bits(typ.Elem)/8))
 		}
 	case ir.StructKind, ir.ArrayKind:
 		for i := range membersOf(typ) {
 			list = t.pieces(list, typ.Member(i), offset+t.offsetOf(typ, i))
 		}
 	default:
-		for done := 0; done < widthOf(typ); done += 64 {
-			list = append(list, piece{offset + uint64(done/8), min(widthOf(typ)-done, 64)})
+		for word := range (widthOf(typ) + 63) / 64 {
+			list = append(list, t.pieceOf(typ, offset, word))
 		}
 	}
 	return list

@@ -135,7 +135,17 @@ func (l *lowerer) vaCopy(to, from operand) {
 
 func (l *lowerer) vaStart(list operand) {
 	require(l.source.Variadic)
-	l.vaCopy(list, operand{reg: reg(l.code.params + 1)})
+	area := operand{reg: reg(l.code.params + 1)}
+	if l.madeUp { // the function that is called first has no area, and gets a made-up one
+		passed, wanted := area, &want{typ: ir.Ptr, promise: promise{nonNull: true, noAlias: true}}
+		area = l.produceBy(func(m *machine) uint64 {
+			if m.get(passed) != 0 {
+				return m.get(passed)
+			}
+			return m.chooseWord(Origin{Source: Argument, Name: "..."}, 0, wanted)
+		})
+	}
+	l.vaCopy(list, area)
 }
 
 func (l *lowerer) vaArg(in *ir.Instr) value {
