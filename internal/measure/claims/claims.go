@@ -11,8 +11,8 @@ import (
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/measure"
+	"weighbridge/internal/measure/inject"
 	"weighbridge/internal/premise"
-	"weighbridge/internal/repair/inject"
 )
 
 // Source is a module with the reading of its profile.

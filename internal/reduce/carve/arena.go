@@ -29,13 +29,28 @@ func (d *driver) fillArena() {
 	compose.Variable(d.out, d.fresh(arenaName), &ir.Const{Kind: ir.AggregateConst, Typ: t, Elems: []*ir.Const{filled, ir.Zero(t.Fields[1])}})
 }
 
-// constant returns the value of an input. Some pointers into the arena lie
+// arenaPlaces are where an input points, in units of eight bytes. Some lie
 // far apart, since a vectorised loop runs only if its arrays do not overlap.
+var arenaPlaces = [...]int64{0, 1, 2, 2048, 4, 5, 6, 4096}
+
+// constant returns the value of an input.
 func (d *driver) constant(t *ir.Type, n int64) *ir.Const {
 	if t.Kind != ir.PointerKind || d.options.Memory != Arena || n == 0 {
 		return numberAs(t, n)
 	}
-	places := []int64{0, 1, 2, 2048, 4, 5, 6, 4096} // in units of eight bytes
-	index := ir.NewInt(ir.I64, places[uint64(n)%uint64(len(places))])
+	index := ir.NewInt(ir.I64, arenaPlaces[uint64(n)%uint64(len(arenaPlaces))])
 	return &ir.Const{Kind: ir.ExprConst, Typ: t, Expr: &ir.Instr{Op: ir.OpGEP, Typ: t, Elem: ir.I64, Args: []ir.Value{d.arena(), index}}}
+}
+
+// arenaPointer appends the code that picks a pointer as driver.constant does.
+func (d *driver) arenaPointer(b *ir.Block, n ir.Value, t *ir.Type) ir.Value {
+	places := &ir.Const{Kind: ir.AggregateConst, Typ: &ir.Type{Kind: ir.VectorKind, Len: len(arenaPlaces), Elem: ir.I64}}
+	for _, place := range arenaPlaces {
+		places.Elems = append(places.Elems, ir.NewInt(ir.I64, place))
+	}
+	lane := emit(b, &ir.Instr{Op: ir.OpURem, Typ: ir.I64, Args: []ir.Value{n, ir.NewInt(ir.I64, int64(len(arenaPlaces)))}})
+	index := emit(b, &ir.Instr{Op: ir.OpExtractElement, Typ: ir.I64, Args: []ir.Value{places, lane}})
+	pointer := emit(b, &ir.Instr{Op: ir.OpGEP, Typ: t, Elem: ir.I64, Args: []ir.Value{d.arena(), index}})
+	isNull := emit(b, &ir.Instr{Op: ir.OpICmp, Pred: ir.EQ, Typ: ir.I1, Args: []ir.Value{n, ir.Zero(ir.I64)}})
+	return emit(b, &ir.Instr{Op: ir.OpSelect, Typ: t, Args: []ir.Value{isNull, ir.Zero(t), pointer}})
 }

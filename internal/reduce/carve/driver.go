@@ -24,11 +24,8 @@ type call struct {
 	piece  *piece
 	inputs []int64 // the arguments, the variables' values, then the tape
 
-	counts  profile.ModuleCounts
-	read    int  // entries of the tape
-	reached bool // a seed ran, and the call ended without a trap
-	arms    int  // how many ran
-	cold    bool // an arm ran that never did in the original
+	counts profile.ModuleCounts
+	cold   bool // an arm ran that never did in the original
 }
 
 // driver writes the mains that call the pieces.
@@ -36,17 +33,14 @@ type driver struct {
 	*carver
 	pieces    []*piece
 	variables []*ir.Global
-	numbers   map[any][]int64 // see noteNumbers
-	trips     []int64         // see noteTrips
 	random    *rand.Rand
 	next      *ir.Function
 }
 
 func newDriver(c *carver, pieces []*piece) *driver {
-	d := &driver{carver: c, pieces: pieces, numbers: map[any][]int64{}, random: rand.New(rand.NewPCG(c.options.Seed, 0))}
+	d := &driver{carver: c, pieces: pieces, random: rand.New(rand.NewPCG(c.options.Seed, 0))}
 	for _, p := range pieces {
 		for in := range p.f.Instrs() {
-			d.noteNumbers(in)
 			if in.Op != ir.OpLoad {
 				continue
 			}
@@ -57,7 +51,6 @@ func newDriver(c *carver, pieces []*piece) *driver {
 			}
 		}
 	}
-	d.noteTrips()
 	if c.options.Memory == Arena {
 		d.fillArena()
 	}
@@ -95,7 +88,7 @@ func (d *driver) program(calls ...*call) *ir.Module {
 			address := ir.GlobalRef(d.out.Scope.PointerTo(g.Elem, 0), g.Name)
 			instrs = append(instrs, compose.Store(d.constant(g.Elem, rest[i]), address))
 		}
-		for _, n := range rest[len(d.variables):][:c.read] {
+		for _, n := range rest[len(d.variables):] {
 			tape = append(tape, ir.NewInt(ir.I64, n))
 		}
 		instrs = append(instrs, compose.Call(c.piece.f, args...))
@@ -123,7 +116,7 @@ func (d *driver) setTape(m *ir.Module, entries []*ir.Const) {
 // programs makes drivers of the calls that reach a seed. The first ones keep to
 // the arms that ran in the original, since derivations often rest on those that did not.
 func (d *driver) programs(ctx context.Context) (programs []*ir.Module) {
-	reached := slices.DeleteFunc(d.explore(ctx), func(c *call) bool { return !c.reached })
+	reached := d.explore(ctx)
 	faithful := slices.DeleteFunc(slices.Clone(reached), func(c *call) bool { return c.cold })
 	for i := 0; i < drivers && len(reached) > 0; i++ {
 		calls := reached

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"weighbridge/internal/ir"
+	"weighbridge/internal/measure/inject"
 	"weighbridge/internal/premise"
 	"weighbridge/internal/profile"
-	"weighbridge/internal/repair/inject"
 	"weighbridge/internal/testkit"
 )
 

@@ -1,0 +1,146 @@
+package search
+
+import (
+	"slices"
+
+	"weighbridge/internal/engine/interp"
+	"weighbridge/internal/ir"
+)
+
+// mutation returns the choices of an earlier call, changed. A choice that is left out is made up anew.
+func (s *searcher) mutation() []interp.Choice {
+	if site := s.openSite(); site != nil && s.random.IntN(4) > 0 {
+		site.tries++
+		return s.turn(site)
+	}
+	p := s.parents[s.random.IntN(len(s.parents))]
+	if rival := s.parents[s.random.IntN(len(s.parents))]; rival.distance < p.distance || !p.Outcome.Valid() {
+		p = rival
+	}
+	choices := slices.Clone(p.Input.Choices)
+	if !p.Outcome.Valid() { // what went wrong is mostly among the last choices
+		return s.change(choices, s.recent(len(choices)))
+	}
+	for n := 1 + s.random.IntN(3); n > 0 && len(choices) > 0; n-- {
+		choices = s.change(choices, s.random.IntN(len(choices)))
+	}
+	return choices
+}
+
+// openSite returns a site with an arm that no valid call has taken, or nil. Of a few, it takes the one most worth a try.
+func (s *searcher) openSite() (best *reached) {
+	cost := func(r *reached) int {
+		cost := r.tries + 1
+		if r.Func.Name != s.function && !s.aim.functions[r.Func] {
+			cost *= 4
+		}
+		if s.aim.missing > 0 {
+			cost *= min(s.aim.distance(r.Block()), 16) + 1
+		}
+		return cost
+	}
+	for looks := 0; looks < 4 && len(s.coverage.frontier) > 0; {
+		frontier := s.coverage.frontier
+		i := s.random.IntN(len(frontier))
+		if r := frontier[i]; !slices.Contains(r.of.sizes[r.Slot:r.Slot+r.Arms], 0) {
+			frontier[i], s.coverage.frontier = frontier[len(frontier)-1], frontier[:len(frontier)-1]
+		} else if looks++; best == nil || cost(r) < cost(best) {
+			best = r
+		}
+	}
+	return best
+}
+
+// recent returns a position below n, more often a late one; -1 if there is none.
+func (s *searcher) recent(n int) int {
+	if n == 0 {
+		return -1
+	}
+	return n - 1 - s.random.IntN(min(n, 1<<s.random.IntN(7)))
+}
+
+// turn changes a call so that a site may go another way.
+func (s *searcher) turn(site *reached) []interp.Choice {
+	choices, comparisons := slices.Clone(site.by.Input.Choices), site.comparisons()
+	if len(comparisons) == 0 || !site.by.Outcome.Valid() && s.random.IntN(2) == 0 {
+		return s.change(choices, s.recent(len(choices)))
+	}
+	c := comparisons[s.random.IntN(len(comparisons))]
+	if arms := site.openArms(); site.Instr.Op == ir.OpSwitch {
+		if label := ir.AsInt(site.Instr.Args[arms[s.random.IntN(len(arms))]]); label != nil {
+			c.Y = label.Bits
+		}
+	}
+	nudge := [...]uint64{0, 0, 1, ^uint64(0)}[s.random.IntN(4)]
+	if c.X == c.Y && nudge == 0 {
+		nudge = 1
+	}
+	if at, other := s.operandOf(c, choices); at >= 0 && s.random.IntN(4) > 0 {
+		return s.set(choices, at, other+nudge)
+	}
+	// The operand was worked out from some choice, perhaps by adding to it.
+	at := s.recent(c.Choices)
+	if at < 0 || s.random.IntN(2) == 0 {
+		return s.change(choices, at)
+	}
+	difference := uint64(int64((c.Y-c.X)<<(64-c.Width)) >> (64 - c.Width))
+	if s.random.IntN(3) == 0 {
+		difference = -difference
+	}
+	return s.set(choices, at, choices[at].Bits+difference+nudge)
+}
+
+// operandOf returns the position of a choice that equals one operand of a comparison, and the other operand; or -1.
+func (s *searcher) operandOf(c interp.Comparison, choices []interp.Choice) (at int, other uint64) {
+	at = -1
+	for i, choice := range slices.Backward(choices[:c.Choices]) {
+		unused := 64 - min(choice.Width, c.Width)
+		switch bits := choice.Bits << unused; {
+		case bits == c.X<<unused:
+			at, other = i, c.Y
+		case bits == c.Y<<unused && (c.Y != 0 || choice.Kind == interp.Pointer):
+			at, other = i, c.X
+		default:
+			continue
+		}
+		if s.random.IntN(3) > 0 {
+			break
+		}
+	}
+	return at, other
+}
+
+// set gives a choice a value. A pointer can only become null or be made up anew, since the interpreter knows which may overlap.
+func (s *searcher) set(choices []interp.Choice, at int, bits uint64) []interp.Choice {
+	switch c := &choices[at]; {
+	case c.Kind != interp.Pointer:
+		c.Bits = bits << (64 - c.Width) >> (64 - c.Width)
+	case c.Bits != 0 && bits+1 <= 2:
+		c.Bits = 0
+	default:
+		return slices.Delete(choices, at, at+1)
+	}
+	return choices
+}
+
+// change alters one choice blindly.
+func (s *searcher) change(choices []interp.Choice, at int) []interp.Choice {
+	if at < 0 {
+		return choices
+	}
+	c := choices[at]
+	switch way := s.random.IntN(10); {
+	case c.Width == 1:
+		return s.set(choices, at, c.Bits^1)
+	case c.Kind != interp.Integer:
+	case way == 0:
+		return s.set(choices, at, c.Bits^1<<s.random.IntN(int(c.Width)))
+	case way == 1:
+		return s.set(choices, at, c.Bits+s.random.Uint64N(9)-4)
+	case way == 2: // enough trips for a loop that is vectorised and unrolled
+		return s.set(choices, at, s.random.Uint64N(32<<s.random.IntN(5)))
+	case way < 6 && len(s.Numbers) > 0:
+		return s.set(choices, at, uint64(s.Numbers[s.random.IntN(len(s.Numbers))]))
+	}
+	return slices.Delete(choices, at, at+1)
+}

@@ -1,0 +1,140 @@
+// Package search finds inputs that make a function take many different paths.
+//
+// It works as a fuzzer does. It keeps the calls that reached something new, and
+// changes their choices: mostly those that decided a site with an arm that no call has taken.
+package search
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+
+	"weighbridge/internal/engine/interp"
+	"weighbridge/internal/ir"
+)
+
+// Options limit and aim a search. A zero limit means the default.
+type Options struct {
+	Seed    uint64
+	Globals interp.Globals
+	// Budget is the operations of all calls together. Time never counts, so a search is repeatable.
+	Budget int64
+	// Patience is how many calls in a row may reach nothing new before the search ends early.
+	Patience int
+	// Trials is how many to return. Those that reach something new are returned beyond it.
+	Trials int
+	// Targets are blocks of any function of the module. Calls that come near them
+	// are preferred, and the search has ten times the patience until all have run.
+	Targets []*ir.Block
+	// Numbers are values worth trying beside those in the code, such as trip counts.
+	Numbers []int64
+}
+
+// Default limits.
+const (
+	DefaultBudget   = 2_000_000
+	DefaultPatience = 200
+	DefaultTrials   = 300
+)
+
+const (
+	firstFuel    = 4_000 // of one call; it grows while calls run out
+	callOverhead = 100   // operations charged for each call beside its own
+	freshCalls   = 8     // before the first mutation
+)
+
+// Result is what a search found.
+type Result struct {
+	// Trials are valid calls, no two with the same counts, in the order in which they were found.
+	Trials []interp.Trial
+	// Endings counts all calls that were made.
+	Endings map[interp.Ending]int
+	// Err is why the last call that was not valid ended.
+	Err   error
+	Steps int64
+}
+
+type searcher struct {
+	Options
+	Result
+	module   *interp.Callable
+	function string
+	random   *rand.Rand
+	coverage *coverage
+	aim      aim
+	parents  []*parent
+	distinct map[uint64]bool // hashes of the trials' counts
+	fuel     int64
+}
+
+// parent is a call that is worth changing.
+type parent struct {
+	interp.Trial
+	comparisons []interp.Comparison
+	distance    int // from the targets
+}
+
+// Inputs searches for calls of a function. If ctx ends, it returns what it has.
+func Inputs(ctx context.Context, module *interp.Callable, function string, options Options) Result {
+	options.Budget, options.Patience = cmp.Or(options.Budget, DefaultBudget), cmp.Or(options.Patience, DefaultPatience)
+	options.Trials = cmp.Or(options.Trials, DefaultTrials)
+	s := &searcher{
+		Options: options, Result: Result{Endings: map[interp.Ending]int{}}, module: module, function: function,
+		random: rand.New(rand.NewPCG(options.Seed, 0)), coverage: newCoverage(module.Module()), aim: newAim(options.Targets),
+		distinct: map[uint64]bool{}, fuel: firstFuel,
+	}
+	for calls, quiet := 0, 0; s.Steps < s.Budget && quiet < s.patience() && ctx.Err() == nil; calls++ {
+		input := interp.Input{Function: function, Globals: s.Globals, Seed: s.random.Uint64()}
+		if calls >= freshCalls && len(s.parents) > 0 && s.random.IntN(5) > 0 {
+			input.Choices = s.mutation()
+		}
+		if quiet++; s.try(input) {
+			quiet = 0
+		}
+	}
+	return s.Result
+}
+
+func (s *searcher) patience() int {
+	if s.aim.missing > 0 {
+		return 10 * s.Patience
+	}
+	return s.Patience
+}
+
+// try makes a call, and reports whether it reached something new.
+func (s *searcher) try(input interp.Input) (isNew bool) {
+	// Most calls that run out never end, so once some call has ended, few get all the fuel.
+	fuel := s.fuel
+	if len(s.Result.Trials) > 0 && s.random.IntN(8) > 0 {
+		fuel = min(fuel, max(firstFuel, 4*s.Result.Trials[s.random.IntN(len(s.Result.Trials))].Outcome.Steps))
+	}
+	trial, comparisons := s.module.Explore(input, min(fuel, s.Budget-s.Steps))
+	outcome := trial.Outcome
+	s.Steps += outcome.Steps + callOverhead
+	s.Endings[outcome.Ending]++
+	if outcome.Ending == interp.OutOfFuel && fuel == s.fuel {
+		s.fuel = s.moreFuel()
+	}
+	p := &parent{Trial: trial, comparisons: comparisons}
+	hash, isNew := s.coverage.add(p)
+	if isNew {
+		p.distance = s.aim.note(outcome)
+		s.parents = append(s.parents, p)
+	}
+	switch {
+	case !outcome.Valid():
+		s.Err = outcome.Err
+	case !s.distinct[hash] && (isNew || len(s.Result.Trials) < s.Options.Trials):
+		s.distinct[hash], s.Result.Trials = true, append(s.Result.Trials, trial)
+	}
+	return isNew
+}
+
+// moreFuel lets one call take up to a sixteenth of the budget; or half of it, while none has ended.
+func (s *searcher) moreFuel() int64 {
+	if len(s.Result.Trials) == 0 {
+		return max(min(2*s.fuel, s.Budget/2), s.fuel)
+	}
+	return max(min(2*s.fuel, s.Budget/16), s.fuel)
+}

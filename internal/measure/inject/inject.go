@@ -1,0 +1,170 @@
+// Package inject makes up a profile for functions that have none.
+//
+// Weights picked site by site would contradict each other: conditions imply one
+// another, trip counts are constant, callees run as often as they are called. So
+// the weights are those of calls that the interpreter makes on made-up arguments,
+// memory and results of external functions. What some calls can really do contradicts no fact.
+package inject
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"weighbridge/internal/engine/interp"
+	"weighbridge/internal/engine/search"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/premise"
+	"weighbridge/internal/profile"
+)
+
+// The limits on made-up calls, in the interpreter's operations unless they say otherwise.
+const (
+	moduleBudget  = 60_000_000
+	leastBudget   = 40_000 // for the calls of one function
+	mostBudget    = 4_000_000
+	mostCalls     = 100 // of one function, beside those that reach something new
+	quietCalls    = 100 // in a row that reach nothing new, after which enough has been seen
+	mostRepeats   = 9   // how many real calls a made-up one stands for
+	rareArmRepeat = 8   // the factor for a call that takes a new arm
+)
+
+// Result is a module with made-up profiles.
+type Result struct {
+	Module   *ir.Module
+	Injected map[string]bool // the functions that got a profile
+	Failed   map[string]bool // those that have none still, since no made-up call of theirs was valid
+	// Mixed says that other functions had a profile, to whose counts the new ones bear no relation.
+	Mixed bool
+	// Calls are those whose counts add up to the profiles. They can be replayed on any version of Module.
+	Calls []Call
+}
+
+// Call is a made-up call that stands for several real ones.
+type Call struct {
+	Input   interp.Input
+	Repeats uint64
+	Digest  uint64 // of its outcome
+	Steps   int64  // the fuel that it used
+}
+
+// injector adds up the counts of made-up calls.
+type injector struct {
+	module *interp.Callable
+	budget int64
+	counts profile.ModuleCounts
+	tried  map[string]bool
+	calls  []Call
+}
+
+// Profile returns a fork of m, whose bodies are loaded, in which the definitions
+// without a profile have one. The same module always gets the same.
+func Profile(ctx context.Context, m *ir.Module) (*Result, error) {
+	result := &Result{Module: m.Fork(), Injected: map[string]bool{}, Failed: map[string]bool{}}
+	var bare []*ir.Function
+	for _, f := range m.Funcs() {
+		if f.Defined && premise.Profiled(f) {
+			result.Mixed = true
+		} else if f.Defined {
+			bare = append(bare, f)
+		}
+	}
+	in := &injector{module: interp.NewLoader().Load(m), counts: profile.ModuleCounts{}, tried: map[string]bool{}}
+	in.budget = int64(min(max(moduleBudget/max(len(bare), 1), leastBudget), mostBudget))
+	in.callRoots(ctx, bare)
+	for _, f := range bare {
+		if in.failed(f) {
+			result.Failed[f.Name] = true
+			continue
+		}
+		result.Injected[f.Name] = true
+		result.Module.SetFunc(annotated(f, in.counts[f.Name]))
+	}
+	result.Calls = in.calls
+	return result, ctx.Err()
+}
+
+func (in *injector) failed(f *ir.Function) bool { return in.tried[f.Name] && in.counts[f.Name] == nil }
+
+// callRoots calls the functions that code outside the made-up calls may call.
+func (in *injector) callRoots(ctx context.Context, bare []*ir.Function) {
+	m := in.module.Module()
+	exposed := premise.Exposed(m)
+	callers := map[string][]*ir.Function{}
+	for _, f := range m.Funcs() {
+		for instr := range f.Instrs() {
+			if name := instr.CalleeName(); name != "" && name != f.Name {
+				callers[name] = append(callers[name], f)
+			}
+		}
+	}
+	// A whole program is entered through main alone, as long as that reaches a function.
+	if slices.Contains(bare, m.Func("main")) {
+		in.callOften(ctx, "main", interp.NoGlobals)
+	}
+	whole := in.counts["main"] != nil
+	uncalled := func(f *ir.Function) bool { return in.failed(f) || premise.Profiled(f) }
+	for again := true; again && ctx.Err() == nil; {
+		again = false
+		for _, f := range bare {
+			switch name := f.Name; {
+			case in.tried[name], in.counts[name] != nil && (whole || !exposed[name]):
+			case exposed[name], len(callers[name]) == 0, slices.ContainsFunc(callers[name], uncalled):
+				in.callOften(ctx, name, interp.ExternalGlobals)
+				again = true
+			}
+		}
+	}
+}
+
+// callOften adds the calls that a search finds for a function.
+func (in *injector) callOften(ctx context.Context, root string, globals interp.Globals) {
+	seed := uint64(len(in.tried))
+	in.tried[root] = true
+	options := search.Options{Globals: globals, Budget: in.budget, Patience: quietCalls, Trials: mostCalls}
+	trials := search.Inputs(ctx, in.module, root, options).Trials
+	// A call that a pass may change, or whose exception leaves counts that do not add up, is a last resort.
+	irregular := func(t interp.Trial) bool { return t.Outcome.Arbitrary || t.Outcome.Ending == interp.Threw }
+	if regular := slices.DeleteFunc(slices.Clone(trials), irregular); len(regular) > 0 {
+		trials = regular
+	}
+	random := rand.New(rand.NewPCG(seed, 0))
+	for _, trial := range trials {
+		repeats := 1 + random.Uint64N(mostRepeats)
+		if in.takesNewArm(trial.Outcome.Counts) {
+			repeats = repeats*rareArmRepeat + random.Uint64N(rareArmRepeat)
+		}
+		for name, counts := range trial.Outcome.Counts {
+			if in.counts[name] == nil {
+				in.counts[name] = make(profile.Counts, len(counts))
+			}
+			for slot, n := range counts {
+				in.counts[name][slot] += n * repeats
+			}
+		}
+		in.calls = append(in.calls, Call{trial.Input, repeats, trial.Outcome.Digest, trial.Outcome.Steps})
+	}
+}
+
+func (in *injector) takesNewArm(all profile.ModuleCounts) bool {
+	for name, counts := range all {
+		known := in.counts[name]
+		for slot, n := range counts {
+			if n > 0 && (known == nil || known[slot] == 0) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// annotated returns a copy of f that claims the counts. A site that never ran keeps what it has.
+func annotated(f *ir.Function, counts profile.Counts) *ir.Function {
+	f = f.Clone()
+	for _, site := range profile.Sites(f) {
+		if arms := counts.Of(site); site.Kind == profile.Entry || profile.Sum(arms) > 0 {
+			profile.SetClaim(site, profile.Claim{Kind: profile.Weights, Weights: arms})
+		}
+	}
+	return f
+}
