@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"weighbridge/internal/derive"
+	"weighbridge/internal/derive/rule"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm/record"
 	"weighbridge/internal/profile"
@@ -97,5 +98,23 @@ func TestReasonsCanBeCheckedAgainstTheIR(t *testing.T) {
 		if !slices.Contains(reasons, c.because) {
 			t.Errorf("%s: the reasons in %%%s are %q, want %q", c.file, c.block, reasons, c.because)
 		}
+	}
+}
+
+func TestWhatLLVMLeavesToTheCodeIsProved(t *testing.T) {
+	proved := func(file, pipeline string) (rules rule.Set) {
+		m := testkit.Module(t, "internal/derive/testdata/rewrites/"+file+".ll")
+		eachSite(t, m, pipeline, record.Plugin, func(result *derive.Result, site profile.Site) {
+			if _, kept := result.Source(site); !kept && result.Support(site).Rules.Proved() {
+				rules |= result.Support(site).Rules
+			}
+		})
+		return rules
+	}
+	if rules := proved("vectorize-constant-trips", "loop-vectorize"); !rules.Has(rule.ConstantTripCount) {
+		t.Errorf("the vector loop is proved by [%s]", rules)
+	}
+	if rules := proved("chain-to-switch", "simplifycfg"); rules != 0 {
+		t.Errorf("a switch whose counts come from branches is proved by [%s]", rules)
 	}
 }

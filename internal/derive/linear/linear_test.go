@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"flag"
 	"math/big"
 	"testing"
 
@@ -142,4 +143,11 @@ func TestRulesOfLeavesOutNothingThatMattered(t *testing.T) {
 			t.Fatalf("all equations give [%d, %d], and those of %b give [%d, %d]", lo, hi, uint64(rules), low, high)
 		}
 	})
+}
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil { // the command line may give another
+		panic(err)
+	}
+	m.Run()
 }

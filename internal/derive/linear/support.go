@@ -53,9 +53,24 @@ func (s *System) Support(targets ...Var) (given []Var, rules rule.Set) {
 // RulesOf returns the rules of every equation that an answer about the targets can use. For
 // a fixed variable those are the ones that fixed it. For any other, the simplex may also
 // use each equation that open variables connect it to, and the intervals of all their variables.
-func (s *System) RulesOf(targets ...Var) (rules rule.Set) {
-	reached := slices.Clone(targets)
-	seenVars, seenRows := make(map[Var]bool), make(map[int32]bool)
+func (s *System) RulesOf(targets ...Var) rule.Set {
+	_, rules := s.Support(targets...)
+	for _, v := range targets {
+		if !s.Fixed(v) {
+			rules |= s.rulesAround(v)
+		}
+	}
+	return rules
+}
+
+// rulesAround returns the rules of the equations that open variables connect an open one to, and of their intervals.
+func (s *System) rulesAround(start Var) rule.Set {
+	rules, found := s.around[start]
+	if found {
+		return rules
+	}
+	reached := []Var{start}
+	seenVars, seenRows := map[Var]bool{start: true}, make(map[int32]bool)
 	for next := 0; next < len(reached); next++ {
 		if s.Fixed(reached[next]) {
 			continue
@@ -75,7 +90,14 @@ func (s *System) RulesOf(targets ...Var) (rules rule.Set) {
 		}
 	}
 	_, behindIntervals := s.Support(reached...)
-	return rules | behindIntervals
+	rules |= behindIntervals
+	if s.around == nil {
+		s.around = make(map[Var]rule.Set)
+	}
+	for _, v := range reached {
+		s.around[v] = rules
+	}
+	return rules
 }
 
 // AllRules returns the rules of all the equations.

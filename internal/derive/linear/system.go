@@ -72,7 +72,8 @@ type System struct {
 	queued []bool
 	broken bool
 	pool   []Term
-	small  *reduced // nil until the simplex needs it
+	small  *reduced         // nil until the simplex needs it
+	around map[Var]rule.Set // what rulesAround has found
 }
 
 // New returns a system without equations.
@@ -166,7 +167,7 @@ func (s *System) add(row []Term) {
 		s.uses = append(s.uses, use{index, s.vars[t.Var].rows})
 		s.vars[t.Var].rows = int32(len(s.uses) - 1)
 	}
-	s.small = nil
+	s.small, s.around = nil, nil
 }
 
 // combine sorts terms by variable, adds up those of one variable, and drops those that are 0.
@@ -328,7 +329,7 @@ func (s *System) move(id Var, upper bool, to int64, row int32) {
 		return
 	}
 	s.broken = s.broken || v.lo > v.hi
-	s.small = nil
+	s.small, s.around = nil, nil
 	s.trail = append(s.trail, tightening{row, v.last, upper})
 	v.last = int32(len(s.trail) - 1)
 	for u := v.rows; u >= 0; u = s.uses[u].next {
