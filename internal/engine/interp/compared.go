@@ -16,6 +16,7 @@ type compared struct {
 }
 
 func findCompared(f *ir.Function) compared {
+	const depth = 5
 	c := compared{with: map[ir.Value][]*ir.Const{}, stored: map[ir.Value][]ir.Value{}}
 	for in := range f.Instrs() {
 		if in.Op == ir.OpStore && isOp(in.Args[1], ir.OpAlloca) {
@@ -23,12 +24,16 @@ func findCompared(f *ir.Function) compared {
 		}
 	}
 	for in := range f.Instrs() {
+		if in.Op == ir.OpIndirectBr {
+			for _, b := range in.Blocks {
+				c.spread(in.Args[0], []*ir.Const{{Kind: ir.BlockConst, Typ: ir.Ptr, Name: f.Name, Block: b.Name}}, depth)
+			}
+		}
 		if in.Op != ir.OpICmp && in.Op != ir.OpFCmp && in.Op != ir.OpSwitch {
 			continue
 		}
 		constants := constantsAmong(in.Args)
 		c.all = append(c.all, slices.DeleteFunc(slices.Clone(constants), func(k *ir.Const) bool { return k.Kind == ir.GlobalConst })...)
-		const depth = 5
 		for _, arg := range in.Args[:min(len(in.Args), 2)] {
 			c.spread(arg, constants, depth)
 		}

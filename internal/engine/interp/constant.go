@@ -133,13 +133,57 @@ func (f *folder) words(list []uint64, c *ir.Const) []uint64 {
 	case ir.SplatConst:
 		list = append(list, slices.Repeat(f.words(nil, c.Elems[0]), lanesOf(c.Typ))...)
 	case ir.ExprConst:
-		list = appendBig(list, f.expression(c.Expr, c.Typ), n)
+		list = f.appendExpression(list, c.Expr, c.Typ)
 	default:
 		if n > 0 {
 			unsupported("the constant %s", ir.Ref(c))
 		}
 	}
 	require(len(list) == start+n)
+	return list
+}
+
+// appendExpression appends the registers of a constant expression.
+func (f *folder) appendExpression(list []uint64, e *ir.Instr, result *ir.Type) []uint64 {
+	arg := func(i int) value { c := e.Args[i].(*ir.Const); return constantValue(c.Typ, f.words(nil, c)) }
+	var moved value
+	switch e.Op {
+	case ir.OpBitCast:
+		return f.appendLanes(list, f.joinLanes(e.Args[0].(*ir.Const)), result)
+	case ir.OpShuffleVector:
+		moved = shuffle(arg(0), arg(1), arg(2))
+	case ir.OpInsertElement:
+		moved = arg(0).withMember([]int{int(arg(2).words[0].imm % uint64(lanesOf(result)))}, arg(1))
+	default:
+		return appendBig(list, f.expression(e, result), wordsOf(result))
+	}
+	for _, word := range moved.words {
+		list = append(list, word.imm)
+	}
+	return list
+}
+
+// laneShift returns where a lane lies among the bits of its vector.
+func (t *target) laneShift(vector *ir.Type, lane int) uint {
+	if t.layout.BigEndian {
+		lane = lanesOf(vector) - 1 - lane
+	}
+	return uint(lane * widthOf(vector.Scalar()))
+}
+
+func (f *folder) joinLanes(c *ir.Const) *big.Int {
+	bits, words, n := new(big.Int), f.words(nil, c), wordsOf(c.Typ.Scalar())
+	for i := range lanesOf(c.Typ) {
+		lane := toBig(words[i*n : (i+1)*n])
+		bits.Or(bits, lane.Lsh(lane, f.laneShift(c.Typ, i)))
+	}
+	return bits
+}
+
+func (f *folder) appendLanes(list []uint64, bits *big.Int, t *ir.Type) []uint64 {
+	for i := range lanesOf(t) {
+		list = appendBig(list, truncate(new(big.Int).Rsh(bits, f.laneShift(t, i)), widthOf(t.Scalar())), wordsOf(t.Scalar()))
+	}
 	return list
 }
 

@@ -146,6 +146,9 @@ func (m *machine) drawPointer(wanted *want) (address uint64, symbol string) {
 	case wanted.noAlias:
 	case c != nil && c.Kind == ir.GlobalConst && m.mayPointTo(c.Name):
 		return 0, c.Name
+	case c != nil && c.Kind == ir.BlockConst:
+		f := folder{program: m.program}
+		return f.word(c) - f.symbol(c.Name), c.Name
 	case len(w.shared) > 0 && w.happens(w.habits.overlap):
 		earlier := pick(w.random, w.shared[len(w.shared)-1], pick(w.random, w.shared...))
 		distance := pick[uint64](w.random, 0, 8, 24, 24) * w.random.Uint64N(pick[uint64](w.random, 6, 6, 40))

@@ -72,7 +72,7 @@ type Choice struct {
 	Width  uint8 // in bits
 	Kind   Kind
 	Bits   uint64
-	Symbol string // if set, the value is the address of this function or global
+	Symbol string // if set, Bits counts from the address of this function or global
 }
 
 // Values returns the choices of one source and name, in the order in which they were made.

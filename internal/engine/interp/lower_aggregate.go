@@ -38,13 +38,13 @@ func pair(x, y value) value {
 
 // isLane returns whether an index names lane i.
 func (l *lowerer) isLane(index value, i int) value {
-	return scalar(ir.I1, l.wordCompare(ir.OpICmp, ir.EQ, ir.I64, index.word(), constant(uint64(i))))
+	return scalar(ir.I1, l.wordCompare(ir.OpICmp, ir.EQ, ir.I64, index.words[0], constant(uint64(i))))
 }
 
 // extractElement gives some lane for an index past the end, whose result is poison.
 func (l *lowerer) extractElement(vector, index value) value {
 	lanes := lanesOf(vector.typ)
-	if at := index.word(); at.isConstant() {
+	if at := index.words[0]; at.isConstant() {
 		return vector.lane(int(at.imm % uint64(lanes)))
 	}
 	result := vector.lane(0)
@@ -56,7 +56,7 @@ func (l *lowerer) extractElement(vector, index value) value {
 
 func (l *lowerer) insertElement(vector, element, index value) value {
 	return byLane(vector.typ, func(i int) value {
-		switch at := index.word(); {
+		switch at := index.words[0]; {
 		case !at.isConstant():
 			return l.choose(l.isLane(index, i), element, vector.lane(i))
 		case at.imm == uint64(i):

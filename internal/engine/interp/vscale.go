@@ -19,8 +19,11 @@ func vscaleRange(f *ir.Function) (low, high int) {
 	return max(low, 1), high
 }
 
-// mentionsScalable looks no deeper than a struct's own fields, which is as deep as the usual scalable types go.
+// mentionsScalable looks no deeper than arrays and a struct's own fields, which is as deep as the usual scalable types go.
 func mentionsScalable(t *ir.Type) bool {
+	for t != nil && t.Kind == ir.ArrayKind {
+		t = t.Elem
+	}
 	return t != nil && (t.Scalable || slices.ContainsFunc(t.Fields, func(field *ir.Type) bool { return field.Scalable }))
 }
 

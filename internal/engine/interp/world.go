@@ -101,7 +101,7 @@ func (m *machine) adoptChoices() {
 func (m *machine) encode(c *Choice, data []byte) []byte {
 	bits := c.Bits
 	if c.Symbol != "" {
-		bits = m.addressOfSymbol(c.Symbol)
+		bits += m.addressOfSymbol(c.Symbol)
 	}
 	if c.Kind == Pointer {
 		bits = narrowAddress(bits, 8*len(data))

@@ -17,7 +17,9 @@ type coverage struct {
 	functions map[string]*covered
 	// frontier holds the sites that were reached, until valid calls have taken all their arms.
 	frontier []*reached
-	seed     maphash.Seed
+	// stuck holds those whose call has been changed often to no end, and should make way for another.
+	stuck []*reached
+	seed  maphash.Seed
 }
 
 // covered is the coverage of one function.
@@ -73,6 +75,18 @@ func (c *coverage) add(p *parent) (hash uint64, isNew bool) {
 		}
 	}
 	return hash, isNew
+}
+
+// unstick gives a call to the stuck sites that it reaches, except the one whose call it was made from.
+func (c *coverage) unstick(p *parent, except *reached) {
+	c.stuck = slices.DeleteFunc(c.stuck, func(r *reached) bool {
+		noWorse := p.Outcome.Valid() || !r.by.Outcome.Valid()
+		if r == except || !noWorse || profile.Sum(p.Outcome.Counts[r.Func.Name].Of(r.Site)) == 0 {
+			return false
+		}
+		r.by = p
+		return true
+	})
 }
 
 // reach prefers a valid call, and then a later one, which has got further.

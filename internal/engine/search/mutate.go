@@ -8,11 +8,19 @@ import (
 )
 
 // mutation returns the choices of an earlier call, changed. A choice that is left out is made up anew.
-func (s *searcher) mutation() []interp.Choice {
+// It also returns the site that it aims at, if any.
+func (s *searcher) mutation() ([]interp.Choice, *reached) {
+	const triesPerCall = 12
 	if site := s.openSite(); site != nil && s.random.IntN(4) > 0 {
-		site.tries++
-		return s.turn(site)
+		if site.tries++; site.tries%triesPerCall == 0 && !slices.Contains(s.coverage.stuck, site) {
+			s.coverage.stuck = append(s.coverage.stuck, site)
+		}
+		return s.turn(site), site
 	}
+	return s.blindMutation(), nil
+}
+
+func (s *searcher) blindMutation() []interp.Choice {
 	p := s.parents[s.random.IntN(len(s.parents))]
 	if rival := s.parents[s.random.IntN(len(s.parents))]; rival.distance < p.distance || !p.Outcome.Valid() {
 		p = rival
@@ -115,8 +123,8 @@ func (s *searcher) set(choices []interp.Choice, at int, bits uint64) []interp.Ch
 	switch c := &choices[at]; {
 	case c.Kind != interp.Pointer:
 		c.Bits = bits << (64 - c.Width) >> (64 - c.Width)
-	case c.Bits != 0 && bits+1 <= 2:
-		c.Bits = 0
+	case (c.Bits != 0 || c.Symbol != "") && bits+1 <= 2:
+		c.Bits, c.Symbol = 0, ""
 	default:
 		return slices.Delete(choices, at, at+1)
 	}

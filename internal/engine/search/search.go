@@ -20,6 +20,7 @@ type Options struct {
 	// Budget is the operations of all calls together. Time never counts, so a search is repeatable.
 	Budget int64
 	// Patience is how many calls in a row may reach nothing new before the search ends early.
+	// Each site that has an arm left adds a little.
 	Patience int
 	// Trials is how many to return. Those that reach something new are returned beyond it.
 	Trials int
@@ -38,9 +39,10 @@ const (
 )
 
 const (
-	firstFuel    = 4_000 // of one call; it grows while calls run out
-	callOverhead = 100   // operations charged for each call beside its own
-	freshCalls   = 8     // before the first mutation
+	firstFuel        = 4_000 // of one call; it grows while calls run out
+	callOverhead     = 100   // operations charged for each call beside its own
+	triesPerOpenSite = 20    // calls by which each adds to the patience
+	freshCalls       = 8     // before the first mutation
 )
 
 // Result is what a search found.
@@ -57,14 +59,16 @@ type Result struct {
 type searcher struct {
 	Options
 	Result
-	module   *interp.Callable
-	function string
-	random   *rand.Rand
-	coverage *coverage
-	aim      aim
-	parents  []*parent
-	distinct map[uint64]bool // hashes of the trials' counts
-	fuel     int64
+	module    *interp.Callable
+	function  string
+	random    *rand.Rand
+	coverage  *coverage
+	aim       aim
+	parents   []*parent
+	distinct  map[uint64]bool // hashes of the trials' counts
+	fuel      int64           // the most that one call gets
+	wasted    int64           // by calls that got it and ran out
+	hasInputs bool            // some call has made a choice
 }
 
 // parent is a call that is worth changing.
@@ -85,11 +89,15 @@ func Inputs(ctx context.Context, module *interp.Callable, function string, optio
 	}
 	for calls, quiet := 0, 0; s.Steps < s.Budget && quiet < s.patience() && ctx.Err() == nil; calls++ {
 		input := interp.Input{Function: function, Globals: s.Globals, Seed: s.random.Uint64()}
+		var aimedAt *reached
 		if calls >= freshCalls && len(s.parents) > 0 && s.random.IntN(5) > 0 {
-			input.Choices = s.mutation()
+			input.Choices, aimedAt = s.mutation()
 		}
-		if quiet++; s.try(input) {
+		if quiet++; s.try(input, aimedAt) {
 			quiet = 0
+		}
+		if !s.hasInputs && s.Endings[interp.OutOfFuel] <= calls {
+			break // every call would do the same
 		}
 	}
 	return s.Result
@@ -99,25 +107,23 @@ func (s *searcher) patience() int {
 	if s.aim.missing > 0 {
 		return 10 * s.Patience
 	}
-	return s.Patience
+	return s.Patience + triesPerOpenSite*len(s.coverage.frontier)
 }
 
 // try makes a call, and reports whether it reached something new.
-func (s *searcher) try(input interp.Input) (isNew bool) {
-	// Most calls that run out never end, so once some call has ended, few get all the fuel.
-	fuel := s.fuel
-	if len(s.Result.Trials) > 0 && s.random.IntN(8) > 0 {
-		fuel = min(fuel, max(firstFuel, 4*s.Result.Trials[s.random.IntN(len(s.Result.Trials))].Outcome.Steps))
-	}
+func (s *searcher) try(input interp.Input, aimedAt *reached) (isNew bool) {
+	fuel := s.nextFuel()
 	trial, comparisons := s.module.Explore(input, min(fuel, s.Budget-s.Steps))
 	outcome := trial.Outcome
 	s.Steps += outcome.Steps + callOverhead
 	s.Endings[outcome.Ending]++
+	s.hasInputs = s.hasInputs || len(trial.Input.Choices) > 0
 	if outcome.Ending == interp.OutOfFuel && fuel == s.fuel {
-		s.fuel = s.moreFuel()
+		s.wasted, s.fuel = s.wasted+outcome.Steps, max(min(2*s.fuel, s.Budget/2), s.fuel)
 	}
 	p := &parent{Trial: trial, comparisons: comparisons}
 	hash, isNew := s.coverage.add(p)
+	s.coverage.unstick(p, aimedAt)
 	if isNew {
 		p.distance = s.aim.note(outcome)
 		s.parents = append(s.parents, p)
@@ -131,10 +137,14 @@ func (s *searcher) try(input interp.Input) (isNew bool) {
 	return isNew
 }
 
-// moreFuel lets one call take up to a sixteenth of the budget; or half of it, while none has ended.
-func (s *searcher) moreFuel() int64 {
-	if len(s.Result.Trials) == 0 {
-		return max(min(2*s.fuel, s.Budget/2), s.fuel)
+// nextFuel gives a call all the fuel only while such calls have wasted little, since most that run out would never end.
+func (s *searcher) nextFuel() int64 {
+	trials := s.Result.Trials
+	switch {
+	case !s.hasInputs || s.wasted <= s.Steps/2:
+		return s.fuel
+	case len(trials) == 0:
+		return firstFuel
 	}
-	return max(min(2*s.fuel, s.Budget/16), s.fuel)
+	return min(s.fuel, max(firstFuel, 4*trials[s.random.IntN(len(trials))].Outcome.Steps))
 }

@@ -20,9 +20,9 @@ import (
 
 // The limits on made-up calls, in the interpreter's operations unless they say otherwise.
 const (
-	moduleBudget  = 60_000_000
-	leastBudget   = 40_000 // for the calls of one function
-	mostBudget    = 4_000_000
+	moduleBudget  = 300_000_000
+	leastBudget   = 200_000 // for the calls of one function
+	mostBudget    = 16_000_000
 	mostCalls     = 100 // of one function, beside those that reach something new
 	quietCalls    = 100 // in a row that reach nothing new, after which enough has been seen
 	mostRepeats   = 9   // how many real calls a made-up one stands for

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/measure/inject"
 	"weighbridge/internal/premise"
@@ -132,5 +133,29 @@ func TestInjectedProfilesNeverContradictThemselves(t *testing.T) {
 		if len(result.Injected) == 0 || len(p.Contradictions) > 0 {
 			t.Errorf("%s: %d functions got a profile, with contradictions %v", path, len(result.Injected), p.Contradictions)
 		}
+	}
+}
+
+func TestTheCallsAddUpToTheProfile(t *testing.T) {
+	result := injected(t, facts)
+	module, sum := interp.NewLoader().Load(result.Module), make([]uint64, 18)
+	for _, call := range result.Calls {
+		outcome := module.Replay(call.Input, 2*call.Steps)
+		if !outcome.Valid() || outcome.Digest != call.Digest {
+			t.Fatalf("%+v is replayed as %+v", call, outcome)
+		}
+		for slot, n := range outcome.Counts["f"] {
+			sum[slot] += n * call.Repeats
+		}
+	}
+	if want := slices.Concat(claims(result.Module, "f")...); !slices.Equal(sum, want) {
+		t.Errorf("the calls give %v, and the weights are %v", sum, want)
+	}
+}
+
+func TestAConstantExpressionIsAnOperand(t *testing.T) {
+	result := injected(t, testkit.ReadFile(t, "internal/measure/inject/testdata/constant-expression.ll"))
+	if len(result.Injected) == 0 || len(result.Failed) > 0 {
+		t.Errorf("injected %v, failed %v", result.Injected, result.Failed)
 	}
 }
