@@ -141,7 +141,7 @@ func (s *searcher) try(input interp.Input, aimedAt *reached) (isNew bool) {
 func (s *searcher) nextFuel() int64 {
 	trials := s.Result.Trials
 	switch {
-	case !s.hasInputs || s.wasted <= s.Steps/2:
+	case !s.hasInputs || s.wasted <= max(s.Steps/2, s.Budget/8):
 		return s.fuel
 	case len(trials) == 0:
 		return firstFuel

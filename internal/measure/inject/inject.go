@@ -8,6 +8,7 @@ package inject
 
 import (
 	"context"
+	"maps"
 	"math/rand/v2"
 	"slices"
 
@@ -23,6 +24,7 @@ const (
 	moduleBudget  = 300_000_000
 	leastBudget   = 200_000 // for the calls of one function
 	mostBudget    = 16_000_000
+	secondTry     = 4   // the factor for a function through which no call has got
 	mostCalls     = 100 // of one function, beside those that reach something new
 	quietCalls    = 100 // in a row that reach nothing new, after which enough has been seen
 	mostRepeats   = 9   // how many real calls a made-up one stands for
@@ -102,13 +104,15 @@ func (in *injector) callRoots(ctx context.Context, bare []*ir.Function) {
 	if slices.Contains(bare, m.Func("main")) {
 		in.callOften(ctx, "main", interp.NoGlobals)
 	}
-	whole := in.counts["main"] != nil
+	byMain := maps.Clone(in.counts)
+	whole := len(byMain) > 0
 	uncalled := func(f *ir.Function) bool { return in.failed(f) || premise.Profiled(f) }
 	for again := true; again && ctx.Err() == nil; {
 		again = false
 		for _, f := range bare {
 			switch name := f.Name; {
-			case in.tried[name], in.counts[name] != nil && (whole || !exposed[name]):
+			case in.tried[name], byMain[name] != nil, in.counts[name] != nil && !exposed[name]:
+			case whole && in.counts[name] != nil && !slices.Contains(in.counts[name], 0):
 			case exposed[name], len(callers[name]) == 0, slices.ContainsFunc(callers[name], uncalled):
 				in.callOften(ctx, name, interp.ExternalGlobals)
 				again = true
@@ -123,10 +127,13 @@ func (in *injector) callOften(ctx context.Context, root string, globals interp.G
 	in.tried[root] = true
 	options := search.Options{Globals: globals, Budget: in.budget, Patience: quietCalls, Trials: mostCalls}
 	trials := search.Inputs(ctx, in.module, root, options).Trials
-	// A call that a pass may change, or whose exception leaves counts that do not add up, is a last resort.
-	irregular := func(t interp.Trial) bool { return t.Outcome.Arbitrary || t.Outcome.Ending == interp.Threw }
-	if regular := slices.DeleteFunc(slices.Clone(trials), irregular); len(regular) > 0 {
-		trials = regular
+	if len(trials) == 0 {
+		options.Seed, options.Budget = 1, min(secondTry*in.budget, mostBudget)
+		trials = search.Inputs(ctx, in.module, root, options).Trials
+	}
+	// A call whose path a pass may change is a last resort.
+	if settled := slices.DeleteFunc(slices.Clone(trials), func(t interp.Trial) bool { return t.Outcome.Arbitrary }); len(settled) > 0 {
+		trials = settled
 	}
 	random := rand.New(rand.NewPCG(seed, 0))
 	for _, trial := range trials {
