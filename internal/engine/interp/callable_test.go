@@ -88,6 +88,7 @@ func TestBrokenPromisesAreUndefined(t *testing.T) {
 		"dereferenceable": holds("declare i32 @g(ptr dereferenceable(8))", "%s = alloca i32;%a = call i32 @g(ptr %s)"+decides),
 		"range":           holds("!0 = !{i32 0, i32 2}", "store i32 5, ptr %p;%a = load i32, ptr %p, !range !0"+decides),
 		"align":           holds("", "%g = getelementptr i8, ptr %p, i64 1;%a = load i32, ptr %g, align 4"+decides),
+		"a lifetime":      holds("", "%s = alloca i32;store i32 1, ptr %s;call void @llvm.lifetime.start(ptr %s);%a = load i32, ptr %s"+decides),
 		"fresh memory":    holds("declare nonnull ptr @malloc(i64)", "%s = call ptr @malloc(i64 4);%a = load i32, ptr %s"+decides),
 	} {
 		if outcome := trials(callable(t, text), 1)[0].Outcome; outcome.Ending != Undefined {

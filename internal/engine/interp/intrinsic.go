@@ -40,6 +40,9 @@ func (a arguments) at(i int) value {
 }
 
 func (l *lowerer) intrinsic(in *ir.Instr, name string) {
+	if l.madeUp && strings.HasPrefix(name, "lifetime.") && len(in.CallArgs()) > 0 {
+		l.forgetContent(in.CallArgs()[len(in.CallArgs())-1])
+	}
 	if isMarker(in.CalleeName()) {
 		return
 	}
@@ -182,12 +185,14 @@ func (l *lowerer) vectorIntrinsic(name string, a arguments, result *ir.Type) (va
 	return value{}, false
 }
 
+// floatExtremes names the intrinsic that a reduction or an atomicrmw applies.
+var floatExtremes = map[string]string{"fmax": "maxnum", "fmin": "minnum", "fmaximum": "maximum", "fminimum": "minimum"}
+
 // reduce leaves out the lanes that are not enabled.
 func (l *lowerer) reduce(operation string, a arguments, enabled value) (value, bool) {
 	codes := map[string]ir.Op{
 		"add": ir.OpAdd, "mul": ir.OpMul, "and": ir.OpAnd, "or": ir.OpOr, "xor": ir.OpXor, "fadd": ir.OpFAdd, "fmul": ir.OpFMul,
 	}
-	floats := map[string]string{"fmax": "maxnum", "fmin": "minnum", "fmaximum": "maximum", "fminimum": "minimum"}
 	vector := a.at(len(a) - 1)
 	result, first := vector.lane(0), 1
 	if len(a) == 2 {
@@ -197,7 +202,7 @@ func (l *lowerer) reduce(operation string, a arguments, enabled value) (value, b
 		operands := arguments{result, vector.lane(i)}
 		if code, found := codes[operation]; found {
 			result = l.binary(code, operands[0], operands[1])
-		} else if name, found := floats[operation]; found {
+		} else if name, found := floatExtremes[operation]; found {
 			result, known = l.floatIntrinsic(name, operands, result.typ)
 		} else {
 			result, known = l.integerIntrinsic(operation, operands, result.typ)

@@ -214,6 +214,8 @@ func (l *lowerer) atomicUpdate(in *ir.Instr) value {
 			x = l.binary(operations[name], old, x)
 		case keeps[name] != "":
 			x = l.extreme(keeps[name], old, x)
+		case name == "fmax", name == "fmin", name == "fmaximum", name == "fminimum":
+			x, _ = l.floatIntrinsic(floatExtremes[name], arguments{old, x}, x.typ)
 		default:
 			unsupported("atomicrmw %s", name)
 		}

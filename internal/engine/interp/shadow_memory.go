@@ -1,6 +1,10 @@
 package interp
 
-import "slices"
+import (
+	"slices"
+
+	"weighbridge/internal/ir"
+)
 
 // byteState is the shadow of a byte of memory in a strict run.
 type byteState uint16
@@ -38,6 +42,16 @@ func (m *machine) markFresh(id objectID, size uint64) {
 	if m.shadows != nil && (size <= mostTracked || m.world != nil) {
 		m.shadows[id].rest, m.shadows[id].tracked = undefined, true
 	}
+}
+
+// forgetContent lowers the start or the end of an alloca's lifetime, after which it is as if never written.
+func (l *lowerer) forgetContent(object ir.Value) {
+	address := l.operand(object)
+	l.helper(func(m *machine) {
+		if id := idOf(m.get(address)); m.stateAt(m.get(address)) == onStack {
+			m.shadows[id].first, m.shadows[id].rest = m.shadows[id].first[:0], undefined
+		}
+	})
 }
 
 // mayDiffer reports whether some byte of the object at an address may be in another state than the given one.

@@ -22,11 +22,11 @@ import (
 // The limits on made-up calls, in the interpreter's operations unless they say otherwise.
 const (
 	moduleBudget  = 300_000_000
-	leastBudget   = 200_000 // for the calls of one function
+	leastBudget   = 280_000 // for the calls of one function
 	mostBudget    = 16_000_000
 	secondTry     = 4   // the factor for a function through which no call has got
 	mostCalls     = 100 // of one function, beside those that reach something new
-	quietCalls    = 100 // in a row that reach nothing new, after which enough has been seen
+	quietCalls    = 150 // in a row that reach nothing new, after which enough has been seen
 	mostRepeats   = 9   // how many real calls a made-up one stands for
 	rareArmRepeat = 8   // the factor for a call that takes a new arm
 )
