@@ -8,7 +8,7 @@ type instance struct {
 	entry     *op
 	plainArgs int // the number of arguments with which spin may make the call itself; -1 if none
 	counts    []uint64
-	traced    []bool // by slot; see traceSite
+	traced    []int32 // by slot, one more than where its comparisons start in world.comparisons
 	builtin   builtin
 	id        objectID
 }
@@ -53,7 +53,7 @@ func (m *machine) bind(address uint64) *instance {
 		}
 		fn.entry, fn.counts = &fn.ops[0], make([]uint64, fn.slots+2)
 		if m.world != nil {
-			fn.traced = make([]bool, fn.slots)
+			fn.traced = make([]int32, fn.slots)
 			m.fuel -= int64(fn.slots / bytesPerStep)
 		}
 		if !source.Variadic {

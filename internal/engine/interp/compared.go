@@ -97,7 +97,7 @@ func undone(code ir.Op, by *ir.Const, results []*ir.Const) (operands []*ir.Const
 	return operands
 }
 
-// traceSite notes, the first time that a call reaches a site, the comparisons that decide it.
+// traceSite notes the comparisons that decide a site. The last are kept, since those end a loop.
 func (l *lowerer) traceSite(in *ir.Instr) {
 	if _, arms := profile.SiteOf(in); arms == 0 || !isWord(in.Args[0].Type()) {
 		return
@@ -116,11 +116,15 @@ func (l *lowerer) traceSite(in *ir.Instr) {
 	}
 	slot := int(l.facts[in.Index].counter)
 	l.helper(func(m *machine) {
-		if w := m.world; !w.replay && !m.fn.traced[slot] {
-			m.fn.traced[slot] = true
-			for _, t := range tests {
-				w.comparisons = append(w.comparisons, Comparison{m.fn.source.Name, slot, m.get(t.x), m.get(t.y), t.width, len(w.made)})
-			}
+		w, first := m.world, &m.fn.traced[slot]
+		if w.replay {
+			return
+		}
+		if *first == 0 {
+			*first, w.comparisons = int32(len(w.comparisons))+1, append(w.comparisons, make([]Comparison, len(tests))...)
+		}
+		for i, t := range tests {
+			w.comparisons[int(*first)-1+i] = Comparison{m.fn.source.Name, slot, m.get(t.x), m.get(t.y), t.width, len(w.made)}
 		}
 	})
 }

@@ -123,7 +123,7 @@ type Trial struct {
 	Outcome Outcome
 }
 
-// Comparison is a test that helped to decide a site the first time that a call reached it.
+// Comparison is a test that helped to decide a site the last time that a call reached it.
 type Comparison struct {
 	Function string
 	Slot     int    // of the site's first arm

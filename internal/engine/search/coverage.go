@@ -64,7 +64,7 @@ func (c *coverage) add(p *parent) (hash uint64, isNew bool) {
 				continue
 			}
 			hash = maphash.Comparable(c.seed, [3]uint64{hash, uint64(slot), n})
-			size := uint16(1) << min(bits.Len64(n)/2, 15)
+			size := magnitude(n)
 			if f.tried[slot] && (!valid || f.sizes[slot]&size != 0) {
 				continue
 			}
@@ -75,6 +75,14 @@ func (c *coverage) add(p *parent) (hash uint64, isNew bool) {
 		}
 	}
 	return hash, isNew
+}
+
+// magnitude gives each small count a bit of its own, since a loop that matches a keyword gets on one trip at a time.
+func magnitude(count uint64) uint16 {
+	if count <= 8 {
+		return 1 << (count - 1)
+	}
+	return 1 << min(6+bits.Len64(count)/2, 15)
 }
 
 // unstick gives a call to the stuck sites that it reaches, except the one whose call it was made from.

@@ -11,6 +11,9 @@ import (
 // It also returns the site that it aims at, if any.
 func (s *searcher) mutation() ([]interp.Choice, *reached) {
 	const triesPerCall = 12
+	if s.random.IntN(4) == 0 {
+		return s.goFurther(), nil
+	}
 	if site := s.openSite(); site != nil && s.random.IntN(4) > 0 {
 		if site.tries++; site.tries%triesPerCall == 0 && !slices.Contains(s.coverage.stuck, site) {
 			s.coverage.stuck = append(s.coverage.stuck, site)
@@ -18,6 +21,16 @@ func (s *searcher) mutation() ([]interp.Choice, *reached) {
 		return s.turn(site), site
 	}
 	return s.blindMutation(), nil
+}
+
+// goFurther turns one of the last comparisons of a recent call, which may be what ended it.
+func (s *searcher) goFurther() []interp.Choice {
+	p := s.parents[s.recent(len(s.parents))]
+	if len(p.comparisons) == 0 {
+		return s.blindMutation()
+	}
+	inOrder := slices.SortedStableFunc(slices.Values(p.comparisons), func(a, b interp.Comparison) int { return a.Choices - b.Choices })
+	return s.solve(inOrder[s.recent(len(inOrder))], slices.Clone(p.Input.Choices))
 }
 
 func (s *searcher) blindMutation() []interp.Choice {
@@ -79,6 +92,11 @@ func (s *searcher) turn(site *reached) []interp.Choice {
 			c.Y = label.Bits
 		}
 	}
+	return s.solve(c, choices)
+}
+
+// solve changes a choice so that the operands of a comparison become equal, or differ by one.
+func (s *searcher) solve(c interp.Comparison, choices []interp.Choice) []interp.Choice {
 	nudge := [...]uint64{0, 0, 1, ^uint64(0)}[s.random.IntN(4)]
 	if c.X == c.Y && nudge == 0 {
 		nudge = 1
