@@ -98,7 +98,7 @@ func (c *checkCommand) print(cmd *cobra.Command, result *finding.Report, counted
 	}
 	// What makes the check fail is never folded away.
 	c.text.All = c.text.All || slices.ContainsFunc(counted, func(f *finding.Finding) bool {
-		return c.failOn.matches(f) && !report.IsBug(f)
+		return c.failOn.matches(f) && !f.IsBug()
 	})
 	c.text.Baseline = c.reports.comparison
 	return report.Text(cmd.OutOrStdout(), result, c.text)

@@ -35,6 +35,9 @@ func (f *failOn) Set(text string) error {
 }
 
 func (f failOn) matches(found *finding.Finding) bool {
+	if found.Waived != "" {
+		return slices.Contains(f, "any")
+	}
 	return slices.Contains(f, "any") || slices.Contains(f, string(found.Kind)) ||
 		found.Kind != finding.Behavior && slices.Contains(f, string(found.Verdict))
 }

@@ -3,9 +3,11 @@ package check
 import (
 	"slices"
 
+	"weighbridge/internal/check/waiver"
 	"weighbridge/internal/derive"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/measure"
+	"weighbridge/internal/measure/witness"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 )
@@ -20,9 +22,11 @@ type blamedStep struct {
 	offAfter int
 	suspects []*suspect
 
-	limits  map[derive.Limit][]string // the functions that were not solved
-	outside []finding.Outside
-	reach   finding.Reach
+	waivers   *waiver.Judge
+	witnesses *witness.Step             // nil until they are needed
+	limits    map[derive.Limit][]string // the functions that were not solved
+	outside   []finding.Outside
+	reach     finding.Reach
 }
 
 // suspect is a site that is loose or off after a step, and that was not simply carried over.
@@ -102,7 +106,12 @@ func (b *blamedStep) follow(update measure.Update) *state {
 		if r.blamed = b.culprit; same != nil && same.standing != right {
 			r.blamed = same.blamed
 		}
-		if r.standing >= loose && (before == nil || before.known()) {
+		if same != nil {
+			r.proof = same.proof
+		}
+		// A repair may come to rest on the bounds of a site that is only unsure.
+		wanted := r.standing >= loose || r.standing != right && b.mender != nil && same == nil
+		if wanted && (before == nil || before.known()) {
 			b.suspect(&suspect{before: before, state: s, site: i}, same)
 		}
 	}

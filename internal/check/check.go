@@ -35,6 +35,7 @@ type Options struct {
 	Jobs         int  // zero for all cores
 	EveryStep    bool // take no shortcut
 	Audit        bool // derive every step, test every measured count against its bounds, and set Report.Audit
+	NoTwins      bool // look for no twins, where nobody will read them
 	KeepEvidence bool // set Finding.Evidence
 	Progress     func(Progress)
 }

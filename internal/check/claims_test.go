@@ -14,6 +14,8 @@ import (
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/measure/claims"
+	"weighbridge/internal/measure/inject"
+	"weighbridge/internal/measure/runs"
 	"weighbridge/internal/pass"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/repair"
@@ -257,11 +259,11 @@ func TestInjectionShowsFaultsOfUnprofiledCode(t *testing.T) {
 		t.Errorf("without injection there is a profile, or the error %v", err)
 	}
 	for name, want := range map[string]int{"simplifycfg-thread-known-value": 1, "simplifycfg-clean-diamond-to-select": 0} {
-		source, err := claims.Inject(t.Context(), bare(name), options.Tolerance)
+		made, err := inject.Profile(t.Context(), bare(name))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if report, err := check.Run(t.Context(), source, options.Options); err != nil || len(report.Findings) != want {
+		if report, err := check.Run(t.Context(), runs.OfCalls(made), options.Options); err != nil || len(report.Findings) != want {
 			t.Errorf("%s: want %d findings; got %+v, %v", name, want, report, err)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"weighbridge/internal/check/waiver"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/measure"
 	"weighbridge/internal/premise"
@@ -18,16 +19,17 @@ type follower struct {
 	scope  measure.Scope
 	mender Mender // nil in a check
 
-	input  *measure.Input
-	states measure.Timeline[state]
-	off    int // sites, in the watched functions
-	ids    finding.IDMaker
-	report *finding.Report
+	input    *measure.Input
+	states   measure.Timeline[state]
+	off      int // sites, in the watched functions
+	unproven int // sites that a mender was not offered for want of evidence
+	ids      finding.IDMaker
+	report   *finding.Report
 }
 
 // Begin checks step 0.
 func (f *follower) Begin(input *measure.Input) {
-	f.input, f.states, f.off, f.ids = input, measure.Timeline[state]{}, 0, finding.NewIDMaker()
+	f.input, f.states, f.off, f.unproven, f.ids = input, measure.Timeline[state]{}, 0, 0, finding.NewIDMaker()
 	f.report = &finding.Report{
 		Optimizer: f.Optimizer.Version(), Pipeline: f.Pipeline, Tolerance: f.Tolerance,
 		Steps: []finding.StepSummary{}, Findings: []*finding.Finding{}, Input: finding.Tally{Off: len(input.Contradictions)},
@@ -81,6 +83,7 @@ func (f *follower) firstState(fn *measure.Function) *state {
 
 func inputFinding(s *state, i int) *finding.Finding {
 	found := s.describe(i)
+	found.Waived = waiver.ForInput().Reason(s.Sites[i])
 	found.Verdict, found.Because = finding.Undetermined, "the input's profile does not describe this run"
 	if found.Kind != finding.Wrong {
 		found.Because = "the input's profile says nothing about this site"
@@ -92,6 +95,7 @@ func (f *follower) contradictionFinding(contradiction premise.Contradiction) *fi
 	found := finding.New(0, finding.InputPass, contradiction.Site, profile.ClaimOf(contradiction.Site))
 	// Which of the claims is the wrong one cannot be known, so nothing is derived.
 	found.Verdict, found.Because = finding.Impossible, "the profile contradicts itself, so this function is left alone: "+contradiction.Because
+	found.Waived = waiver.ForInput().Reason(contradiction.Site)
 	if contradiction.Bounds.Counts != nil {
 		found.Bounds = ranges(contradiction.Bounds)
 	}
@@ -129,7 +133,11 @@ func (f *follower) Steps(ctx context.Context, steps []*measure.Step) (weights []
 	for _, b := range blamed {
 		f.enter(b)
 		if f.mender != nil && f.mender.Feeds() {
-			weights = append(weights, f.feed(b)...)
+			fed, err := f.feed(ctx, b)
+			if err != nil {
+				return nil, err
+			}
+			weights = append(weights, fed...)
 		}
 	}
 	f.states.ForgetPast()

@@ -2,12 +2,14 @@ package check
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"weighbridge/internal/derive"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/measure"
+	"weighbridge/internal/measure/witness"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 )
@@ -44,7 +46,11 @@ func Mend(ctx context.Context, source measure.Source, options Options, mender Me
 		if !fn.Defined || !s.known() {
 			continue
 		}
-		if weights := f.offer(s); weights != nil {
+		weights, err := f.offer(ctx, s)
+		if err != nil {
+			return nil, nil, err
+		}
+		if weights != nil {
 			fn = fn.Clone()
 			sites := profile.Sites(fn)
 			for _, w := range weights {
@@ -53,31 +59,69 @@ func Mend(ctx context.Context, source measure.Source, options Options, mender Me
 			mended.SetFunc(fn)
 		}
 	}
+	if f.unproven > 0 {
+		f.note(fmt.Sprintf("Sites left alone because their bounds rest on assumed rules that no made-up call confirmed: %d.", f.unproven))
+	}
 	return mended, f.report, nil
 }
 
+// prepareOffer notes the bounds of a site that is not right, with what vouches for them and who is to blame.
+func (b *blamedStep) prepareOffer(_ context.Context, s *suspect) error {
+	d, err := b.step.Derive(s.state.Function, s.site)
+	if err != nil {
+		return err
+	}
+	r, support := &s.state.records[s.site], d.Result.Support(d.Site)
+	premises := slices.DeleteFunc(b.premisesOf(d, support), func(e earlier) bool { return e.standing == right })
+	if r.proof, err = b.newProof(d, support.Rules); err != nil {
+		return err
+	}
+	for _, e := range premises {
+		r.proof.restOn(e.proof)
+	}
+	if r.standing < loose {
+		return nil
+	}
+	if r.fault = (&fault{d.Bounds, explain(d)}); len(premises) > 0 {
+		r.blamed = premises[0].blamed
+	}
+	return nil
+}
+
 // feed returns better claims for the functions that a step changed.
-func (f *follower) feed(b *blamedStep) (weights []step.Weights) {
+func (f *follower) feed(ctx context.Context, b *blamedStep) (weights []step.Weights, err error) {
 	for _, update := range b.step.Updates {
 		if s := f.states.Current(update.Name); s.known() {
-			weights = append(weights, f.offer(s)...)
+			better, err := f.offer(ctx, s)
+			if err != nil {
+				return nil, err
+			}
+			weights = append(weights, better...)
 		}
 	}
-	return weights
+	return weights, nil
 }
 
 // offer returns the mender's claims for a function, and enters them into its state.
-func (f *follower) offer(s *state) (weights []step.Weights) {
+func (f *follower) offer(ctx context.Context, s *state) (weights []step.Weights, err error) {
 	if !f.scope.Watches(s.IR.Name) {
-		return nil
+		return nil, nil
 	}
 	for i := range s.records {
 		r := &s.records[i]
 		if !s.mendable(i) || r.fault == nil || f.tooRare(s, i) {
 			continue
 		}
+		if stands, err := r.proof.stands(ctx); err != nil {
+			return nil, err
+		} else if !stands {
+			r.fault = nil
+			f.unproven++
+			continue
+		}
 		found := s.describe(i)
 		f.conclude(found, s, r.fault)
+		found.Rules, found.Confirmed = r.proof.rules.Names(), r.proof.outcome == witness.Confirmed
 		if weights == nil {
 			s.claims = slices.Clone(s.claims)
 		}
@@ -85,5 +129,5 @@ func (f *follower) offer(s *state) (weights []step.Weights) {
 		r.standing = min(f.judge(s, i).standing, unsure)
 		weights = append(weights, step.Weights{Site: s.Sites[i], Claim: s.claims[i]})
 	}
-	return weights
+	return weights, nil
 }

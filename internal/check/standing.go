@@ -21,7 +21,8 @@ type record struct {
 	standing standing
 	err      float64  // at least; 1 where there is no claim
 	blamed   *culprit // since when it, or a site that it came from, has not been right
-	fault    *fault   // if it is loose or off, and its bounds were needed
+	fault    *fault   // for a mender, if it is loose or off
+	proof    *proof   // for a mender: what vouches for its bounds; nil if the claims themselves do
 }
 
 // culprit names a step.

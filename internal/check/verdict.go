@@ -1,10 +1,12 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
+	"weighbridge/internal/check/waiver"
 	"weighbridge/internal/derive"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/measure"
@@ -23,11 +25,16 @@ func (b *blamedStep) needsBounds() bool {
 
 // giveVerdicts settles a step's suspects. It changes no state but theirs, so steps can be judged in parallel.
 func (b *blamedStep) giveVerdicts(ctx context.Context) error {
+	b.limits, b.waivers = map[derive.Limit][]string{}, waiver.ForStep(b.step.Step, b.lineage, b.Tolerance)
 	for _, s := range b.suspects {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := b.giveVerdict(s); err != nil {
+		settle := b.giveVerdict
+		if b.mender != nil {
+			settle = b.prepareOffer
+		}
+		if err := settle(ctx, s); err != nil {
 			return err
 		}
 	}
@@ -37,47 +44,54 @@ func (b *blamedStep) giveVerdicts(ctx context.Context) error {
 	return nil
 }
 
-func (b *blamedStep) giveVerdict(s *suspect) error {
-	found, r := s.finding, &s.state.records[s.site]
-	source := slices.IndexFunc(s.sources, earlier.inDoubt)
-	if b.mender == nil && b.tooRare(s.state, s.site) {
+func (b *blamedStep) giveVerdict(ctx context.Context, s *suspect) error {
+	found := s.finding
+	found.Waived = b.waivers.Reason(s.state.Sites[s.site])
+	if b.tooRare(s.state, s.site) {
 		return nil
 	}
-	if b.mender == nil && source >= 0 {
+	source := slices.IndexFunc(s.sources, earlier.inDoubt)
+	if source >= 0 {
 		found.Verdict, found.Because = finding.Inherited, fmt.Sprintf("it came from %s, which was already off", finding.Describe(s.sources[source].site))
-		return nil
+		if !b.mayHaveWorsened(s, s.sources[source:source+1]) {
+			return nil
+		}
 	}
 	d, err := b.step.Derive(s.state.Function, s.site)
 	if err != nil {
 		return err
 	}
 	if outside := b.test(s.state, d); outside != nil {
-		found.Verdict, found.Because = finding.Undetermined, "the measured counts lie outside the derived bounds, which is a fault in weighbridge"
-		if !b.auditing() {
-			b.outside = append(b.outside, *outside)
-		}
+		b.dismiss(found, *outside)
 		return nil
 	}
-	r.fault = &fault{bounds: d.Bounds, because: explain(d)}
 	support := d.Result.Support(d.Site)
-	premises := b.premisesOf(d, support)
-	if b.mender != nil {
-		if i := slices.IndexFunc(premises, func(e earlier) bool { return e.standing != right }); i >= 0 {
-			r.blamed = premises[i].blamed
-		}
-		return nil
-	}
-	b.conclude(found, s.state, r.fault)
+	premises := append(b.premisesOf(d, support), s.sources...)
+	cameFrom := found.Because
+	b.conclude(found, s.state, &fault{d.Bounds, explain(d)})
 	if because, inherited := b.inherits(found, premises, support.Calls); inherited {
-		found.Verdict, found.Derived, found.Because = finding.Inherited, nil, because
+		worse, worsened, err := b.worsened(s, d, slices.DeleteFunc(premises, func(e earlier) bool { return !e.inDoubt() }))
+		if err != nil || !worsened {
+			found.Verdict, found.Derived, found.Because = finding.Inherited, nil, cmp.Or(cameFrom, because)
+			return err
+		}
+		d, support = worse, worse.Result.Support(d.Site)
+		b.conclude(found, s.state, &fault{d.Bounds, "claims before the step were off, but by too little to explain this: " + explain(d)})
 	}
 	if limit := d.Result.Limit(found.Function); limit != "" && found.Verdict == finding.Undetermined {
-		if b.limits == nil {
-			b.limits = map[derive.Limit][]string{}
-		}
 		b.limits[limit] = append(b.limits[limit], found.Function)
 	}
-	return nil
+	return b.addEvidence(ctx, found, d, support.Rules)
+}
+
+// dismiss settles a finding whose counts lie outside its bounds.
+func (b *blamedStep) dismiss(found *finding.Finding, outside finding.Outside) {
+	found.Verdict, found.Because = finding.Undetermined, "the measured counts lie outside the derived bounds, which is a fault in weighbridge"
+	if b.input.MadeUp {
+		found.Because = "the made-up calls do not fit the derived bounds, and the pass may rely on something that they break"
+	} else if !b.auditing() {
+		b.outside = append(b.outside, outside)
+	}
 }
 
 func explain(d measure.Derivation) string {
@@ -90,7 +104,7 @@ func explain(d measure.Derivation) string {
 // conclude gives a finding the verdict that its bounds support, short of Inherited.
 func (f *follower) conclude(found *finding.Finding, s *state, fault *fault) {
 	bounds, isEntry := fault.bounds, found.Site == profile.Entry
-	found.Verdict, found.Because, found.Bounds = finding.Undetermined, fault.because, ranges(bounds)
+	found.Verdict, found.Derived, found.Because, found.Bounds = finding.Undetermined, nil, fault.because, ranges(bounds)
 	switch {
 	case (bounds.Runs() || isEntry) && bounds.Narrow(f.Tolerance):
 		if found.Verdict, found.Derived = finding.Derivable, bounds.Ratio(); s.Counts.Relative() && !isEntry {
@@ -107,7 +121,7 @@ func ranges(bounds derive.Bounds) (all []finding.Range) {
 		low, high := share.Floats()
 		all = append(all, finding.Range{Low: low, High: high})
 	}
-	if bounds.Shares == nil && bounds.Total.High != derive.Unbounded {
+	if bounds.Shares == nil && bounds.Total != (derive.Interval{High: derive.Unbounded}) {
 		return []finding.Range{{Low: float64(bounds.Total.Low), High: float64(bounds.Total.High)}}
 	}
 	return all

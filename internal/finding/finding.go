@@ -46,13 +46,25 @@ type Finding struct {
 	Derived     []uint64         `json:"derived,omitempty"` // a ratio, if derivable
 	Bounds      []Range          `json:"bounds,omitempty"`  // of each arm's share; of an entry's count
 	Because     string           `json:"because"`
-	Text        string           `json:"text"` // the site's instruction, without metadata
-	Arms        []string         `json:"arms"` // where each arm leads
+	Confirmed   bool             `json:"confirmed"`             // an execution reached the site, and agreed with its bounds
+	Rules       []string         `json:"rules,omitempty"`       // the names of those that its bounds rest on
+	Formula     []string         `json:"formula,omitempty"`     // each arm's weight in terms of the counts before the step
+	Twin        bool             `json:"twin,omitempty"`        // two runs prove that the pass had to guess
+	TwinCounts  [][]uint64       `json:"twin_counts,omitempty"` // of the site in those runs
+	Waived      string           `json:"waived,omitempty"`      // why LLVM would not fix it
+	Text        string           `json:"text"`                  // the site's instruction, without metadata
+	Arms        []string         `json:"arms"`                  // where each arm leads
 	Source      *Source          `json:"source,omitempty"`
 
 	// Evidence is set if Options.KeepEvidence was.
 	Evidence *Evidence `json:"-"`
 }
+
+// IsBug reports whether a finding is one that LLVM's maintainers would fix.
+func (f *Finding) IsBug() bool { return f.Kind == Behavior || f.Accuses() && f.Waived == "" }
+
+// Accuses reports whether the verdict says that the pass could have known better.
+func (f *Finding) Accuses() bool { return f.Verdict == Derivable || f.Verdict == Impossible }
 
 // Range is a closed interval.
 type Range struct {

@@ -81,6 +81,13 @@ func (f *Function) cloneHeader() *Function {
 	return clone
 }
 
+// Declaration returns a function with f's type and attributes, and no body.
+func (f *Function) Declaration() *Function {
+	declared := f.cloneHeader()
+	declared.Defined, declared.Extras, declared.Meta, declared.state = false, nil, nil, rewritten
+	return declared
+}
+
 // Unloaded returns a function equal to f that holds only its text, which is
 // several times smaller than a parsed body. An edited function is returned as it is.
 func (f *Function) Unloaded() *Function {

@@ -102,6 +102,12 @@ func (f *Function) Instrs() iter.Seq[*Instr] {
 	}
 }
 
+// IsStub reports whether a loaded body is one `unreachable`: what stands for a function
+// that was not recorded, and what the inliner leaves of one that it will delete.
+func (f *Function) IsStub() bool {
+	return f.numInstr == 1 && f.Blocks[0].Term().Op == OpUnreachable
+}
+
 // NumInstrs returns the number of instructions at the last Load or Renumber.
 func (f *Function) NumInstrs() int { return f.numInstr }
 

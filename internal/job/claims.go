@@ -10,6 +10,8 @@ import (
 	"weighbridge/internal/ir"
 	"weighbridge/internal/measure"
 	"weighbridge/internal/measure/claims"
+	"weighbridge/internal/measure/inject"
+	"weighbridge/internal/measure/runs"
 	"weighbridge/internal/repair"
 )
 
@@ -32,13 +34,23 @@ func (j *Job) CheckClaims(ctx context.Context, m *ir.Module, pipeline string) (*
 var errNoProfile = errors.New("there is no profile")
 
 // readClaims returns the source of counts for a module that is not run.
-func (j *Job) readClaims(ctx context.Context, m *ir.Module) (_ measure.Source, err error) {
-	var source *claims.Source
-	if j.Inject {
-		source, err = claims.Inject(ctx, m, j.Tolerance)
-	} else {
-		source, err = claims.Read(m, j.Tolerance)
+func (j *Job) readClaims(ctx context.Context, m *ir.Module) (measure.Source, error) {
+	if !j.Inject {
+		return unlessEmpty(claims.Read(m, j.Tolerance))
 	}
+	made, err := inject.Profile(ctx, m)
+	switch {
+	case err != nil:
+		return nil, err
+	case made.Mixed:
+		return unlessEmpty(claims.ReadMixed(made, j.Tolerance))
+	case len(made.Injected) == 0:
+		return nil, errNoProfile
+	}
+	return runs.OfCalls(made), nil
+}
+
+func unlessEmpty(source *claims.Source, err error) (measure.Source, error) {
 	if err == nil && source.Empty() {
 		err = errNoProfile
 	}

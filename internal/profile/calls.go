@@ -36,3 +36,12 @@ func ScaledCall(in *ir.Instr, factor float64) *ir.Node {
 	}
 	return ir.NewNode("!{" + strings.Join(texts, ", ") + "}")
 }
+
+// RecountedCall returns the !prof of a call that is made count times. A value profile keeps its shares.
+func RecountedCall(in *ir.Instr, count uint64) *ir.Node {
+	if operands := in.Meta.Get("prof").Operands(); len(operands) > 2 && operands[0].String() == "VP" {
+		total, _ := operands[2].Uint()
+		return ScaledCall(in, float64(count)/float64(max(total, 1)))
+	}
+	return ir.NewNode(`!{!"branch_weights", i32 ` + strconv.Itoa(int(int32(min(count, math.MaxUint32)))) + "}")
+}

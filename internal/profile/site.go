@@ -96,6 +96,18 @@ func (c Counts) Entry() uint64 {
 // ModuleCounts holds the counts of each function that ran, by name.
 type ModuleCounts map[string]Counts
 
+// Add adds other counts of the same module, some number of times.
+func (m ModuleCounts) Add(other ModuleCounts, times uint64) {
+	for name, counts := range other {
+		if m[name] == nil {
+			m[name] = make(Counts, len(counts))
+		}
+		for slot, n := range counts {
+			m[name][slot] += n * times
+		}
+	}
+}
+
 // IndexOfSlot returns the position among a function's sites of the one to which a slot belongs.
 func IndexOfSlot(sites []Site, slot int) int {
 	i, first := slices.BinarySearchFunc(sites, slot, func(s Site, slot int) int { return s.Slot - slot })

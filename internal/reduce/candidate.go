@@ -107,7 +107,7 @@ func (r *reducer) testWith(ctx context.Context, c candidate, mode runMode) (*rep
 	var steps []*step.Step
 	recorded := &watchedOptimizer{Optimizer: options.Optimizer, watch: func(_ step.Request, next *step.Step) { steps = append(steps[:next.Index-1], next) }}
 	options.Optimizer, options.Pipeline, options.Function, options.Pass = recorded, c.pipeline, c.only, r.goal.pass
-	options.KeepEvidence, options.MinCount, options.Progress = true, 0, nil
+	options.KeepEvidence, options.NoTwins, options.MinCount, options.Progress = true, true, 0, nil
 	report, err := runCheck(ctx, shown.annotated, runner, options)
 	if err != nil {
 		return nil, err

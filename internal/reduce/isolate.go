@@ -106,7 +106,7 @@ func findStep(ctx context.Context, m *ir.Module, options Options) (*source, erro
 		}
 		names = append(names, namer.name(s))
 	}}
-	options.Check.Optimizer, options.Check.KeepEvidence = recorder, true
+	options.Check.Optimizer, options.Check.KeepEvidence, options.Check.NoTwins = recorder, true, true
 	report, checkErr := checkUntil(ctx, m, options.Engine, options.Check, options.Finding)
 	if report == nil || ctx.Err() != nil {
 		return nil, cmp.Or(checkErr, context.Cause(ctx))

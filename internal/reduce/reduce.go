@@ -112,7 +112,7 @@ func Run(ctx context.Context, m *ir.Module, options Options) (*Result, error) {
 }
 
 // Choose returns the finding with the given ID or start of one. Without an ID it
-// returns the worst derivable finding, or else the worst of the next most telling verdict.
+// returns the worst derivable finding, or else the worst of the next most telling verdict. Waived ones come last.
 func Choose(findings []*finding.Finding, id string) (*finding.Finding, error) {
 	if id != "" {
 		return byID(findings, id)
@@ -123,7 +123,7 @@ func Choose(findings []*finding.Finding, id string) (*finding.Finding, error) {
 	}
 	order := []finding.Verdict{finding.Derivable, finding.Impossible, finding.Undetermined, finding.Inherited}
 	return slices.MinFunc(findings, func(a, b *finding.Finding) int {
-		return cmp.Or(slices.Index(order, a.Verdict)-slices.Index(order, b.Verdict), cmp.Compare(b.Misplaced, a.Misplaced))
+		return cmp.Or(min(len(a.Waived), 1)-min(len(b.Waived), 1), slices.Index(order, a.Verdict)-slices.Index(order, b.Verdict), cmp.Compare(b.Misplaced, a.Misplaced))
 	}), nil
 }
 

@@ -17,7 +17,7 @@ import (
 // TextOptions say how much of a report is spelled out.
 type TextOptions struct {
 	Top int  // how many findings; 0 for all
-	All bool // also those that are inherited or undetermined
+	All bool // also those that are no bugs
 	// Reduce returns the command that reduces a finding, or "". It may be nil.
 	Reduce func(*finding.Finding) string
 	// Baseline, if set, limits the table and the findings to those that it lacks.
@@ -61,11 +61,6 @@ func Text(w io.Writer, r *finding.Report, options TextOptions) error {
 	return err
 }
 
-// IsBug reports whether a finding is one that LLVM's maintainers would fix.
-func IsBug(f *finding.Finding) bool {
-	return f.Kind == finding.Behavior || f.Verdict == finding.Derivable || f.Verdict == finding.Impossible
-}
-
 // Count returns a number with its noun: "1 site", "2 sites".
 func Count(n int, noun string) string {
 	if n == 1 {
@@ -76,10 +71,10 @@ func Count(n int, noun string) string {
 
 // passRow is one line of the table.
 type passRow struct {
-	pass           string
-	findings, bugs int
-	verdicts       map[finding.Verdict]int
-	misplaced      float64
+	pass                   string
+	findings, bugs, waived int
+	verdicts               map[finding.Verdict]int
+	misplaced              float64
 }
 
 func passRows(findings []*finding.Finding) []*passRow {
@@ -92,9 +87,13 @@ func passRows(findings []*finding.Finding) []*passRow {
 			byPass[f.Pass], rows = row, append(rows, row)
 		}
 		row.findings++
-		row.verdicts[f.Verdict]++
+		if f.Waived == "" {
+			row.verdicts[f.Verdict]++
+		} else {
+			row.waived++
+		}
 		row.misplaced += f.Misplaced
-		if IsBug(f) {
+		if f.IsBug() {
 			row.bugs++
 		}
 	}
@@ -110,12 +109,16 @@ func (t *textWriter) table(findings []*finding.Finding) {
 	for _, row := range rows {
 		width = max(width, len(ir.Printable(row.pass)))
 	}
-	const format = "%-*s  %9v  %10v  %9v  %12v  %11v"
+	waived := func(any) string { return "" }
+	if slices.ContainsFunc(rows, func(row *passRow) bool { return row.waived > 0 }) {
+		waived = func(cell any) string { return fmt.Sprintf("  %6v", cell) }
+	}
+	const format = "%-*s  %9v  %10v  %9v  %12v%s  %11v"
 	t.line("%s", t.bold.Render(fmt.Sprintf(format, width, "pass",
-		finding.Derivable, finding.Impossible, finding.Inherited, finding.Undetermined, "misplaced")))
+		finding.Derivable, finding.Impossible, finding.Inherited, finding.Undetermined, waived("waived"), "misplaced")))
 	for _, row := range rows {
 		t.line(format, width, ir.Printable(row.pass), row.verdicts[finding.Derivable], row.verdicts[finding.Impossible],
-			row.verdicts[finding.Inherited], row.verdicts[finding.Undetermined], fmt.Sprintf("%.1f", row.misplaced))
+			row.verdicts[finding.Inherited], row.verdicts[finding.Undetermined], waived(row.waived), fmt.Sprintf("%.1f", row.misplaced))
 	}
 	t.line("")
 }
@@ -124,7 +127,7 @@ func rank(f *finding.Finding) int {
 	switch {
 	case f.Kind == finding.Behavior:
 		return 0
-	case IsBug(f):
+	case f.IsBug():
 		return 1
 	}
 	return 2
@@ -132,7 +135,7 @@ func rank(f *finding.Finding) int {
 
 // worst spells out the findings that matter most, those of one step and function together.
 func (t *textWriter) worst(findings []*finding.Finding) {
-	chosen := slices.DeleteFunc(slices.Clone(findings), func(f *finding.Finding) bool { return !t.options.All && !IsBug(f) })
+	chosen := slices.DeleteFunc(slices.Clone(findings), func(f *finding.Finding) bool { return !t.options.All && !f.IsBug() })
 	slices.SortStableFunc(chosen, func(a, b *finding.Finding) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Misplaced, a.Misplaced))
 	})
@@ -162,7 +165,7 @@ func (t *textWriter) worst(findings []*finding.Finding) {
 		t.line("%s not shown; --top 0 shows them.", Count(cut, "more finding"))
 	}
 	if folded > 0 {
-		t.line("%s not shown, being inherited or undetermined; --all shows them.", Count(folded, "finding"))
+		t.line("%s not shown, being inherited, undetermined or waived; --all shows them.", Count(folded, "finding"))
 	}
 }
 

@@ -69,7 +69,29 @@ func (t *textWriter) finding(f *finding.Finding) {
 		verdict += ": " + f.Because
 	}
 	t.prose("    ", verdict+" ["+f.ID+"]")
+	t.evidence(f)
 	t.line("")
+}
+
+// evidence writes what backs a verdict, and what excuses it.
+func (t *textWriter) evidence(f *finding.Finding) {
+	if f.Formula != nil && len(f.Formula) <= mostArms {
+		t.prose("    ", "for any profile: "+strings.Join(f.Formula, " : "))
+	}
+	switch {
+	case f.Twin && len(f.Arms) <= mostArms:
+		t.prose("    ", fmt.Sprintf("the pass had to guess: two runs with the same profile before it give %s and %s", profile.Ratio(f.TwinCounts[0]), profile.Ratio(f.TwinCounts[1])))
+	case f.Twin:
+		t.prose("    ", "the pass had to guess: two runs with the same profile before it differ here")
+	case !f.Accuses() || f.Measured != nil || f.Step == 0:
+	case f.Confirmed:
+		t.prose("    ", "confirmed by made-up calls before and after the step")
+	default:
+		t.prose("    ", "no call reached it, but the rules that it rests on are proved")
+	}
+	if f.Waived != "" {
+		t.prose("    ", "waived: "+f.Waived)
+	}
 }
 
 func (t *textWriter) prose(indent, text string) {

@@ -61,7 +61,7 @@ loop-rotate (step 1) put 2 sites off in @main
 
   reduce it: reduce 3fa9c1
 
-1 finding not shown, being inherited or undetermined; --all shows them.
+1 finding not shown, being inherited, undetermined or waived; --all shows them.
 2 findings in 1 step; 2 of 6 sites off at the end.
 `
 	options := TextOptions{Reduce: func(f *finding.Finding) string { return "reduce " + f.ID }}

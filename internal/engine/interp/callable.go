@@ -53,12 +53,14 @@ func (c *Callable) Explore(input Input, fuel int64) (Trial, []Comparison) {
 }
 
 // Replay makes a call again, on the module that its input was made for or on another version.
-// An optimised version may need more fuel: a few times the Steps of the first call is enough.
 func (c *Callable) Replay(input Input, fuel int64) Outcome {
 	m := c.engine.machines.Get().(*machine)
 	defer c.engine.machines.Put(m)
 	return m.callFunction(c.program, input, fuel, true)
 }
+
+// ReplayFuel is enough for another version of a module to make a call that took some steps.
+func ReplayFuel(steps int64) int64 { return 16*steps + 10_000 }
 
 func (m *machine) callFunction(p *program, input Input, fuel int64, replay bool) Outcome {
 	if m.world == nil {

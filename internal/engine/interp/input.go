@@ -80,6 +80,11 @@ func (in Input) Values(source Source, name string) []Choice {
 	return slices.DeleteFunc(slices.Clone(in.Choices), func(c Choice) bool { return c.Source != source || c.Name != name })
 }
 
+// Throws reports whether an external call throws.
+func (in Input) Throws() bool {
+	return slices.ContainsFunc(in.Choices, func(c Choice) bool { return c.Source == Throws && c.Offset == 0 && c.Bits != 0 })
+}
+
 // Ending says how a call ended.
 type Ending uint8
 

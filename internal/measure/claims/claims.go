@@ -38,19 +38,9 @@ func read(m *ir.Module, options premise.Options) (*Source, error) {
 	return &Source{module: m, reading: reading}, nil
 }
 
-// Inject is Read, after giving a plausible profile to each function that has none.
-func Inject(ctx context.Context, m *ir.Module, tolerance float64) (*Source, error) {
-	if err := m.LoadAll(); err != nil {
-		return nil, err
-	}
-	made, err := inject.Profile(ctx, m)
-	if err != nil {
-		return nil, err
-	}
-	options := premise.Options{Tolerance: tolerance}
-	if made.Mixed {
-		options.Unrelated = made.Injected
-	}
+// ReadMixed is Read for a module in which some functions had a profile, and the others were given one.
+func ReadMixed(made *inject.Result, tolerance float64) (*Source, error) {
+	options := premise.Options{Tolerance: tolerance, Unrelated: made.Injected}
 	s, err := read(made.Module, options)
 	if err != nil {
 		return nil, err
@@ -63,9 +53,7 @@ func Inject(ctx context.Context, m *ir.Module, tolerance float64) (*Source, erro
 		}
 		return made.Injected[name]
 	})
-	if len(made.Failed) > 0 {
-		s.notes = []string{"No plausible profile was found, so not checked: " + someOf(made.Failed) + "."}
-	}
+	s.notes = made.Notes()
 	return s, nil
 }
 

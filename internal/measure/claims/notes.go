@@ -1,13 +1,8 @@
 package claims
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
 	"weighbridge/internal/derive"
-	"weighbridge/internal/ir"
+	"weighbridge/internal/measure"
 )
 
 func (c *carrier) noteLimit(name string, limit derive.Limit) {
@@ -23,23 +18,10 @@ func (c *carrier) noteLimit(name string, limit derive.Limit) {
 // limitNotes say where the bounds are wider than the profile allows.
 func (c *carrier) limitNotes() (notes []string) {
 	if names := c.limited[derive.TooLarge]; names != nil {
-		notes = append(notes, "Too large to solve in some step, and judged in part at most from then on: "+someOf(names)+".")
+		notes = append(notes, "Too large to solve in some step, and judged in part at most from then on: "+measure.SomeOf(names)+".")
 	}
 	if names := c.limited[derive.Contradictory]; names != nil {
-		notes = append(notes, "Some step showed that the profile does not fit the code, so judging ended there: "+someOf(names)+".")
+		notes = append(notes, "Some step showed that the profile does not fit the code, so judging ended there: "+measure.SomeOf(names)+".")
 	}
 	return notes
-}
-
-// someOf lists the first few functions.
-func someOf(functions map[string]bool) string {
-	const shown = 3
-	names := slices.Sorted(maps.Keys(functions))
-	for i, name := range names {
-		names[i] = "@" + ir.Quote(name)
-	}
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

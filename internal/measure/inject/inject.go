@@ -39,15 +39,15 @@ type Result struct {
 	// Mixed says that other functions had a profile, to whose counts the new ones bear no relation.
 	Mixed bool
 	// Calls are those whose counts add up to the profiles. They can be replayed on any version of Module.
-	Calls []Call
+	Calls []*Call
+
+	original *ir.Module
 }
 
 // Call is a made-up call that stands for several real ones.
 type Call struct {
-	Input   interp.Input
+	interp.Trial
 	Repeats uint64
-	Digest  uint64 // of its outcome
-	Steps   int64  // the fuel that it used
 }
 
 // injector adds up the counts of made-up calls.
@@ -56,13 +56,13 @@ type injector struct {
 	budget int64
 	counts profile.ModuleCounts
 	tried  map[string]bool
-	calls  []Call
+	calls  []*Call
 }
 
 // Profile returns a fork of m, whose bodies are loaded, in which the definitions
 // without a profile have one. The same module always gets the same.
 func Profile(ctx context.Context, m *ir.Module) (*Result, error) {
-	result := &Result{Module: m.Fork(), Injected: map[string]bool{}, Failed: map[string]bool{}}
+	result := &Result{original: m, Injected: map[string]bool{}, Failed: map[string]bool{}}
 	var bare []*ir.Function
 	for _, f := range m.Funcs() {
 		if f.Defined && premise.Profiled(f) {
@@ -80,10 +80,8 @@ func Profile(ctx context.Context, m *ir.Module) (*Result, error) {
 			continue
 		}
 		result.Injected[f.Name] = true
-		result.Module.SetFunc(annotated(f, in.counts[f.Name]))
 	}
-	result.Calls = in.calls
-	return result, ctx.Err()
+	return result.With(in.calls), ctx.Err()
 }
 
 func (in *injector) failed(f *ir.Function) bool { return in.tried[f.Name] && in.counts[f.Name] == nil }
@@ -141,15 +139,8 @@ func (in *injector) callOften(ctx context.Context, root string, globals interp.G
 		if in.takesNewArm(trial.Outcome.Counts) {
 			repeats = repeats*rareArmRepeat + random.Uint64N(rareArmRepeat)
 		}
-		for name, counts := range trial.Outcome.Counts {
-			if in.counts[name] == nil {
-				in.counts[name] = make(profile.Counts, len(counts))
-			}
-			for slot, n := range counts {
-				in.counts[name][slot] += n * repeats
-			}
-		}
-		in.calls = append(in.calls, Call{trial.Input, repeats, trial.Outcome.Digest, trial.Outcome.Steps})
+		in.counts.Add(trial.Outcome.Counts, repeats)
+		in.calls = append(in.calls, &Call{trial, repeats})
 	}
 }
 
@@ -163,15 +154,4 @@ func (in *injector) takesNewArm(all profile.ModuleCounts) bool {
 		}
 	}
 	return false
-}
-
-// annotated returns a copy of f that claims the counts. A site that never ran keeps what it has.
-func annotated(f *ir.Function, counts profile.Counts) *ir.Function {
-	f = f.Clone()
-	for _, site := range profile.Sites(f) {
-		if arms := counts.Of(site); site.Kind == profile.Entry || profile.Sum(arms) > 0 {
-			profile.SetClaim(site, profile.Claim{Kind: profile.Weights, Weights: arms})
-		}
-	}
-	return f
 }

@@ -140,8 +140,8 @@ func TestTheCallsAddUpToTheProfile(t *testing.T) {
 	result := injected(t, facts)
 	module, sum := interp.NewLoader().Load(result.Module), make([]uint64, 18)
 	for _, call := range result.Calls {
-		outcome := module.Replay(call.Input, 2*call.Steps)
-		if !outcome.Valid() || outcome.Digest != call.Digest {
+		outcome := module.Replay(call.Input, 2*call.Outcome.Steps)
+		if !outcome.Agrees(call.Outcome) {
 			t.Fatalf("%+v is replayed as %+v", call, outcome)
 		}
 		for slot, n := range outcome.Counts["f"] {

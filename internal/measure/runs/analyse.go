@@ -30,12 +30,7 @@ type edit struct {
 }
 
 // kills reports whether nothing can call the function after the edit.
-func (e edit) kills() bool { return e.after == nil || isEmptied(e.after.IR) }
-
-// isEmptied reports whether a loaded body is one `unreachable`: what the inliner leaves of a function that it will delete.
-func isEmptied(f *ir.Function) bool {
-	return f.NumInstrs() == 1 && f.Blocks[0].Term().Op == ir.OpUnreachable
-}
+func (e edit) kills() bool { return e.after == nil || e.after.IR.IsStub() }
 
 // analyser follows the versions through a window, ahead of the counter.
 type analyser struct {

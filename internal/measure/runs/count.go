@@ -216,7 +216,7 @@ func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed boo
 				if !edited {
 					u = old
 				}
-				u.counts, u.stale = nil, u.version != nil && !isEmptied(u.version.IR)
+				u.counts, u.stale = nil, u.version != nil && !u.version.IR.IsStub()
 				after[name] = u
 			}
 		}

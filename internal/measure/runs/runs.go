@@ -1,4 +1,4 @@
-// Package runs gets the counts after each step by running the program.
+// Package runs gets the counts after each step by running the program or, in calls.go, made-up calls of its functions.
 //
 // Steps arrive in windows (stream.go). For each window, analyse.go reads from the
 // text whose counts can have changed, plan.go chooses the runs that give them, and
@@ -21,7 +21,7 @@ import (
 // Source is a program that has been run, with the engine that ran it.
 type Source struct {
 	input  *input
-	engine engine.Engine
+	engine engine.Engine // nil for made-up calls
 }
 
 // Open runs m, and gives it its exact profile if it has none.
@@ -103,7 +103,7 @@ func (c *counter) note(text string) { c.summary.Notes = append(c.summary.Notes, 
 
 // begin tells the observer of the input.
 func (c *counter) begin() {
-	in := &measure.Input{Module: c.input.module, Active: len(c.input.counts), Measured: true, Scale: c.scale.runs, PlusOne: c.scale.plusOne}
+	in := &measure.Input{Module: c.input.module, Active: len(c.input.counts), Measured: true, MadeUp: c.engine == nil, Scale: c.scale.runs, PlusOne: c.scale.plusOne}
 	for _, f := range in.Module.Funcs() {
 		if !f.Defined {
 			continue

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"weighbridge/internal/finding"
-	"weighbridge/internal/report"
 )
 
 const (
@@ -69,9 +68,9 @@ func pack(r *finding.Report, options Options, budget int) ([]*chunk, error) {
 func plan(findings []*finding.Finding) []*chunk {
 	ranked := slices.Clone(findings)
 	slices.SortStableFunc(ranked, func(a, b *finding.Finding) int {
-		if report.IsBug(a) == report.IsBug(b) {
+		if a.IsBug() == b.IsBug() {
 			return cmp.Compare(b.Misplaced, a.Misplaced)
-		} else if report.IsBug(a) {
+		} else if a.IsBug() {
 			return -1
 		}
 		return 1

@@ -1,0 +1,100 @@
+package check
+
+import (
+	"context"
+	"strings"
+
+	"weighbridge/internal/derive"
+	"weighbridge/internal/derive/rule"
+	"weighbridge/internal/finding"
+	"weighbridge/internal/measure"
+	"weighbridge/internal/measure/witness"
+	"weighbridge/internal/profile"
+)
+
+// addEvidence is the one way out for a verdict. An assumed rule alone accuses nobody: without
+// an execution that agrees with its bounds, a finding that needs one becomes undetermined.
+func (b *blamedStep) addEvidence(ctx context.Context, found *finding.Finding, d measure.Derivation, rules rule.Set) error {
+	found.Rules, found.Confirmed = rules.Names(), b.input.Measured
+	p, err := b.newProof(d, rules)
+	if err != nil {
+		return err
+	}
+	if found.Accuses() && !found.Confirmed {
+		stands, err := p.stands(ctx)
+		if err != nil {
+			return err
+		}
+		if found.Confirmed = p.outcome == witness.Confirmed; !stands {
+			withdraw(found, p.outcome, rules)
+		}
+	}
+	if found.Verdict == finding.Undetermined && !b.NoTwins && found.Waived == "" {
+		if twin, exists := p.witnesses.Twin(ctx, d.Site, d.Premises, b.Tolerance); exists {
+			found.Twin, found.TwinCounts = true, [][]uint64{twin[0].After(d.Site), twin[1].After(d.Site)}
+		}
+	}
+	return nil
+}
+
+func withdraw(found *finding.Finding, outcome witness.Outcome, rules rule.Set) {
+	found.Verdict, found.Derived = finding.Undetermined, nil
+	if outcome == witness.Refuted {
+		found.Bounds, found.Because = nil, "it seemed off, but made-up calls do not fit the bounds that the rules give for this step"
+		return
+	}
+	found.Because = "it is off if the assumed rules hold (" + strings.Join(rules.Assumed().Names(), ", ") + "), but no made-up call reached it to confirm them: " + found.Because
+}
+
+// proof is what vouches for the bounds that one step gave a site. It is tried when it is first needed.
+type proof struct {
+	site      profile.Site
+	rules     rule.Set
+	premises  derive.Premises
+	witnesses *witness.Step
+	earlier   []*proof // of the bounds that these were derived from
+
+	tried, holds bool
+	outcome      witness.Outcome
+}
+
+func (b *blamedStep) newProof(d measure.Derivation, rules rule.Set) (*proof, error) {
+	if b.witnesses == nil {
+		affected, err := b.step.Affected()
+		if err != nil {
+			return nil, err
+		}
+		b.witnesses = witness.New(b.step.Step, affected)
+	}
+	p := &proof{site: d.Site, rules: rules, premises: d.Premises, witnesses: b.witnesses}
+	return p, nil
+}
+
+func (p *proof) restOn(earlier *proof) {
+	if earlier != nil {
+		p.earlier = append(p.earlier, earlier)
+	}
+}
+
+// stands reports whether the bounds, and those behind them, are confirmed or rest on proved rules only.
+func (p *proof) stands(ctx context.Context) (_ bool, err error) {
+	if p.tried {
+		return p.holds, nil
+	}
+	if p.outcome, err = p.witnesses.Confirm(ctx, p.site, p.premises); err != nil {
+		return false, err
+	}
+	p.holds = p.outcome == witness.Confirmed || p.rules.Proved()
+	for _, earlier := range p.earlier {
+		if p.holds {
+			if p.holds, err = earlier.stands(ctx); err != nil {
+				return false, err
+			}
+		}
+	}
+	p.tried = true
+	for _, earlier := range p.earlier {
+		p.rules |= earlier.rules
+	}
+	return p.holds, nil
+}
