@@ -99,9 +99,12 @@ func csmithArgs(seed uint64) []string {
 	return args
 }
 
+// csmithDir makes a directory to run csmith in, since it leaves platform.info there, even with --version.
+func csmithDir() (string, error) { return os.MkdirTemp("", "weighbridge-csmith-") }
+
 // generate returns the IR of a csmith command's program.
 func (x *checker) generate(ctx context.Context, args []string) ([]byte, error) {
-	dir, err := os.MkdirTemp("", "weighbridge-csmith-") // csmith writes a file where it runs
+	dir, err := csmithDir()
 	if err != nil {
 		return nil, err
 	}
@@ -127,8 +130,12 @@ func (x *checker) csmith(ctx context.Context) (string, error) {
 			m.csmithErr = &toolchain.MissingError{What: "csmith", Remedy: "apt install csmith libcsmith-dev, or brew install csmith"}
 			return
 		}
-		// With --version, csmith writes no file.
-		out, err := proc.Command{Args: []string{"csmith", "--version"}, Timeout: time.Minute}.Output(ctx)
+		dir, err := csmithDir()
+		if m.csmithErr = err; err != nil {
+			return
+		}
+		defer os.RemoveAll(dir)
+		out, err := proc.Command{Args: []string{"csmith", "--version"}, Dir: dir, Timeout: time.Minute}.Output(ctx)
 		m.csmithVersion, _, _ = strings.Cut(string(out), "\n")
 		if m.csmithErr = err; err == nil {
 			if _, err := x.generate(ctx, []string{"csmith", "--seed", "1", "--max-funcs", "1", "--max-block-depth", "1"}); err != nil {

@@ -1,19 +1,16 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/riverqueue/river"
@@ -55,12 +52,11 @@ func (s *Store) Serve(ctx context.Context, w Worker) error {
 	}
 	serving, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	host, _ := os.Hostname() // it only speeds up the rescue of jobs
-	server := &server{store: s, worker: w, stop: stop, host: fmt.Sprintf("%.60s", host), inHand: map[int64]bool{}}
+	server := &server{store: s, worker: w, stop: stop, processes: processTable(), inHand: map[int64]bool{}}
 	workers := river.NewWorkers()
 	river.AddWorker(workers, server)
 	client, err := river.NewClient(s.driver, &river.Config{
-		ID:      fmt.Sprintf("%s %d %.8s", server.host, os.Getpid(), rand.Text()),
+		ID:      fmt.Sprintf("%s %d %.8s", cmp.Or(server.processes, "unknown"), os.Getpid(), rand.Text()),
 		Queues:  map[string]river.QueueConfig{w.Campaign: {MaxWorkers: min(w.Jobs, river.QueueNumWorkersMax)}},
 		Workers: workers, Logger: quiet(), PollOnly: true,
 
@@ -98,10 +94,10 @@ func (s *Store) Serve(ctx context.Context, w Worker) error {
 // server is River's worker.
 type server struct {
 	river.WorkerDefaults[jobArgs]
-	store  *Store
-	worker Worker
-	stop   context.CancelCauseFunc
-	host   string
+	store     *Store
+	worker    Worker
+	stop      context.CancelCauseFunc
+	processes string // see processTable
 
 	mu     sync.Mutex
 	inHand map[int64]bool
@@ -157,7 +153,7 @@ func (s *server) renew(ctx context.Context) error {
 }
 
 // rescue puts abandoned jobs back in the queue. River would wait for the longest that a job
-// may take; we wait for a lease, and not at all for a process of this machine that is gone.
+// may take; we wait for a lease, and not at all for a process that we can see is gone.
 func (s *server) rescue(ctx context.Context) error {
 	type running struct {
 		id      int64
@@ -173,18 +169,11 @@ func (s *server) rescue(ctx context.Context) error {
 	}
 	var abandoned []int64
 	for _, job := range jobs {
-		if job.expired || s.isGone(job.worker) {
+		if job.expired || isGone(job.worker, s.processes) {
 			abandoned = append(abandoned, job.id)
 		}
 	}
 	return s.updateRunning(ctx, `state = 'available'`, abandoned)
-}
-
-func (s *server) isGone(worker string) bool {
-	rest, here := strings.CutPrefix(worker, s.host+" ")
-	number, _, _ := strings.Cut(rest, " ")
-	pid, err := strconv.Atoi(number)
-	return here && err == nil && pid > 0 && errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
 }
 
 func (s *server) updateRunning(ctx context.Context, assignment string, ids []int64) error {
