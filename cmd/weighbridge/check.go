@@ -49,7 +49,7 @@ With --no-run it runs nothing, and reports what follows from the input's profile
 	flags.BoolVar(&c.options.Audit, "audit", false, "derive every step and test every count against its bounds; the JSON report has the figures")
 	flags.Var(&c.failOn, "fail-on", "the verdicts and kinds that make the exit status 1; also any or none")
 	completeWith(cmd, "fail-on", failOnWords()...)
-	flags.IntVar(&c.text.Top, "top", 10, "spell out the worst `N` findings; 0 for all")
+	flags.IntVar(&c.text.Top, "top", 10, "spell out the worst `N` findings, or causes if there are several files; 0 for all")
 	flags.BoolVar(&c.text.All, "all", false, "spell out inherited and undetermined findings too")
 	return cmd
 }
@@ -59,11 +59,11 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.reports.prepare(cmd, inputs); err != nil {
+	if err := c.reports.prepare(cmd, inputs, append(c.filesRead(inputs), c.after)); err != nil {
 		return err
 	}
 	c.text.Reduce = c.reduceCommand(inputs, programArgs)
-	c.options.KeepEvidence = c.reports.html != ""
+	c.options.KeepEvidence, c.options.Loaded = c.reports.html != "", c.reports.noteDefinitions
 	j, err := c.newJob(cmd, programArgs)
 	if err != nil {
 		return err
@@ -72,6 +72,7 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 	if result == nil {
 		return err
 	}
+	c.warnOfUnmatchedFunction(cmd, result.Notes)
 	counted := c.reports.compare(result, j)
 	if err := errors.Join(err, c.print(cmd, result, counted, err), c.reports.writeFiles(cmd, result, err != nil, c.text.Reduce)); err != nil {
 		return err
@@ -84,7 +85,7 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 
 func (c *checkCommand) print(cmd *cobra.Command, result *finding.Report, counted []*finding.Finding, cause error) error {
 	if c.format == "sarif" {
-		return c.reports.printSARIF(cmd.OutOrStdout(), result)
+		return c.reports.printSARIF(cmd, result)
 	}
 	if c.format == "json" {
 		document := report.Document{Version: report.JSONVersion, Report: result, Baseline: c.reports.comparison}
@@ -117,6 +118,6 @@ func (c *checkCommand) reduceCommand(inputs, programArgs []string) func(*finding
 		if f.Step == 0 {
 			return ""
 		}
-		return proc.Quote(slices.Concat(words, []string{"--finding", f.ID, "-o", "report"}, programArgs))
+		return proc.Quote(slices.Concat(words, []string{"--finding", f.ID, "-o", "report-" + f.ID}, programArgs))
 	}
 }

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"weighbridge/internal/finding"
+	"weighbridge/internal/ir"
 	"weighbridge/internal/job"
 	"weighbridge/internal/llvm/load"
 	"weighbridge/internal/report/baseline"
@@ -23,6 +24,7 @@ type reportFlags struct {
 	html, baseline, writeBaseline string
 
 	inputs     []string
+	definedIn  map[string]string // the input, by function
 	known      *baseline.Baseline
 	comparison *baseline.Comparison // nil without --baseline
 }
@@ -35,14 +37,27 @@ func (r *reportFlags) register(cmd *cobra.Command) {
 }
 
 // prepare finds what is wrong with the flags before the check runs.
-func (r *reportFlags) prepare(cmd *cobra.Command, inputs []string) (err error) {
+func (r *reportFlags) prepare(cmd *cobra.Command, inputs, filesRead []string) (err error) {
 	if r.html == "-" || r.writeBaseline == "-" {
 		return errors.New("--html and --write-baseline take a file, since standard output has the report")
 	}
-	if r.inputs = inputs; r.baseline != "" {
+	if r.html != "" && r.writeBaseline != "" && filepath.Clean(r.html) == filepath.Clean(r.writeBaseline) {
+		return errors.New("--html and --write-baseline name the same file")
+	}
+	if r.inputs, r.definedIn = inputs, map[string]string{}; r.baseline != "" {
 		r.known, err = readBaseline(cmd, r.baseline)
 	}
-	return errors.Join(err, checkWritable(r.html, r.writeBaseline))
+	// A baseline may be brought up to date in place.
+	return errors.Join(err, checkWritable(append(filesRead, r.baseline), r.html), checkWritable(filesRead, r.writeBaseline))
+}
+
+// noteDefinitions remembers which input a function came from. Of several copies, the linker keeps the name of the first.
+func (r *reportFlags) noteDefinitions(input string, m *ir.Module) {
+	for _, f := range m.Funcs() {
+		if f.Defined && r.definedIn[f.Name] == "" {
+			r.definedIn[f.Name] = input
+		}
+	}
 }
 
 func readBaseline(cmd *cobra.Command, path string) (*baseline.Baseline, error) {
@@ -72,7 +87,7 @@ func (r *reportFlags) compare(result *finding.Report, j *job.Job) []*finding.Fin
 func (r *reportFlags) writeFiles(cmd *cobra.Command, result *finding.Report, failed bool, reduce func(*finding.Finding) string) error {
 	var pageErr, baselineErr error
 	if r.html != "" {
-		options := page.Options{Title: strings.Join(r.inputs, " "), ReduceCommand: reduce, Baseline: r.comparison}
+		options := page.Options{Inputs: r.inputs, ReduceCommand: reduce, Baseline: r.comparison}
 		pageErr = writeOutput(cmd, r.html, func(w io.Writer) error { return page.Write(w, result, options) })
 	}
 	if r.writeBaseline != "" && failed {
@@ -83,11 +98,10 @@ func (r *reportFlags) writeFiles(cmd *cobra.Command, result *finding.Report, fai
 	return errors.Join(pageErr, baselineErr)
 }
 
-func (r *reportFlags) printSARIF(w io.Writer, result *finding.Report) error {
-	options := sarif.Options{Version: buildVersion(), Baseline: r.comparison}
-	if r.inputs[0] != "-" {
-		options.Input = r.inputs[0]
+func (r *reportFlags) printSARIF(cmd *cobra.Command, result *finding.Report) error {
+	options := sarif.Options{
+		Version: buildVersion(), Inputs: r.inputs, DefinedIn: r.definedIn, Baseline: r.comparison, Warn: func(message string) { warn(cmd, message) },
 	}
 	options.Root, _ = os.Getwd() // without it, paths stay as they are
-	return sarif.Write(w, result, options)
+	return sarif.Write(cmd.OutOrStdout(), result, options)
 }

@@ -115,7 +115,7 @@ If the database holds the same checks with another optimiser, it says which grou
 		Example: "  weighbridge hunt list --html groups.html",
 		Args:    noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := checkWritable(html); err != nil {
+			if err := checkWritable([]string{h.location}, html); err != nil {
 				return err
 			}
 			db, err := h.open(cmd, store.MustExist, cmd.ErrOrStderr())
@@ -137,7 +137,7 @@ If the database holds the same checks with another optimiser, it says which grou
 	flags.StringVar(&campaign, "campaign", "", "list the campaign with this `NAME`: its id, or an LLVM release (default the latest)")
 	flags.StringVar(&against, "against", "", "compare with the campaign of this `NAME` (default the latest with another optimiser)")
 	flags.StringVar(&html, "html", "", "also write the list, with the reduced examples, as a page in `FILE`")
-	flags.BoolVar(&all, "all", false, "show inherited and undetermined groups, and skipped programs, too")
+	flags.BoolVar(&all, "all", false, "show inherited, undetermined and waived groups, and skipped programs, too")
 	addChoice(cmd, &format, "format", "the form of the list", "text", "json")
 	return cmd
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -65,7 +66,7 @@ func (f *jobFlags) registerCheck(cmd *cobra.Command, timeout time.Duration) {
 	o.Tolerance = check.DefaultTolerance
 	flags.Var((*share)(&o.Tolerance), "tolerance", "a site is off if its error is above this, given as 0.05 or 5%")
 	flags.Uint64Var(&o.MinCount, "min-count", 0, "ignore sites that ran fewer than `N` times")
-	flags.StringVar(&o.Function, "function", "", "check only the functions that match `REGEXP`")
+	flags.StringVar(&o.Function, "function", "", "check only the functions whose symbol or demangled name matches `REGEXP`")
 	flags.StringVar(&o.Pass, "pass", "", "check only the steps of the pass `NAME`")
 }
 
@@ -90,4 +91,16 @@ func (f *jobFlags) newJob(cmd *cobra.Command, programArgs []string) (_ *job.Job,
 		}
 	}
 	return job.New(options)
+}
+
+// filesRead returns the inputs, and the files that flags name for reading.
+func (f *jobFlags) filesRead(inputs []string) []string {
+	return slices.Concat(inputs, []string{f.options.Profile, f.stdinFile})
+}
+
+// warnOfUnmatchedFunction repeats on standard error what a report's notes say, since a report may go to a program.
+func (f *jobFlags) warnOfUnmatchedFunction(cmd *cobra.Command, notes []string) {
+	if pattern := f.options.Function; slices.Contains(notes, check.NoFunctionNote(pattern)) {
+		warn(cmd, "--function "+pattern+" matches no function")
+	}
 }

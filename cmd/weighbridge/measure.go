@@ -36,7 +36,7 @@ func (m *measureCommand) execute(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if err := checkModuleOutput(m.output); err != nil {
+	if err := checkModuleOutput(m.filesRead(inputs), m.output); err != nil {
 		return err
 	}
 	j, err := m.newJob(cmd, programArgs)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"weighbridge/internal/ir"
+	"weighbridge/internal/symbol"
 )
 
 // printLines writes text that may hold the user's names, with nothing in it that a terminal would obey.
@@ -17,6 +18,10 @@ func printLines(w io.Writer, text string) {
 	}
 }
 
-func notify(w io.Writer, text string) { printLines(w, "weighbridge: "+text) }
+// notify demangles only the first line, since those after it may quote IR and point into it.
+func notify(w io.Writer, text string) {
+	first, rest, _ := strings.Cut(text, "\n")
+	printLines(w, "weighbridge: "+symbol.Demangle(first)+"\n"+rest)
+}
 
 func warn(cmd *cobra.Command, text string) { notify(cmd.ErrOrStderr(), "warning: "+text) }

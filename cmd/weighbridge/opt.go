@@ -64,7 +64,7 @@ func runOpt(cmd *cobra.Command, args []string) error {
 	if _, err := pass.Parse(flags.passes); err != nil { // before waiting for standard input
 		return err
 	}
-	if err := checkWritable(flags.output); err != nil {
+	if err := checkWritable([]string{input}, flags.output); err != nil {
 		return err
 	}
 	j, err := new(jobFlags).newJob(cmd, nil)

@@ -9,10 +9,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"weighbridge/internal/ir"
-
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
+
+	"weighbridge/internal/ir"
+	"weighbridge/internal/llvm/lit"
 )
 
 // writeOutput gives write a file that replaces path only once it is whole. "-" is standard output.
@@ -56,7 +57,7 @@ func writeFile(path string, write func(io.Writer) error) error {
 }
 
 // checkWritable finds a wrong output path before the work is done, not after.
-func checkWritable(paths ...string) error {
+func checkWritable(inputs []string, paths ...string) error {
 	for _, path := range paths {
 		if path == "" || path == "-" {
 			continue
@@ -66,6 +67,28 @@ func checkWritable(paths ...string) error {
 		}
 		if !isDirectory(filepath.Dir(path)) {
 			return fmt.Errorf("cannot write %s: there is no directory %s", path, filepath.Dir(path))
+		}
+	}
+	return refuseToReplace(inputs, paths...)
+}
+
+// refuseToReplace finds an output that is one of the inputs, under any name, or a test in one that is a directory.
+func refuseToReplace(inputs []string, outputs ...string) error {
+	for _, output := range outputs {
+		target, err := os.Stat(output)
+		if output == "-" || err != nil || !target.Mode().IsRegular() {
+			continue
+		}
+		for _, input := range inputs {
+			files := []string{input}
+			if isDirectory(input) {
+				files, _ = lit.Find(files) // the check says what is wrong with the directory
+			}
+			for _, file := range files {
+				if source, err := os.Stat(file); file != "-" && err == nil && os.SameFile(source, target) {
+					return fmt.Errorf("cannot write %s: it is the input %s", output, file)
+				}
+			}
 		}
 	}
 	return nil
@@ -80,9 +103,9 @@ func writeModule(cmd *cobra.Command, path string, m *ir.Module) error {
 }
 
 // checkModuleOutput is checkWritable for an -o that must be given.
-func checkModuleOutput(path string) error {
+func checkModuleOutput(inputs []string, path string) error {
 	if path == "" {
 		return errors.New("say where to write the module: -o FILE, or -o - for standard output")
 	}
-	return checkWritable(path)
+	return checkWritable(inputs, path)
 }

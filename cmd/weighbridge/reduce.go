@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"weighbridge/internal/job"
 	"weighbridge/internal/reduce"
 	"weighbridge/internal/report"
+	"weighbridge/internal/symbol"
 )
 
 type reduceCommand struct {
@@ -52,7 +54,7 @@ func (c *reduceCommand) execute(cmd *cobra.Command, args []string) error {
 	if c.output == "" {
 		return errors.New("say where to write the report: -o DIR")
 	}
-	if err := reduce.CheckDir(c.output, c.force); err != nil {
+	if err := cmp.Or(reduce.CheckDir(c.output, c.force), refuseToReplace(c.filesRead(inputs), reduce.Paths(c.output)...)); err != nil {
 		return err
 	}
 	result, err := c.reduce(cmd, inputs, programArgs)
@@ -103,7 +105,7 @@ func (c *reduceCommand) summarise(w io.Writer, result *reduce.Result) {
 		printLines(w, "The search was stopped early; this is the best so far.")
 	}
 	for _, note := range result.Notes {
-		printLines(w, note)
+		printLines(w, symbol.Demangle(note))
 	}
 	printLines(w, "The report is "+filepath.Join(c.output, reduce.ReportFile)+".")
 }

@@ -37,13 +37,14 @@ Without --feed, nothing but !prof differs from what opt writes.`,
 	r.pipeline.register(cmd)
 	r.registerInputs(cmd)
 	r.registerOptimizer(cmd)
+	r.registerJobs(cmd)
 	r.options.Tolerance = check.DefaultTolerance
 	flags := cmd.Flags()
 	flags.BoolVar(&r.feed, "feed", false, "write the weights back after each step, so that later passes decide on them")
 	flags.StringVarP(&r.output, "output", "o", "", "write the module to `FILE`; with - it goes to standard output, and the report to standard error")
 	flags.Var((*share)(&r.options.Tolerance), "tolerance", "leave a site alone if its error cannot be above this, given as 0.05 or 5%")
 	flags.Uint64Var(&r.options.MinCount, "min-count", 0, "change only sites that run at least `N` times")
-	flags.StringVar(&r.options.Function, "function", "", "change only the functions that match `REGEXP`")
+	flags.StringVar(&r.options.Function, "function", "", "change only the functions whose symbol or demangled name matches `REGEXP`")
 	addChoice(cmd, &r.format, "format", "the form of the report", "text", "json")
 	flags.IntVar(&r.top, "top", 10, "spell out the `N` largest changes; 0 for all")
 	return cmd
@@ -57,13 +58,14 @@ func (r *repairCommand) execute(cmd *cobra.Command, args []string) error {
 	case len(programArgs) > 0:
 		return errors.New("repair does not run the program, so it takes no arguments after --")
 	}
-	if err := checkModuleOutput(r.output); err != nil {
+	if err := checkModuleOutput(r.filesRead(inputs), r.output); err != nil {
 		return err
 	}
 	result, err := r.repair(cmd, inputs)
 	if err != nil {
 		return err
 	}
+	r.warnOfUnmatchedFunction(cmd, result.Notes)
 	if err := writeModule(cmd, r.output, result.Module); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"weighbridge/internal/check/waiver"
@@ -36,6 +37,8 @@ type suspect struct {
 	sources       []earlier
 	// finding is nil if the site is not to be reported: it is out of scope, not surely off, or a mere copy of one that was off.
 	finding *finding.Finding
+	// earlierFinding explains an inherited one.
+	earlierFinding *finding.Finding
 }
 
 // earlier is a site before the step.
@@ -104,7 +107,7 @@ func (b *blamedStep) follow(update measure.Update) *state {
 		r := &s.records[i]
 		*r = b.judge(s, i)
 		if r.blamed = b.culprit; same != nil && same.standing != right {
-			r.blamed = same.blamed
+			r.blamed, r.found = same.blamed, same.found
 		}
 		if same != nil {
 			r.proof = same.proof
@@ -136,6 +139,7 @@ func (b *blamedStep) suspect(s *suspect, same *earlier) {
 		s.finding = s.state.describe(s.site)
 		s.finding.Step, s.finding.Pass = b.step.Index, b.step.Pass
 	}
+	s.state.records[s.site].found = cmp.Or(s.finding, findingAmong(s.sources))
 	if s.finding != nil || b.mender != nil {
 		b.suspects = append(b.suspects, s)
 	}

@@ -101,9 +101,12 @@ func (f *follower) noteEmptyScope() {
 		}
 	}
 	if f.Function != nil && !slices.ContainsFunc(names, f.scope.Watches) {
-		f.note("No function matches " + f.Function.String() + ".")
+		f.note(NoFunctionNote(f.Function.String()))
 	}
 }
+
+// NoFunctionNote is the note of a check whose Options.Function matches nothing.
+func NoFunctionNote(pattern string) string { return "No function matches " + pattern + "." }
 
 func (f *follower) note(text string) {
 	if !slices.Contains(f.report.Notes, text) {

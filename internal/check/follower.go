@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"weighbridge/internal/cause"
 	"weighbridge/internal/check/waiver"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/measure"
@@ -25,11 +26,14 @@ type follower struct {
 	unproven int // sites that a mender was not offered for want of evidence
 	ids      finding.IDMaker
 	report   *finding.Report
+
+	published map[*finding.Finding]bool
 }
 
 // Begin checks step 0.
 func (f *follower) Begin(input *measure.Input) {
 	f.input, f.states, f.off, f.unproven, f.ids = input, measure.Timeline[state]{}, 0, 0, finding.NewIDMaker()
+	f.published = map[*finding.Finding]bool{}
 	f.report = &finding.Report{
 		Optimizer: f.Optimizer.Version(), Pipeline: f.Pipeline, Tolerance: f.Tolerance,
 		Steps: []finding.StepSummary{}, Findings: []*finding.Finding{}, Input: finding.Tally{Off: len(input.Contradictions)},
@@ -46,7 +50,8 @@ func (f *follower) Begin(input *measure.Input) {
 		f.set(fn.IR.Name, s)
 		for i := range s.records {
 			if s.isOff(i) && f.scope.Watches(fn.IR.Name) {
-				suspects = append(suspects, &suspect{state: s, site: i, finding: inputFinding(s, i)})
+				s.records[i].found = inputFinding(s, i)
+				suspects = append(suspects, &suspect{state: s, site: i, finding: s.records[i].found})
 			}
 		}
 	}
@@ -55,6 +60,7 @@ func (f *follower) Begin(input *measure.Input) {
 		if fn := contradiction.Site.Func; f.scope.Watches(fn.Name) {
 			f.off++
 			found := f.contradictionFinding(contradiction)
+			cause.Between(nil, fn).Explain(found)
 			if f.identify(found); f.KeepEvidence {
 				found.Evidence = &finding.Evidence{After: fn}
 			}

@@ -38,6 +38,32 @@ func (b *blamedStep) inherits(found *finding.Finding, premises []earlier, calls 
 	return b.misled(calls)
 }
 
+// findingAmong returns the finding about the first of some sites that is in doubt and has one, or nil.
+func findingAmong(sites []earlier) *finding.Finding {
+	for _, e := range sites {
+		if e.inDoubt() && e.found != nil {
+			return e.found
+		}
+	}
+	return nil
+}
+
+// findingInCallers returns the worst finding that stood in the functions which make some calls, or nil.
+func (b *blamedStep) findingInCallers(calls []derive.Call) (worst *finding.Finding) {
+	for _, call := range calls {
+		caller := b.states.At(call.Instr.Block.Func.Name, b.time-1)
+		if !caller.known() {
+			continue
+		}
+		for _, r := range caller.records {
+			if r.standing >= unsure && r.found != nil && (worst == nil || r.found.Misplaced > worst.Misplaced) {
+				worst = r.found
+			}
+		}
+	}
+	return worst
+}
+
 // hasDoubt reports whether some claim of a function could not be relied on before the step.
 func (b *blamedStep) hasDoubt(function string) bool {
 	s := b.states.At(function, b.time-1)

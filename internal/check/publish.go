@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"weighbridge/internal/cause"
 	"weighbridge/internal/derive"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
@@ -32,7 +33,7 @@ func (f *follower) identify(found *finding.Finding) {
 
 // admit returns the findings that are to be reported, with their IDs.
 func (f *follower) admit(suspects []*suspect) (findings []*finding.Finding) {
-	evidence := map[*state]*finding.Evidence{}
+	evidence, changes := map[*state]*finding.Evidence{}, map[*state]*cause.Change{}
 	for _, s := range suspects {
 		// Without measured counts, "inherited" only says that an earlier claim may have been off.
 		if s.finding == nil || s.finding.Verdict == finding.Inherited && !f.input.Measured {
@@ -41,6 +42,13 @@ func (f *follower) admit(suspects []*suspect) (findings []*finding.Finding) {
 		if f.identify(s.finding); f.tooRare(s.state, s.site) {
 			continue
 		}
+		if s.finding.Verdict == finding.Inherited && f.published[s.earlierFinding] {
+			s.finding.InheritedFrom = s.earlierFinding.ID
+		}
+		if changes[s.state] == nil {
+			changes[s.state] = s.change()
+		}
+		changes[s.state].Explain(s.finding)
 		if f.KeepEvidence && evidence[s.state] == nil {
 			evidence[s.state] = s.evidence()
 		}
@@ -48,6 +56,13 @@ func (f *follower) admit(suspects []*suspect) (findings []*finding.Finding) {
 		findings = append(findings, s.finding)
 	}
 	return findings
+}
+
+func (s *suspect) change() *cause.Change {
+	if s.before == nil {
+		return cause.Between(nil, s.state.IR)
+	}
+	return cause.Between(s.before.IR, s.state.IR)
 }
 
 func (s *suspect) evidence() *finding.Evidence {
@@ -65,6 +80,9 @@ func (f *follower) publish(findings []*finding.Finding) {
 	slices.SortStableFunc(findings, func(a, b *finding.Finding) int {
 		return cmp.Or(cmp.Compare(b.Misplaced, a.Misplaced), cmp.Compare(a.Function, b.Function))
 	})
+	for _, found := range findings {
+		f.published[found] = true
+	}
 	f.report.Findings = append(f.report.Findings, findings...)
 }
 
@@ -78,6 +96,7 @@ func (f *follower) enter(b *blamedStep) {
 			Step: s.Index, Pass: s.Pass, Function: s.Function, Kind: finding.Behavior, Verdict: finding.Undetermined, Arms: []string{}, Because: s.Misbehavior,
 		}
 		f.identify(found)
+		cause.ExplainBehavior(found)
 		f.publish([]*finding.Finding{found})
 	}
 	if f.mender == nil {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"weighbridge/internal/finding"
 	"weighbridge/internal/measure"
 	"weighbridge/internal/profile"
 )
@@ -19,10 +20,11 @@ const (
 // record is how one site stands.
 type record struct {
 	standing standing
-	err      float64  // at least; 1 where there is no claim
-	blamed   *culprit // since when it, or a site that it came from, has not been right
-	fault    *fault   // for a mender, if it is loose or off
-	proof    *proof   // for a mender: what vouches for its bounds; nil if the claims themselves do
+	err      float64          // at least; 1 where there is no claim
+	blamed   *culprit         // since when it, or a site that it came from, has not been right
+	found    *finding.Finding // about it, or about the site that it is a mere copy of
+	fault    *fault           // for a mender, if it is loose or off
+	proof    *proof           // for a mender: what vouches for its bounds; nil if the claims themselves do
 }
 
 // culprit names a step.

@@ -53,7 +53,7 @@ func (b *blamedStep) giveVerdict(ctx context.Context, s *suspect) error {
 	source := slices.IndexFunc(s.sources, earlier.inDoubt)
 	if source >= 0 {
 		found.Verdict, found.Because = finding.Inherited, fmt.Sprintf("it came from %s, which was already off", finding.Describe(s.sources[source].site))
-		if !b.mayHaveWorsened(s, s.sources[source:source+1]) {
+		if s.earlierFinding = findingAmong(s.sources); !b.mayHaveWorsened(s, s.sources[source:source+1]) {
 			return nil
 		}
 	}
@@ -70,6 +70,7 @@ func (b *blamedStep) giveVerdict(ctx context.Context, s *suspect) error {
 	cameFrom := found.Because
 	b.conclude(found, s.state, &fault{d.Bounds, explain(d)})
 	if because, inherited := b.inherits(found, premises, support.Calls); inherited {
+		s.earlierFinding = cmp.Or(s.earlierFinding, findingAmong(premises), b.findingInCallers(support.Calls))
 		worse, worsened, err := b.worsened(s, d, slices.DeleteFunc(premises, func(e earlier) bool { return !e.inDoubt() }))
 		if err != nil || !worsened {
 			found.Verdict, found.Derived, found.Because = finding.Inherited, nil, cmp.Or(cameFrom, because)

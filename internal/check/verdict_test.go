@@ -93,6 +93,7 @@ func TestAFindingThatRestsOnAnOffSiteIsInherited(t *testing.T) {
 	if last := findings[len(findings)-1]; last.Block != "right" || last.Verdict != finding.Inherited || !strings.Contains(last.Because, "%entry of @f") {
 		t.Errorf("%%%s is %s: %s", last.Block, last.Verdict, last.Because)
 	}
+	expectEarlier(t, findings)
 }
 
 func TestAHintIsNoPremise(t *testing.T) {
@@ -141,6 +142,7 @@ func TestAnEntryCountThatACallersWeightsMisledIsInherited(t *testing.T) {
 	if i < 0 || findings[i].Verdict != finding.Inherited {
 		t.Fatalf("got %q", lines(findings))
 	}
+	expectEarlier(t, findings)
 }
 
 func TestALibrarysCopyMayOrMayNotCallTheModules(t *testing.T) {

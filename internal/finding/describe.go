@@ -103,7 +103,7 @@ func placeIn(location *ir.Node) *Source {
 	scope := location
 	for depth := 0; scope != nil && line > 0 && depth < ir.MaxNesting; depth++ {
 		if file := scope.Field("file").Node; file != nil {
-			return &Source{File: file.Field("filename").String(), Line: int(line), Column: int(column)}
+			return &Source{File: file.Field("filename").String(), Directory: file.Field("directory").String(), Line: int(line), Column: int(column)}
 		}
 		scope = scope.Field("scope").Node
 	}

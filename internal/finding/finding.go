@@ -56,6 +56,11 @@ type Finding struct {
 	Arms        []string         `json:"arms"`                  // where each arm leads
 	Source      *Source          `json:"source,omitempty"`
 
+	Cause         string `json:"cause,omitempty"`          // a key that the findings of one fault share
+	Shape         string `json:"shape,omitempty"`          // what the step did to the site, in words
+	FunctionSize  int    `json:"function_size,omitempty"`  // in instructions, after the step
+	InheritedFrom string `json:"inherited_from,omitempty"` // the ID of an earlier finding
+
 	// Evidence is set if Options.KeepEvidence was.
 	Evidence *Evidence `json:"-"`
 }
@@ -77,6 +82,8 @@ type Source struct {
 	File   string `json:"file"`
 	Line   int    `json:"line"`
 	Column int    `json:"column,omitempty"`
+
+	Directory string `json:"directory,omitempty"` // that a relative File is in
 }
 
 // Evidence is the IR around a finding. The findings of one step in one function

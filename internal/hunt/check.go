@@ -130,7 +130,7 @@ func (x *checker) check(ctx context.Context, program *job.Program, result *store
 	if len(report.Unstable) > 0 {
 		return errUnstable
 	}
-	examples, groupErr := group(report.Findings)
+	examples := group(report.Findings)
 	size := len(program.Module.String()) / 64
 	if crash, ok := errors.AsType[*toolchain.OptError](err); ok && outcomeOf(err) == store.Crashed {
 		signature := crashSignature(crash)
@@ -144,13 +144,13 @@ func (x *checker) check(ctx context.Context, program *job.Program, result *store
 	for _, id := range slices.Sorted(maps.Keys(examples)) {
 		g := examples[id]
 		text, jsonErr := json.Marshal(g.example)
-		groupErr = cmp.Or(groupErr, jsonErr)
+		if jsonErr != nil {
+			result.Sightings = nil
+			return cmp.Or(err, jsonErr)
+		}
 		// The function's size decides how well an example reduces, and the module's how fast.
 		rank := int64(4*g.size+size)<<32 | int64(tieBreak.Sum32())
 		result.Sightings = append(result.Sightings, store.Sighting{Group: id, Findings: g.findings, Rank: rank, Example: string(text)})
 	}
-	if groupErr != nil {
-		result.Sightings = nil
-	}
-	return cmp.Or(err, groupErr)
+	return err
 }

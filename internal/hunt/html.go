@@ -8,8 +8,10 @@ import (
 	"slices"
 
 	"weighbridge/internal/hunt/store"
+	"weighbridge/internal/proc"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce"
+	"weighbridge/internal/symbol"
 )
 
 //go:embed listing.html
@@ -22,7 +24,7 @@ const mostProblemsShown = 200
 func (l *Listing) WriteHTML(ctx context.Context, db *store.Store, w io.Writer) error {
 	type entry struct {
 		*Group
-		Before, After string
+		Before, After, Command string
 	}
 	entries := func(campaign string, groups []*Group, guesses bool) (all []entry, err error) {
 		for _, g := range groups {
@@ -34,11 +36,13 @@ func (l *Listing) WriteHTML(ctx context.Context, db *store.Store, w io.Writer) e
 					return nil, err
 				}
 			}
-			all = append(all, entry{g, string(files[reduce.BeforeFile]), string(files[reduce.AfterFile])})
+			command := proc.Quote([]string{"weighbridge", "hunt", "show", g.ID, "--db", db.Location(), "--campaign", campaign, "-o", "report-" + g.ID})
+			all = append(all, entry{g, string(files[reduce.BeforeFile]), string(files[reduce.AfterFile]), command})
 		}
 		return all, nil
 	}
-	page, err := template.New("listing").Funcs(template.FuncMap{"entries": entries, "ratio": profile.Ratio}).Parse(listingPage)
+	functions := template.FuncMap{"entries": entries, "ratio": profile.Ratio, "demangle": symbol.Demangle, "name": symbol.Name}
+	page, err := template.New("listing").Funcs(functions).Parse(listingPage)
 	if err != nil {
 		return err
 	}

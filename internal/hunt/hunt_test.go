@@ -2,6 +2,7 @@ package hunt
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
@@ -206,5 +208,42 @@ func TestOptFlagsReachTheBuiltinPasses(t *testing.T) {
 	}
 	if plain, limited := rotates(), rotates("-rotation-max-header-size=0"); !plain || limited {
 		t.Errorf("the loop is rotated without the flag: %v, and with it: %v", plain, limited)
+	}
+}
+
+func TestWaivedFindingsMakeNoBug(t *testing.T) {
+	found := func(pass, waived string) *finding.Finding {
+		return &finding.Finding{Step: 1, Pass: pass, Kind: finding.Missing, Verdict: finding.Derivable, Shape: "kept select", Waived: waived}
+	}
+	result := store.Result{Task: store.Task{Program: "p", Pipeline: "gvn"}, Outcome: store.Done}
+	for key, g := range group([]*finding.Finding{found("gvn", "folded"), found("gvn", "folded"), found("sccp", "folded"), found("sccp", "")}) {
+		text, _ := json.Marshal(g.example)
+		result.Sightings = append(result.Sightings, store.Sighting{Group: key, Findings: g.findings, Example: string(text)})
+	}
+	db := openStore(t, filepath.Join(t.TempDir(), "hunt.db"))
+	campaign, err := db.Begin(t.Context(), "LLVM 22", "", "{}")
+	if err := errors.Join(err, db.Add(t.Context(), campaign.ID, []store.Job{{Tasks: []store.Task{result.Task}}})); err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	go func() {
+		defer stop()
+		for busy := true; busy; time.Sleep(10 * time.Millisecond) {
+			busy, _ = db.HasUnfinished(ctx, campaign.ID)
+		}
+	}()
+	do := func(context.Context, store.Job) ([]store.Result, []byte, error) {
+		return []store.Result{result}, nil, nil
+	}
+	err = db.Serve(ctx, store.Worker{Campaign: campaign.ID, Jobs: 1, Do: do})
+	groups, readErr := readGroups(t.Context(), db, campaign.ID)
+	if err != nil || readErr != nil || len(groups) != 2 {
+		t.Fatal(groups, err, readErr)
+	}
+	if mixed := groups[0]; mixed.Pass != "sccp" || !mixed.IsBug() || mixed.Count != 1 || mixed.Example.Finding.Waived != "" {
+		t.Errorf("the first group is %+v", mixed)
+	}
+	if waived := groups[1]; waived.ID != "3aabfae43b" || waived.IsBug() || waived.Class() != "waived" || waived.Count != 2 {
+		t.Errorf("the second group is %+v", waived)
 	}
 }

@@ -45,8 +45,9 @@ type Programs struct {
 type Group struct {
 	ID string `json:"id"`
 	Signature
-	Count    int64   `json:"count"`    // of findings
-	Programs int64   `json:"programs"` // that have one
+	Count    int64   `json:"count"`            // of findings
+	Programs int64   `json:"programs"`         // that have one
+	Waived   string  `json:"waived,omitempty"` // why LLVM would not fix the example, if all the findings are waived
 	New      bool    `json:"new,omitempty"`
 	Reduced  bool    `json:"reduced"`
 	Example  Example `json:"example"`
@@ -63,16 +64,21 @@ type Example struct {
 	ReduceError string           `json:"reduceError,omitempty"`
 }
 
-// IsBug reports whether the pass could have known better.
+// IsBug reports whether the pass could have known better, and LLVM would want it to.
 func (g *Group) IsBug() bool {
-	return g.Kind != finding.Behavior && (g.Verdict == finding.Derivable || g.Verdict == finding.Impossible)
+	return g.Kind != finding.Behavior && g.Waived == "" && (g.Verdict == finding.Derivable || g.Verdict == finding.Impossible)
 }
 
-// IsGuess reports whether the group is probably no fault of its pass.
+// IsGuess reports whether the group is probably no fault of its pass, or is waived.
 func (g *Group) IsGuess() bool { return !g.IsBug() && g.Kind != finding.Behavior && g.Kind != Crash }
 
-// Class is the group's verdict or, where that says more, its kind.
+const waivedClass = "waived"
+
+// Class is the group's verdict or, where that says more, its kind or that it is waived.
 func (g *Group) Class() string {
+	if g.Waived != "" {
+		return waivedClass
+	}
 	if g.Kind == finding.Behavior || g.Kind == Crash {
 		return string(g.Kind)
 	}
@@ -145,6 +151,7 @@ func (l *Listing) read(ctx context.Context, db *store.Store) error {
 }
 
 // compare calls a group new if a shared check shows it here and the other campaign has it nowhere, and gone the other way round.
+// Waived findings make no group new, and keep none from being gone.
 func (l *Listing) compare(ctx context.Context, db *store.Store) error {
 	other := l.Compared.Campaign
 	here, errHere := db.Tallies(ctx, l.Campaign, other)
@@ -154,7 +161,7 @@ func (l *Listing) compare(ctx context.Context, db *store.Store) error {
 		return err
 	}
 	has := func(groups []*Group, id string) bool {
-		return slices.ContainsFunc(groups, func(g *Group) bool { return g.ID == id })
+		return slices.ContainsFunc(groups, func(g *Group) bool { return g.ID == id && g.Waived == "" })
 	}
 	for _, g := range l.Groups {
 		if g.New = here[g.ID].Findings > 0 && !has(theirs, g.ID); g.New {
@@ -201,13 +208,20 @@ func readGroups(ctx context.Context, db *store.Store, campaign string) ([]*Group
 	}
 	groups := []*Group{}
 	for _, best := range bests {
+		id, waived := strings.CutSuffix(best.Target, waivedMark)
+		if waived && tallies[id].Findings > 0 {
+			continue // the group stands for its other findings
+		}
 		var e example
 		if err := json.Unmarshal([]byte(best.Example), &e); err != nil {
 			return nil, fmt.Errorf("%s: the example of group %s is damaged: %w", db, best.Target, err)
 		}
 		g := &Group{
-			ID: best.Target, Signature: e.Signature, Count: tallies[best.Target].Findings, Programs: tallies[best.Target].Programs,
+			ID: id, Signature: e.Signature, Count: tallies[best.Target].Findings, Programs: tallies[best.Target].Programs,
 			Reduced: best.Reduced == store.Done, best: best, Example: Example{Program: best.Name, Pipeline: best.Pipeline, Finding: e.Finding},
+		}
+		if waived && e.Finding != nil {
+			g.Waived = e.Finding.Waived
 		}
 		if g.Reduced {
 			g.Example.ReducedFrom = best.Detail
@@ -216,7 +230,7 @@ func readGroups(ctx context.Context, db *store.Store, campaign string) ([]*Group
 		}
 		groups = append(groups, g)
 	}
-	order := []string{string(finding.Behavior), string(Crash), string(finding.Derivable), string(finding.Impossible), string(finding.Undetermined), string(finding.Inherited)}
+	order := []string{string(finding.Behavior), string(Crash), string(finding.Derivable), string(finding.Impossible), string(finding.Undetermined), string(finding.Inherited), waivedClass}
 	slices.SortStableFunc(groups, func(a, b *Group) int {
 		return cmp.Or(slices.Index(order, a.Class())-slices.Index(order, b.Class()), cmp.Compare(b.Programs, a.Programs), cmp.Compare(b.Count, a.Count))
 	})

@@ -8,13 +8,12 @@ import (
 
 	"weighbridge/internal/finding"
 	"weighbridge/internal/llvm/toolchain"
-	"weighbridge/internal/reduce/rewrite"
 )
 
 // Crash is the kind of a group in which the optimiser itself fails.
 const Crash finding.Kind = "crash"
 
-// Signature is what the findings of a group have in common. It holds no name, count or version.
+// Signature is what the findings of a group have in common: their cause and their verdict. It holds no name, count or version.
 type Signature struct {
 	Pass    string          `json:"pass"`
 	Kind    finding.Kind    `json:"kind"`
@@ -33,6 +32,9 @@ type example struct {
 	Finding *finding.Finding `json:"finding,omitempty"` // nil for a crash
 }
 
+// waivedMark follows a group's id where the store keeps its waived findings, so that they count for no bug.
+const waivedMark = "-waived"
+
 // groupFindings are the findings of one check in one group.
 type groupFindings struct {
 	example      // that in the smallest function
@@ -40,32 +42,28 @@ type groupFindings struct {
 	findings int
 }
 
-// group sorts findings by their signatures' ids. Those of step 0 are no pass's doing, and are left out.
-func group(findings []*finding.Finding) (map[string]*groupFindings, error) {
+// group sorts findings by their keys in the store. Those of step 0 are no pass's doing, and are left out.
+func group(findings []*finding.Finding) map[string]*groupFindings {
 	groups := map[string]*groupFindings{}
-	var patterns rewrite.Finder
 	for _, f := range findings {
 		if f.Step == 0 {
 			continue
 		}
-		signature, size := Signature{Pass: f.Pass, Kind: f.Kind, Verdict: f.Verdict, Shape: "the program does something else"}, 0
-		if f.Kind != finding.Behavior {
-			found, err := patterns.Of(f)
-			if err != nil {
-				return groups, err
-			}
-			signature.Shape, size = found.String(), f.Evidence.After.NumInstrs()
+		signature := Signature{Pass: f.Pass, Kind: f.Kind, Verdict: f.Verdict, Shape: f.Shape}
+		key := signature.ID()
+		if f.Waived != "" {
+			key += waivedMark
 		}
-		g := groups[signature.ID()]
+		g := groups[key]
 		if g == nil {
 			g = new(groupFindings)
-			groups[signature.ID()] = g
+			groups[key] = g
 		}
-		if g.findings++; g.Finding == nil || size < g.size {
-			g.example, g.size = example{signature, f}, size
+		if g.findings++; g.Finding == nil || f.FunctionSize < g.size {
+			g.example, g.size = example{signature, f}, f.FunctionSize
 		}
 	}
-	return groups, nil
+	return groups
 }
 
 var (

@@ -11,12 +11,13 @@ import (
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/report"
+	"weighbridge/internal/symbol"
 )
 
 // WriteText writes the listing for a terminal. Unless all is set, it only counts guesses and skipped programs.
 func (l *Listing) WriteText(w io.Writer, all bool) error {
 	out := bufio.NewWriter(w)
-	line := func(format string, args ...any) { fmt.Fprintln(out, ir.Printable(fmt.Sprintf(format, args...))) }
+	line := func(format string, args ...any) { fmt.Fprintln(out, symbol.Readable(fmt.Sprintf(format, args...))) }
 	line("Campaign %s: %s, %s", l.Campaign, l.Optimizer, strings.Join(l.Pipelines, " and "))
 	line("%s.", l.Programs)
 
@@ -26,7 +27,7 @@ func (l *Listing) WriteText(w io.Writer, all bool) error {
 	case len(l.Groups) == 0:
 		line("No groups.")
 	case hidden > 0:
-		line("%s; %d not shown, being inherited or undetermined (hunt list --all).", report.Count(len(l.Groups), "group"), hidden)
+		line("%s; %d not shown, being inherited, undetermined or waived (hunt list --all).", report.Count(len(l.Groups), "group"), hidden)
 	default:
 		line("%s.", report.Count(len(l.Groups), "group"))
 	}

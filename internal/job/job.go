@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"weighbridge/internal/check"
+	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm/record"
+	"weighbridge/internal/measure"
 	"weighbridge/internal/pass"
 	"weighbridge/internal/step"
 )
@@ -50,8 +52,9 @@ type Options struct {
 	EveryStep, Audit, KeepEvidence bool // see check.Options
 
 	Progress func(check.Progress)
-	Notify   func(message string) // is told of warnings and of long waits
-	Remarks  io.Writer            // for the printers and remarks of the built-in passes
+	Loaded   func(input string, m *ir.Module) // is told of each input, before they are linked
+	Notify   func(message string)             // is told of warnings and of long waits
+	Remarks  io.Writer                        // for the printers and remarks of the built-in passes
 }
 
 // Job does the work that its options describe. Once it has an Optimizer, it is safe for concurrent use.
@@ -94,7 +97,8 @@ func (j *Job) ChooseOptimizer(ctx context.Context) error {
 
 // Covers reports whether the job checks what a pass does to a function.
 func (j *Job) Covers(pass, function string) bool {
-	return (j.Pass == "" || j.Pass == pass) && (j.function == nil || j.function.MatchString(function))
+	scope := measure.Scope{Function: j.function, Pass: j.Pass}
+	return scope.Covers(pass) && scope.Watches(function)
 }
 
 func (j *Job) checkOptions(ctx context.Context, pipeline string) (check.Options, error) {

@@ -14,7 +14,7 @@ import (
 
 // Load returns the inputs as one module, parsed and verified.
 func (j *Job) Load(ctx context.Context, inputs ...string) (*ir.Module, error) {
-	return j.load(ctx, inputs, load.Options{Profile: j.Profile, Warn: j.warn})
+	return j.load(ctx, inputs, load.Options{Profile: j.Profile, Warn: j.warn, Loaded: j.Loaded})
 }
 
 // LoadAfter makes a file the output of the job's optimiser, which then has one step and runs no pass.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -72,10 +73,27 @@ func (s suite) check(ctx context.Context, files []string) (*finding.Report, erro
 		Optimizer: s.Optimizer.Version(), Pipeline: s.Pipeline, Tolerance: s.Tolerance,
 		Steps: []finding.StepSummary{}, Findings: []*finding.Finding{}, Files: &finding.Files{Skipped: []finding.Skip{}},
 	}
+	if s.Function != nil {
+		noteOnce(joined, outcomes, check.NoFunctionNote(s.Function.String()))
+	}
 	for i, o := range outcomes {
 		join(joined, files[i], o)
 	}
 	return joined, nil
+}
+
+// noteOnce takes a note from the files' reports. It holds for the whole only if it holds for each.
+func noteOnce(joined *finding.Report, outcomes []outcome, note string) {
+	everywhere := true
+	for _, o := range outcomes {
+		for _, report := range o.reports {
+			everywhere = everywhere && slices.Contains(report.Notes, note)
+			report.Notes = slices.DeleteFunc(report.Notes, func(other string) bool { return other == note })
+		}
+	}
+	if everywhere {
+		joined.Notes = append(joined.Notes, note)
+	}
 }
 
 func join(joined *finding.Report, file string, o outcome) {

@@ -13,6 +13,7 @@ import (
 	"weighbridge/internal/premise"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
+	"weighbridge/internal/symbol"
 )
 
 // Source is an input, with a way to know its counts. It can follow any number of pipelines, one at a time.
@@ -37,9 +38,9 @@ type Scope struct {
 	Pass     string         // empty for all
 }
 
-// Watches reports whether a function is in scope.
+// Watches reports whether a function is in scope, by its symbol or by its name in the source.
 func (s Scope) Watches(function string) bool {
-	return s.Function == nil || s.Function.MatchString(function)
+	return s.Function == nil || symbol.Matches(s.Function, function)
 }
 
 // Covers reports whether a pass is in scope.

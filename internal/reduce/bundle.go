@@ -18,6 +18,7 @@ import (
 	"weighbridge/internal/profile"
 	"weighbridge/internal/report/irdiff"
 	"weighbridge/internal/report/picture"
+	"weighbridge/internal/symbol"
 )
 
 // The files of a bundle. A change of behaviour has no pictures, and a function that the step made has no first one.
@@ -36,6 +37,14 @@ func bundleFiles() []string {
 
 // Bundle holds the files of a reduced finding, by name.
 type Bundle map[string][]byte
+
+// Paths returns the files that writing a bundle to dir may replace or remove.
+func Paths(dir string) (paths []string) {
+	for _, name := range bundleFiles() {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
+}
 
 // CheckDir reports whether a bundle may be written to dir: it is missing or empty, unless force is set.
 func CheckDir(dir string, force bool) error {
@@ -124,14 +133,14 @@ func (b *bugReport) draw(files Bundle) error {
 	if b.site, _ = b.finding.Locate(final); !found || b.site.Func == nil {
 		return fmt.Errorf("the optimiser's output lacks the site of its last step in @%s", final.Name)
 	}
-	view := picture.View{Blocks: picture.MaxBlocks, Focus: drawn.Block(), Off: map[*ir.Instr]bool{drawn.Instr: true}, Title: "@" + final.Name + " after " + b.finding.Pass}
+	view := picture.View{Blocks: picture.MaxBlocks, Focus: drawn.Block(), Off: map[*ir.Instr]bool{drawn.Instr: true}, Title: "@" + symbol.Name(final.Name) + " after " + b.finding.Pass}
 	files[AfterPictureFile] = []byte(picture.New(evidence.After, evidence.AfterCounts, true).Standalone(view))
 	if before := evidence.Before; before != nil {
 		if err := before.Load(); err != nil {
 			return err
 		}
 		diff := irdiff.Compare(before, evidence.After)
-		view = picture.View{Blocks: picture.MaxBlocks, Focus: diff.Counterpart(diff.Find(drawn)), Title: "@" + final.Name + " before " + b.finding.Pass}
+		view = picture.View{Blocks: picture.MaxBlocks, Focus: diff.Counterpart(diff.Find(drawn)), Title: "@" + symbol.Name(final.Name) + " before " + b.finding.Pass}
 		files[BeforePictureFile] = []byte(picture.New(before, evidence.BeforeCounts, true).Standalone(view))
 	}
 	return nil

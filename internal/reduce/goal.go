@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"weighbridge/internal/cause"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/profile"
-	"weighbridge/internal/reduce/rewrite"
 )
 
 // goal is what every candidate must keep of the finding.
@@ -20,9 +20,9 @@ type goal struct {
 func goalOf(f *finding.Finding) goal { return goal{f.Pass, f.Kind, f.Verdict, f.Site} }
 
 // fault tells apart the faults of one pass that meet the same goal. It is
-// the part of a finding's rewrite.Pattern that does not change as the code around the site shrinks.
+// the part of a finding's cause.Pattern that does not change as the code around the site shrinks.
 type fault struct {
-	relation   rewrite.Relation
+	relation   cause.Relation
 	logical    bool
 	onConstant bool
 }
@@ -31,8 +31,12 @@ func faultOf(f *finding.Finding) fault {
 	if f.Kind == finding.Behavior {
 		return fault{}
 	}
-	s, _ := new(rewrite.Finder).Of(f) // the check has read both functions
-	return fault{s.Relation, s.Role == rewrite.LogicalSelect, s.Condition == rewrite.Constant}
+	before, after := f.Evidence.Before, f.Evidence.After
+	if after.Load() != nil || before != nil && before.Load() != nil {
+		return fault{} // not reached: the check has read both
+	}
+	s := cause.Between(before, after).Pattern(f)
+	return fault{s.Relation, s.Role == cause.LogicalSelect, s.Condition == cause.Constant}
 }
 
 // sameSite reports whether a candidate's finding can be at the site of the best so far. Shrinking merges

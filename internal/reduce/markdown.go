@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"weighbridge/internal/finding"
-	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/report/irdiff"
+	"weighbridge/internal/symbol"
 )
 
 // maxPasted is the longest IR that goes into the text. GitHub takes 65,536 characters in an issue.
@@ -31,7 +31,7 @@ func (d *document) block(language, text string) {
 }
 
 func code(text string) string {
-	if text = ir.Printable(text); strings.Contains(text, "`") {
+	if text = symbol.Readable(text); strings.Contains(text, "`") {
 		return fence(text, 1) + " " + text + " " + fence(text, 1)
 	}
 	return "`" + text + "`"

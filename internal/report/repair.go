@@ -10,6 +10,7 @@ import (
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/repair"
+	"weighbridge/internal/symbol"
 )
 
 // RepairDocument is the JSON form of what a repair changed.
@@ -37,7 +38,7 @@ func RepairText(w io.Writer, r *repair.Result, top int) error {
 		t.prose("", fmt.Sprintf("%s: %s.", changedPlace(f), f.Because))
 	}
 	for _, note := range r.Notes {
-		t.line("%s", ir.Printable(note))
+		t.line("%s", symbol.Readable(note))
 	}
 	summary := fmt.Sprintf("Changed %d of %s after %s", len(changes), Count(r.Sites, "site"), Count(r.Steps, "step"))
 	if r.Fed {
@@ -91,7 +92,7 @@ func (t *textWriter) change(change repair.Change) {
 
 func changedPlace(f *finding.Finding) string {
 	if f.Site == profile.Entry {
-		return "@" + clipped(ir.Quote(f.Function))
+		return clipped("@" + ir.Quote(f.Function))
 	}
 	return clipped(PlaceName(finding.Place{Function: f.Function, Block: f.Block, Instruction: f.Instruction}))
 }

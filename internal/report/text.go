@@ -12,11 +12,12 @@ import (
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/report/baseline"
+	"weighbridge/internal/symbol"
 )
 
 // TextOptions say how much of a report is spelled out.
 type TextOptions struct {
-	Top int  // how many findings; 0 for all
+	Top int  // how many findings, or causes if there are several files; 0 for all
 	All bool // also those that are no bugs
 	// Reduce returns the command that reduces a finding, or "". It may be nil.
 	Reduce func(*finding.Finding) string
@@ -51,7 +52,11 @@ func Text(w io.Writer, r *finding.Report, options TextOptions) error {
 	}
 	if len(findings) > 0 {
 		t.table(findings)
-		t.worst(findings)
+		if r.HasSeveralFiles() {
+			t.causes(findings)
+		} else {
+			t.worst(findings)
+		}
 	}
 	t.unstable()
 	t.files()
@@ -123,36 +128,31 @@ func (t *textWriter) table(findings []*finding.Finding) {
 	t.line("")
 }
 
-func rank(f *finding.Finding) int {
-	switch {
-	case f.Kind == finding.Behavior:
-		return 0
-	case f.IsBug():
-		return 1
+// place is one step's work on one function.
+type place struct {
+	file, function string
+	step           int
+}
+
+func placeOf(f *finding.Finding) place { return place{f.File, f.Function, f.Step} }
+
+func countByPlace(findings []*finding.Finding) map[place]int {
+	counts := map[place]int{}
+	for _, f := range findings {
+		counts[placeOf(f)]++
 	}
-	return 2
+	return counts
 }
 
 // worst spells out the findings that matter most, those of one step and function together.
 func (t *textWriter) worst(findings []*finding.Finding) {
-	chosen := slices.DeleteFunc(slices.Clone(findings), func(f *finding.Finding) bool { return !t.options.All && !f.IsBug() })
-	slices.SortStableFunc(chosen, func(a, b *finding.Finding) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Misplaced, a.Misplaced))
-	})
+	chosen := slices.DeleteFunc(finding.WorstFirst(findings), func(f *finding.Finding) bool { return !t.options.All && !f.IsBug() })
 	folded, cut := len(findings)-len(chosen), 0
 	if t.options.Top > 0 && len(chosen) > t.options.Top {
 		chosen, cut = chosen[:t.options.Top], len(chosen)-t.options.Top
 	}
 
-	type place struct {
-		file, function string
-		step           int
-	}
-	placeOf := func(f *finding.Finding) place { return place{f.File, f.Function, f.Step} }
-	totals, groups := map[place]int{}, map[place][]*finding.Finding{}
-	for _, f := range findings {
-		totals[placeOf(f)]++
-	}
+	totals, groups := countByPlace(findings), map[place][]*finding.Finding{}
 	for _, f := range chosen {
 		groups[placeOf(f)] = append(groups[placeOf(f)], f)
 	}
@@ -176,8 +176,8 @@ func (t *textWriter) unstable() {
 		return
 	}
 	t.line("The program is unstable: the counts of %s differ between runs, and no pass is blamed there.", Count(len(places), "site"))
-	for _, place := range places[:min(shown, len(places))] {
-		t.line("  %s", PlaceName(place))
+	for _, site := range places[:min(shown, len(places))] {
+		t.line("  %s", PlaceName(site))
 	}
 	if len(places) > shown {
 		t.line("  and %d more", len(places)-shown)
@@ -190,13 +190,13 @@ func PlaceName(place finding.Place) string {
 	if place.Instruction != "" {
 		name += " %" + ir.Quote(place.Instruction)
 	}
-	return name
+	return symbol.Readable(name)
 }
 
 func (t *textWriter) result() {
 	r := t.report
 	for _, note := range r.Notes {
-		t.line("%s", ir.Printable(note))
+		t.line("%s", symbol.Readable(note))
 	}
 	if r.Unsound > 0 {
 		t.line("The counts of %s fell outside the derived bounds, which is a fault in weighbridge; no bug is claimed there.",

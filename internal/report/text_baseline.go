@@ -3,6 +3,7 @@ package report
 import (
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
+	"weighbridge/internal/symbol"
 )
 
 // baseline lists the findings that are gone, and sums up the comparison.
@@ -26,7 +27,7 @@ func (t *textWriter) baseline() {
 		if e.Count > 1 {
 			what += " (" + Count(e.Count, "time") + ")"
 		}
-		t.line("  %s", ir.Printable(e.Pass+": "+string(e.Verdict)+", "+what))
+		t.line("  %s", symbol.Readable(e.Pass+": "+string(e.Verdict)+", "+what))
 	}
 	t.line("Against the baseline: %d added, %d removed, %d known.", len(c.Added), c.Gone(), c.Known)
 }

@@ -6,6 +6,7 @@ import (
 
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/symbol"
 )
 
 // files counts the files of a directory that were skipped, by reason. With All it names them.
@@ -34,7 +35,7 @@ func (t *textWriter) files() {
 	switch {
 	case t.options.All:
 		for _, note := range files.Notes {
-			t.line("%s", ir.Printable(note))
+			t.line("%s", symbol.Readable(note))
 		}
 	case len(files.Notes) > 0:
 		t.line("--all names the skipped files, and shows %s on single files.", Count(len(files.Notes), "note"))

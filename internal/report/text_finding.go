@@ -12,6 +12,7 @@ import (
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
+	"weighbridge/internal/symbol"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 	mostArms  = 8
 )
 
-func clipped(text string) string { return ansi.Truncate(ir.Printable(text), longest, "...") }
+func clipped(text string) string { return ansi.Truncate(symbol.Readable(text), longest, "...") }
 
 // group writes findings of one step in one function, which has total findings there.
 func (t *textWriter) group(findings []*finding.Finding, total int) {
@@ -29,7 +30,7 @@ func (t *textWriter) group(findings []*finding.Finding, total int) {
 	if first.File != "" {
 		who = ir.Printable(first.File) + ": " + who
 	}
-	where := "@" + clipped(ir.Quote(first.Function))
+	where := clipped("@" + ir.Quote(first.Function))
 	switch {
 	case first.Kind == finding.Behavior:
 		t.line("%s %s\n", who, t.bad.Render("changed the program's behaviour"))
@@ -97,7 +98,7 @@ func (t *textWriter) evidence(f *finding.Finding) {
 func (t *textWriter) prose(indent, text string) {
 	for paragraph := range strings.SplitSeq(text, "\n") {
 		line := indent
-		for word := range strings.FieldsSeq(ir.Printable(paragraph)) {
+		for word := range strings.FieldsSeq(symbol.Readable(paragraph)) {
 			if line != indent && len(line)+1+len(word) > textWidth {
 				t.line("%s", line)
 				line = indent

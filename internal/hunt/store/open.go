@@ -10,11 +10,13 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -33,11 +35,12 @@ type Store struct {
 	// Notify is told of trouble that the store rides out, such as a server's restart. It may be nil.
 	Notify func(message string)
 
-	db      *sql.DB
-	driver  riverdriver.Driver[*sql.Tx]
-	dialect dialect
-	name    string
-	outage  atomic.Bool // set while the database is away, so that the user is told once
+	db       *sql.DB
+	driver   riverdriver.Driver[*sql.Tx]
+	dialect  dialect
+	name     string
+	settings string      // the rest of a URL, such as ?sslmode=require, as far as it holds no secret
+	outage   atomic.Bool // set while the database is away, so that the user is told once
 }
 
 // dialect holds the SQL that differs between the two databases.
@@ -150,11 +153,39 @@ func openPostgres(location string) (*Store, error) {
 	db := stdlib.OpenDB(*config)
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)
-	return &Store{db: db, driver: riverdatabasesql.New(db), dialect: postgresDialect(), name: name.String()}, nil
+	return &Store{db: db, driver: riverdatabasesql.New(db), dialect: postgresDialect(), name: name.String(), settings: publicSettings(location, name.RawQuery != "")}, nil
+}
+
+// publicSettings returns those of a URL that may decide whether, and where, its tables are found.
+func publicSettings(location string, afterOthers bool) string {
+	address, err := url.Parse(location)
+	if err != nil {
+		return ""
+	}
+	settings := address.Query()
+	maps.DeleteFunc(settings, func(name string, _ []string) bool {
+		return !slices.Contains([]string{"sslmode", "sslrootcert", "sslcert", "sslkey", "search_path", "options"}, name)
+	})
+	query := strings.ReplaceAll(settings.Encode(), "+", "%20")
+	switch {
+	case query == "":
+		return ""
+	case afterOthers:
+		return "&" + query
+	}
+	return "?" + query
 }
 
 // String names the database, without any password.
 func (s *Store) String() string { return s.name }
+
+// Location returns what opens the database from any directory, without any password.
+func (s *Store) Location() string {
+	if absolute, err := filepath.Abs(s.name); s.isSQLite() && err == nil {
+		return absolute
+	}
+	return s.name + s.settings
+}
 
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }

@@ -288,3 +288,11 @@ func TestRefusesOtherFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestALocationKeepsItsSettingsButNoPassword(t *testing.T) {
+	s := must(openPostgres("postgres://me:secret@127.0.0.1:5433/hunt?sslmode=disable&password=secret&search_path=mine")) // it does not connect
+	defer s.Close()
+	if got := s.Location(); got != "postgres://me@127.0.0.1:5433/hunt?search_path=mine&sslmode=disable" {
+		t.Errorf("got %s", got)
+	}
+}

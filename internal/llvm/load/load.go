@@ -27,6 +27,8 @@ type Options struct {
 	Profile string       // a .profdata or .profraw file to apply; may be empty
 	Stdin   io.Reader    // what "-" reads
 	Warn    func(string) // may be nil
+
+	Loaded func(input string, m *ir.Module) // is told of each input in order, before they are linked; may be nil
 }
 
 // Module reads IR, bitcode, C and C++ files and links them into one module, whose bodies may not be loaded yet.
@@ -54,6 +56,11 @@ func Module(ctx context.Context, inputs []string, options Options) (*ir.Module, 
 	}
 	if group.Wait() != nil {
 		return nil, l.explainProfileVersion(cmp.Or(failures...)) // the first in the order of the inputs
+	}
+	if l.Loaded != nil {
+		for i, m := range modules {
+			l.Loaded(inputs[i], m)
+		}
 	}
 	m, err := l.link(ctx, modules)
 	if err == nil {

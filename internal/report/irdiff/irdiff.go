@@ -32,6 +32,7 @@ type Place struct {
 type Line struct {
 	Op            Op
 	Text          string
+	Claim         string // such as "; weights 1:9", if the line is a site that has one
 	Before, After Place
 }
 
@@ -45,15 +46,15 @@ func Compare(before, after *ir.Function) Diff {
 	i, j := 0, 0
 	keepUntil := func(end int) {
 		for ; i < end; i, j = i+1, j+1 {
-			diff = append(diff, Line{Kept, now.texts[j], old.places[i], now.places[j]})
+			diff = append(diff, Line{Kept, now.texts[j], now.claims[j], old.places[i], now.places[j]})
 		}
 	}
 	for _, edit := range edits(old.keys, now.keys) {
 		for keepUntil(edit.Start); i < edit.End; i++ {
-			diff = append(diff, Line{Op: Removed, Text: old.texts[i], Before: old.places[i]})
+			diff = append(diff, Line{Op: Removed, Text: old.texts[i], Claim: old.claims[i], Before: old.places[i]})
 		}
 		for ; j < edit.ReplEnd; j++ {
-			diff = append(diff, Line{Op: Added, Text: now.texts[j], After: now.places[j]})
+			diff = append(diff, Line{Op: Added, Text: now.texts[j], Claim: now.claims[j], After: now.places[j]})
 		}
 	}
 	keepUntil(len(old.keys))
@@ -120,12 +121,13 @@ func uniqueLines(lines []string) map[string]int {
 }
 
 type listing struct {
-	texts, keys []string
-	places      []Place
+	texts, claims, keys []string
+	places              []Place
 }
 
 func (l *listing) add(place Place, code, claim string) {
-	l.texts, l.keys, l.places = append(l.texts, code+claim), append(l.keys, withoutNumbers(code)+claim), append(l.places, place)
+	l.texts, l.claims = append(l.texts, code), append(l.claims, claim)
+	l.keys, l.places = append(l.keys, withoutNumbers(code)+claim), append(l.places, place)
 }
 
 // list writes a function with its claims spelled out, and no other metadata.
@@ -162,13 +164,13 @@ func describe(s profile.Site) string {
 	case claim.Kind == profile.NoClaim:
 		return ""
 	case claim.Kind == profile.Unknown:
-		return "  ; unknown"
+		return "; unknown"
 	case claim.Kind == profile.Expected:
 		word = "expected"
 	case s.Kind == profile.Entry:
 		word = "entry count"
 	}
-	return "  ; " + word + " " + profile.Ratio(claim.Weights)
+	return "; " + word + " " + profile.Ratio(claim.Weights)
 }
 
 // withoutNumbers drops the numbers of unnamed values, blocks, attribute groups and metadata.
@@ -188,7 +190,7 @@ func withoutNumbers(code string) string {
 func (d Diff) String() string {
 	var out strings.Builder
 	for _, l := range d {
-		out.WriteString(string(l.Op) + l.Text + "\n")
+		out.WriteString(strings.TrimSuffix(string(l.Op)+l.Text+"  "+l.Claim, "  ") + "\n")
 	}
 	return out.String()
 }

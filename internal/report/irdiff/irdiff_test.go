@@ -24,7 +24,7 @@ func function(t *testing.T, body, weights string) *ir.Function {
 func changes(d Diff) (lines []string) {
 	for _, l := range d {
 		if l.Op != Kept {
-			lines = append(lines, string(l.Op)+l.Text)
+			lines = append(lines, strings.TrimSuffix(Diff{l}.String(), "\n"))
 		}
 	}
 	return lines

@@ -2,13 +2,16 @@ package page
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/proc"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/report/irdiff"
 	"weighbridge/internal/report/picture"
+	"weighbridge/internal/symbol"
 )
 
 const maxLineBytes = 240
@@ -22,7 +25,8 @@ type detail struct {
 	Derived  []uint64        `json:"derived,omitempty"`
 	Bounds   []finding.Range `json:"bounds,omitempty"`
 	Because  string          `json:"because"`
-	Source   *finding.Source `json:"source,omitempty"`
+	Formula  []string        `json:"formula,omitempty"`
+	Twins    [][]uint64      `json:"twins,omitempty"`
 	Pipeline string          `json:"pipeline,omitempty"`
 	Command  string          `json:"command,omitempty"`
 
@@ -30,7 +34,7 @@ type detail struct {
 	After  string `json:"after,omitempty"`
 	Blocks [2]int `json:"blocks"` // in the whole function, before and after
 	Limit  int    `json:"limit"`  // the most blocks that a picture shows
-	// Diff has lines that start with a space, + or -, or with @ for a gap. Line is the site's.
+	// Diff has lines that start with a space, + or -, or with @ for a gap. A tab comes before a claim. Line is the site's.
 	Diff    []string `json:"diff,omitempty"`
 	Line    int      `json:"line"`
 	Changed bool     `json:"changed"`
@@ -50,11 +54,13 @@ type detailer struct {
 
 func (d *detailer) describe(f *finding.Finding) (detail, error) {
 	out := detail{
-		Text: shorten(f.Text), Arms: f.Arms, Claimed: f.Claimed, Measured: f.Measured, Derived: f.Derived,
-		Bounds: f.Bounds, Because: f.Because, Source: f.Source, Limit: d.depth.blocks,
+		Text: shorten(symbol.Demangle(f.Text)), Arms: demangleAll(f.Arms), Claimed: f.Claimed, Measured: f.Measured, Derived: f.Derived,
+		Bounds: f.Bounds, Because: symbol.Demangle(f.Because), Formula: demangleAll(f.Formula), Twins: f.TwinCounts, Limit: d.depth.blocks,
 	}
 	if f.Step >= 1 && f.Step <= len(d.report.Steps) {
-		out.Pipeline = d.report.Steps[f.Step-1].Pipeline
+		if s := d.report.Steps[f.Step-1]; s.Pipeline != "" {
+			out.Pipeline = proc.Quote(slices.Concat(s.OptFlags, []string{"-passes=" + s.Pipeline}))
+		}
 	}
 	if d.options.ReduceCommand != nil {
 		out.Command = d.options.ReduceCommand(f)
@@ -94,7 +100,7 @@ func (d *detailer) open(e *finding.Evidence) (err error) {
 	if d.after, err = loaded(e.After); err != nil {
 		return err
 	}
-	measured := d.report.Engine != ""
+	measured := d.report.Engine != "" || e.AfterCounts != nil // made-up calls have counts too
 	if d.before != nil {
 		d.beforeGraph = picture.New(d.before, e.BeforeCounts, measured)
 	}
@@ -124,16 +130,23 @@ func excerpt(diff irdiff.Diff, at, limit int) (lines []string, siteLine int) {
 		if skipTo(i); i == at {
 			siteLine = len(lines)
 		}
-		lines, next = append(lines, string(diff[i].Op)+shorten(diff[i].Text)), i+1
+		lines, next = append(lines, string(diff[i].Op)+shorten(symbol.Readable(diff[i].Text))+"\t"+shorten(diff[i].Claim)), i+1
 	}
 	skipTo(len(diff))
 	return lines, siteLine
 }
 
-// shorten cuts the middle out of a long line, whose end holds its claim.
+// shorten cuts the middle out of a long line.
 func shorten(text string) string {
 	if len(text) <= maxLineBytes {
 		return text
 	}
 	return strings.ToValidUTF8(text[:maxLineBytes*3/4]+" … "+text[len(text)-maxLineBytes/4:], "")
+}
+
+func demangleAll(texts []string) (all []string) {
+	for _, text := range texts {
+		all = append(all, symbol.Demangle(text))
+	}
+	return all
 }

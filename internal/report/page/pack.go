@@ -17,6 +17,7 @@ import (
 const (
 	chunkFindings = 48
 	waveChunks    = 8 // made at once, before the space that is left is looked at again
+	waveShare     = 6 // a wave may take this part of that space, however many come after it
 	// textBytes is what a finding takes, compressed, without pictures and difference.
 	textBytes = 150
 )
@@ -40,22 +41,23 @@ func depthFor(bytes int) depth {
 	return depth{bytes: textBytes}
 }
 
-// pack makes the chunks, bugs and the worst findings first. These get the most
+// pack makes the chunks, first those that are most likely to be read. These get the most
 // room; after each wave, the rest share what is left of the budget.
-func pack(r *finding.Report, options Options, budget int) ([]*chunk, error) {
-	chunks, left := plan(r.Findings), len(r.Findings)
+func pack(r *finding.Report, examples []*finding.Finding, options Options, budget int) ([]*chunk, error) {
+	chunks, left := plan(examples, finding.WorstFirst(r.Findings)), len(r.Findings)
 	for wave := range slices.Chunk(chunks, waveChunks) {
 		size := 0
 		for _, c := range wave {
 			size += len(c.findings)
 		}
-		room := min(budget/left*3/2, (budget-(left-size)*textBytes)/size)
+		spare := budget - (left-size)*textBytes
+		room := min(max(budget/left*3/2, spare/waveShare/size), spare/size)
 		for d := depthFor(room); ; d = depthFor(d.bytes - 1) {
 			used, err := encodeAll(wave, r, options, d)
 			if err != nil {
 				return nil, err
 			}
-			if used <= budget-(left-size)*textBytes || d.blocks == 0 {
+			if used <= spare || d.blocks == 0 {
 				budget, left = budget-used, left-size
 				break
 			}
@@ -64,22 +66,17 @@ func pack(r *finding.Report, options Options, budget int) ([]*chunk, error) {
 	return chunks, nil
 }
 
-// plan keeps the findings of one step in one function together, so that the function is parsed and compared once.
-func plan(findings []*finding.Finding) []*chunk {
-	ranked := slices.Clone(findings)
-	slices.SortStableFunc(ranked, func(a, b *finding.Finding) int {
-		if a.IsBug() == b.IsBug() {
-			return cmp.Compare(b.Misplaced, a.Misplaced)
-		} else if a.IsBug() {
-			return -1
-		}
-		return 1
-	})
+// plan puts the causes' examples first. Of the rest, it keeps the findings of one step
+// in one function together, so that the function is parsed and compared once.
+func plan(examples, ranked []*finding.Finding) []*chunk {
+	isExample := setOf(examples)
 	groups := make(map[*finding.Evidence][]*finding.Finding)
 	for _, f := range ranked {
-		groups[f.Evidence] = append(groups[f.Evidence], f)
+		if !isExample[f] {
+			groups[f.Evidence] = append(groups[f.Evidence], f)
+		}
 	}
-	var ordered []*finding.Finding
+	ordered := slices.Clone(examples)
 	for _, f := range ranked {
 		ordered = append(ordered, groups[f.Evidence]...)
 		delete(groups, f.Evidence)
@@ -121,4 +118,12 @@ func (c *chunk) encode(d *detailer) error {
 	}
 	c.data = base64.StdEncoding.EncodeToString(packed.Bytes())
 	return nil
+}
+
+func setOf(findings []*finding.Finding) map[*finding.Finding]bool {
+	set := make(map[*finding.Finding]bool, len(findings))
+	for _, f := range findings {
+		set[f] = true
+	}
+	return set
 }

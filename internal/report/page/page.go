@@ -6,14 +6,21 @@ package page
 
 import (
 	"crypto/sha256"
-	_ "embed" // for the page's parts
+	"embed"
 	"encoding/base64"
+	"encoding/json"
+	"fmt"
 	"html/template"
 	"io"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"weighbridge/internal/finding"
 	"weighbridge/internal/report/baseline"
 	"weighbridge/internal/report/picture"
+	"weighbridge/internal/symbol"
 )
 
 var (
@@ -21,8 +28,8 @@ var (
 	pageHTML string
 	//go:embed page.css
 	pageCSS string
-	//go:embed page.js
-	pageJS string
+	//go:embed script
+	scripts embed.FS
 )
 
 // DefaultSize is the size in bytes that a page is kept under.
@@ -30,7 +37,7 @@ const DefaultSize = 14_000_000
 
 // Options say what the report itself does not.
 type Options struct {
-	Title         string                        // what was checked
+	Inputs        []string                      // what was checked
 	ReduceCommand func(*finding.Finding) string // may be nil, or return ""
 	Baseline      *baseline.Comparison          // may be nil
 	// Size replaces DefaultSize. To keep to it, the least findings get smaller
@@ -38,41 +45,29 @@ type Options struct {
 	Size int
 }
 
-// index is what the page reads at once. Its rows are arrays, to keep it small.
-type index struct {
-	Input    finding.Tally    `json:"input"`
-	Result   finding.Tally    `json:"result"`
-	Names    []string         `json:"names"`
-	Steps    [][3]int         `json:"steps"`    // pass, function (in Names), sites off
-	Findings [][]any          `json:"findings"` // see readIndex in page.js
-	Removed  []baseline.Entry `json:"removed"`  // nil without a baseline
-
-	positions map[string]int
-}
-
-func (x *index) name(text string) int {
-	at, known := x.positions[text]
-	if !known {
-		at, x.Names = len(x.Names), append(x.Names, text)
-		x.positions[text] = at
-	}
-	return at
-}
-
-// Roughly what a row of the index takes, with its share of Names.
-const stepBytes, findingBytes = 20, 120
-
 // Write writes the page. Pictures and differences need the findings' Evidence.
 func Write(w io.Writer, r *finding.Report, options Options) error {
 	if options.Size == 0 {
 		options.Size = DefaultSize
 	}
-	budget := options.Size - len(pageHTML+pageCSS+pageJS) - stepBytes*len(r.Steps) - findingBytes*len(r.Findings)
-	chunks, err := pack(r, options, budget)
+	script, err := joinScripts("dom", "data", "address", "table", "chart", "overview", "detail", "main")
 	if err != nil {
 		return err
 	}
-	layout, err := template.New("page").Parse(pageHTML)
+	examples := examplesOf(r.Findings)
+	x := newIndex(r, examples, options.Baseline)
+	listed, err := json.Marshal(x)
+	if err != nil {
+		return err
+	}
+	const placeBytes = 8 // that addChunks adds for a finding
+	chunks, err := pack(r, examples, options, options.Size-len(pageHTML+pageCSS+picture.Style+script)-len(listed)-placeBytes*x.Count)
+	if err != nil {
+		return err
+	}
+	x.addChunks(r, chunks)
+	functions := template.FuncMap{"demangle": symbol.Demangle, "comma": func(n int) string { return humanize.Comma(int64(n)) }}
+	layout, err := template.New("page").Funcs(functions).Parse(pageHTML)
 	if err != nil {
 		return err
 	}
@@ -80,37 +75,65 @@ func Write(w io.Writer, r *finding.Report, options Options) error {
 	for i, c := range chunks {
 		data[i] = template.HTML(c.data) // base64 needs no escaping, and escaping its plus signs would add a tenth
 	}
-	hash := sha256.Sum256([]byte(pageJS))
+	hash := sha256.Sum256([]byte(script))
 	return layout.Execute(w, map[string]any{
-		"Title": options.Title, "Report": r, "Baseline": options.Baseline, "TolerancePercent": 100 * r.Tolerance,
-		"Index": newIndex(r, chunks, options.Baseline), "Chunks": data,
-		"Style": template.CSS(pageCSS + picture.Style), "Script": template.JS(pageJS), "ScriptHash": base64.StdEncoding.EncodeToString(hash[:]),
+		"Title": title(options.Inputs), "Report": r, "Baseline": options.Baseline, "TolerancePercent": 100 * r.Tolerance,
+		"Totals": totals(r, options.Baseline), "Index": x, "Chunks": data,
+		"Style": template.CSS(pageCSS + picture.Style), "Script": template.JS(script), "ScriptHash": base64.StdEncoding.EncodeToString(hash[:]),
 	})
 }
 
-func newIndex(r *finding.Report, chunks []*chunk, comparison *baseline.Comparison) *index {
-	x := &index{Input: r.Input, Result: r.Result, Names: []string{}, Steps: [][3]int{}, Findings: [][]any{}, positions: make(map[string]int)}
-	for _, s := range r.Steps {
-		x.Steps = append(x.Steps, [3]int{x.name(s.Pass), x.name(s.Function), s.Off})
-	}
-	if comparison != nil {
-		x.Removed = comparison.Removed
-	}
-	for n, c := range chunks {
-		for at, f := range c.findings {
-			x.Findings = append(x.Findings, []any{
-				f.ID, f.Step, x.name(f.Pass), x.name(f.Function), x.name(f.Block), x.name(f.Instruction), x.name(string(f.Site)),
-				x.name(string(f.Kind)), x.name(class(f)), float32(f.Misplaced), comparison != nil && comparison.IsNew(f), n, at,
-			})
+func joinScripts(names ...string) (string, error) {
+	script := []byte("\"use strict\";\n")
+	for _, name := range names {
+		part, err := scripts.ReadFile("script/" + name + ".js")
+		if err != nil {
+			return "", err
 		}
+		script = append(script, part...)
 	}
-	return x
+	return string(script), nil
 }
 
-// class is what the page sorts a finding under: its verdict, unless it is a change of behaviour.
-func class(f *finding.Finding) string {
-	if f.Kind == finding.Behavior {
-		return string(f.Kind)
+// examplesOf returns the best example of each cause.
+func examplesOf(findings []*finding.Finding) (examples []*finding.Finding) {
+	for _, c := range finding.Causes(findings) {
+		examples = append(examples, c.Example)
 	}
-	return string(f.Verdict)
+	return examples
+}
+
+func title(inputs []string) string {
+	const mostNamed = 3
+	names := slices.Clone(inputs)
+	if at := slices.Index(names, "-"); at >= 0 {
+		names[at] = "standard input"
+	}
+	if len(names) > mostNamed {
+		return fmt.Sprintf("%s and %d more", names[0], len(names)-1)
+	}
+	return strings.Join(names, ", ")
+}
+
+// total is a figure in the page's header.
+type total struct {
+	Name      string
+	Count, Of int
+}
+
+func totals(r *finding.Report, comparison *baseline.Comparison) []total {
+	bugs := slices.DeleteFunc(slices.Clone(r.Findings), func(f *finding.Finding) bool { return f.Rank() > finding.RankBug })
+	all := []total{{Name: "bugs", Count: len(bugs)}, {Name: "causes of bugs", Count: len(finding.Causes(bugs))}, {Name: "findings", Count: len(r.Findings)}}
+	if r.Files != nil {
+		all = append(all, total{"files checked", r.Files.Checked, r.Files.Checked + len(r.Files.Skipped)})
+	} else {
+		all = append(all, total{Name: "steps", Count: len(r.Steps)})
+	}
+	if r.Engine != "" {
+		all = append(all, total{"sites off at the end", r.Result.Off, r.Result.Sites})
+	}
+	if comparison != nil {
+		all = append(all, total{Name: "new", Count: len(comparison.Added)}, total{Name: "gone", Count: comparison.Gone()})
+	}
+	return all
 }

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -14,17 +15,18 @@ import (
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/report/baseline"
+	"weighbridge/internal/report/page/browsertest"
 	"weighbridge/internal/testkit"
 )
 
 const hostile = `</script><b>`
 
 // ladder returns a function of n branches in a row, each of which claims the given weights.
-func ladder(t *testing.T, n int, weights string) *ir.Function {
+func ladder(t *testing.T, n int, condition, weights string) *ir.Function {
 	var text strings.Builder
-	fmt.Fprintf(&text, "define void @%s(i1 %%c) {\n", ir.Quote(hostile))
+	fmt.Fprintf(&text, "define void @%s(i1 %%%s) {\n", ir.Quote(hostile), condition)
 	for i := range n {
-		fmt.Fprintf(&text, "b%d:\n  br i1 %%c, label %%b%d, label %%%s, !prof !0\n", i, i+1, ir.Quote(hostile))
+		fmt.Fprintf(&text, "b%d:\n  br i1 %%%s, label %%b%d, label %%%s, !prof !0\n", i, condition, i+1, ir.Quote(hostile))
 	}
 	fmt.Fprintf(&text, "b%d:\n  ret void\n%s:\n  ret void\n}\n!0 = !{!\"branch_weights\", %s}\n", n, ir.Quote(hostile), weights)
 	return testkit.Parse(t, text.String()).Func(hostile)
@@ -36,7 +38,7 @@ func sample(t *testing.T, n int) *finding.Report {
 	for range n {
 		counts = append(counts, 4, 0)
 	}
-	evidence := &finding.Evidence{Before: ladder(t, n, "i32 4, i32 0"), After: ladder(t, n, "i32 1, i32 3"), BeforeCounts: counts, AfterCounts: counts}
+	evidence := &finding.Evidence{Before: ladder(t, n, "c", "i32 4, i32 0"), After: ladder(t, n, "c", "i32 1, i32 3"), BeforeCounts: counts, AfterCounts: counts}
 	r := &finding.Report{Optimizer: hostile, Pipeline: hostile, Engine: "interp", Tolerance: 0.05, Notes: []string{hostile}}
 	for i := range n {
 		f := &finding.Finding{
@@ -47,105 +49,182 @@ func sample(t *testing.T, n int) *finding.Report {
 		if i%3 == 0 {
 			f.Pass, f.Verdict, f.Derived = "loop-rotate", finding.Derivable, []uint64{4, 0}
 		}
+		f.Cause, f.Shape = "cause-"+f.Pass, hostile
 		r.Findings = append(r.Findings, f)
 		r.Steps = append(r.Steps, finding.StepSummary{Step: i + 1, Pass: f.Pass, Pipeline: hostile, Function: hostile, Off: i + 1})
 	}
 	return r
 }
 
+type browser = browsertest.Browser
+
+// open writes a page, opens it from the disk, and returns its address and size.
+func open(b browser, r *finding.Report, options Options) (address string, size int) {
+	b.Helper()
+	var page bytes.Buffer
+	if err := Write(&page, r, options); err != nil {
+		b.Fatal(err)
+	}
+	address = "file://" + testkit.WriteFile(b.T, "report.html", page.String())
+	b.Open(address)
+	return address, page.Len()
+}
+
+func expectChosen(b browser, id string) {
+	b.Helper()
+	b.Expect(`document.getElementById("detail").dataset.id`, id)
+}
+
+// expectColumn waits until the cells that a selector finds have these texts, joined by commas.
+func expectColumn(b browser, selector, want string) {
+	b.Helper()
+	b.Expect("[...document.querySelectorAll("+strconv.Quote(selector)+")].map(cell => cell.textContent)", want)
+}
+
+func row(table string, n int) string { return fmt.Sprintf("#%s tbody tr:nth-child(%d)", table, n) }
+
+// choose picks from a menu by typing the start of an option.
+func choose(b browser, menu, keys string) {
+	b.Helper()
+	b.Do(chromedp.Focus("[name=" + menu + "]"))
+	b.Press(keys)
+}
+
 func TestInChromium(t *testing.T) {
-	b := startBrowser(t)
-	b.run("names stay text", namesStayText)
-	b.run("keyboard", keyboard)
-	b.run("light and dark", lightAndDark)
-	b.run("baseline", newFindings)
-	b.run("size", size)
-	b.run("no findings", func(b browser) {
-		b.open(&finding.Report{}, Options{})
-		b.expectText("#detail", "No step put a site off")
+	b := browsertest.Start(t)
+	b.Subtest("names stay text", namesStayText)
+	b.Subtest("keyboard", keyboard)
+	b.Subtest("light and dark", lightAndDark)
+	b.Subtest("title", titles)
+	b.Subtest("baseline", newFindings)
+	b.Subtest("size", size)
+	b.Subtest("back and forward", backAndForward)
+	b.Subtest("unknown address", unknownAddress)
+	b.Subtest("search", search)
+	b.Subtest("worst bugs", worstBugs)
+	b.Subtest("narrow window", narrowWindow)
+	b.Subtest("difference", difference)
+	b.Subtest("whole names", wholeNames)
+	b.Subtest("inherited", inherited)
+	b.Subtest("evidence", evidence)
+	b.Subtest("from a cause to a finding", fromCauseToFinding)
+	b.Subtest("sites and kinds that the page does not know", newSitesAndKinds)
+	b.Subtest("no findings", func(b browser) {
+		open(b, &finding.Report{}, Options{})
+		b.ExpectText("#detail", "No step put a site off")
 	})
 }
 
 func namesStayText(b browser) {
-	b.open(sample(b.T, 2), Options{Title: hostile, ReduceCommand: func(f *finding.Finding) string { return "reduce " + hostile + f.ID }})
-	b.expectChosen("f0")
-	for _, selector := range []string{"h1", ".note", "#reading", "#findings", "#detail h2", ".arms", ".command", ".cfg", ".diff"} {
-		b.expectText(selector, hostile)
+	r := sample(b.T, 2)
+	r.Findings[0].Formula, r.Findings[0].Rules, r.Findings[0].File = []string{hostile, hostile}, []string{hostile}, hostile
+	open(b, r, Options{Inputs: []string{hostile}, ReduceCommand: func(f *finding.Finding) string { return "reduce " + hostile + f.ID }})
+	expectChosen(b, "f0")
+	for _, selector := range []string{"h1", ".note", "#groups", "#findings", "#detail h2", ".arms", "#formula", "#reduce", ".cfg", ".diff"} {
+		b.ExpectText(selector, hostile)
 	}
-	b.expectText(".pictures > :first-child", "claimed 100%measured 100%")
-	b.expectText(".pictures > :last-child", "claimed 25.0% ✗measured 100%")
-	b.expectText(".diff .site.added", "weights 1:3")
-	b.expectText("#detail", "derivable as 4:0")
-	b.expect(`document.querySelectorAll("b").length`, "0")
-	b.expect(`performance.getEntriesByType("resource").length`, "0")
+	b.ExpectText(".pictures > :first-child", "claimed 100%measured 100%")
+	b.ExpectText(".pictures > :last-child", "claimed 25.0% ✗measured 100%")
+	b.ExpectText("#detail", "derivable as 4:0")
+	b.Expect(`document.querySelectorAll("b").length`, "0")
+	b.Expect(`performance.getEntriesByType("resource").length`, "0")
 }
 
 func keyboard(b browser) {
-	address, _ := b.open(sample(b.T, 9), Options{})
-	b.expectChosen("f0")
-	b.press("j")
-	b.expectChosen("f3")
-	b.press(kb.End + kb.ArrowUp)
-	b.expectChosen("f7")
-	b.press(kb.Enter)
-	b.expect("document.activeElement.id", "detail")
-	b.press(kb.Escape + "/" + kb.Backspace + "b5") // chromedp types the slash even though its keydown was cancelled
-	b.expectChosen("f5")
-	b.expectText("#shown", "1 of 9")
+	open(b, sample(b.T, 9), Options{})
+	expectChosen(b, "f0")
+	b.Press("j")
+	expectChosen(b, "f3")
+	b.Press(kb.End + kb.ArrowUp)
+	expectChosen(b, "f7")
+	b.Press(kb.Enter)
+	b.Expect("document.activeElement.id", "detail")
+	b.Press(kb.Escape + "/" + kb.Backspace + "%b5") // chromedp types the slash even though its keydown was cancelled
+	expectChosen(b, "f5")
+	b.ExpectText("#shown", "1 of 9")
+	b.Press(kb.Tab + kb.Tab + kb.Enter) // past a menu, to Clear
+	b.ExpectText("#shown", "9 of 9")
 
-	b.press(strings.Repeat(kb.Tab, 4) + kb.Enter) // past three menus, to Clear
-	b.expectText("#shown", "9 of 9")
-	b.press(strings.Repeat(kb.Tab, 4) + kb.Enter + kb.Tab + kb.Tab + kb.Home) // sort by step, last first
-	b.expectChosen("f8")
+	b.Do(chromedp.Focus("#findings th:nth-child(4) button"))
+	b.Press(kb.Enter + kb.Tab + kb.Tab + kb.Home) // sort by step, last first
+	expectChosen(b, "f8")
 
-	b.do(chromedp.Focus("#chart"))
-	b.press(kb.Home + kb.ArrowRight + kb.ArrowRight + kb.Enter)
-	b.expectChosen("f1")
-	b.expectText("#reading", "Step 2, gvn")
-	b.press(kb.Enter)
-	b.do(chromedp.Focus(`#passes tr[tabindex="0"]`))
-	b.press(kb.ArrowDown + kb.Enter)
-	b.expectText("#shown", "3 of 9")
+	b.Do(chromedp.Focus(row("groups", 1)))
+	b.Press(kb.ArrowDown)
+	b.ExpectText("#shown", "6 of 9")
+	b.Press(kb.Enter)
+	b.ExpectText("#shown", "9 of 9")
 
-	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address+"#f4"))
-	b.expectChosen("f4")
+	b.Click("#by-step")
+	b.Do(chromedp.Focus("#chart"))
+	b.Press(kb.Home + kb.ArrowRight + kb.ArrowRight + kb.Enter)
+	expectChosen(b, "f1")
+	b.ExpectText("#reading", "Step 2, gvn")
 }
 
 func lightAndDark(b browser) {
 	const light, dark = "rgb(255, 255, 255)", "rgb(21, 24, 29)"
 	const background = `getComputedStyle(document.body).backgroundColor`
-	b.open(sample(b.T, 1), Options{})
-	for scheme, want := range map[string]string{"light": light, "dark": dark} {
-		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
-		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
+	address, _ := open(b, sample(b.T, 1), Options{})
+	for _, scheme := range [][2]string{{"dark", dark}, {"light", light}} {
+		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme[0]}}
+		if _, err := chromedp.Call(b.Tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
 			b.Fatal(err)
 		}
-		b.expect(background, want)
-		b.expect(`getComputedStyle(document.querySelector(".cfg .label rect")).fill`, want)
+		b.Expect(background, scheme[1])
+		b.Expect(`getComputedStyle(document.querySelector(".cfg .label rect")).fill`, scheme[1])
 	}
-	before, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](background))
-	b.press(kb.Tab + kb.Tab + kb.Enter)
-	b.expect(background, map[string]string{light: dark, dark: light}[before])
+	b.Click("#theme")
+	b.Expect(background, dark)
+	b.Open(address)
+	expectChosen(b, "f0")
+	b.Expect(background, dark)
+}
+
+func titles(b browser) {
+	open(b, &finding.Report{Pipeline: "default<O2>"}, Options{Inputs: []string{"-"}})
+	b.Expect("document.title", "standard input · default<O2> · weighbridge")
+	open(b, &finding.Report{}, Options{Inputs: []string{"a.c", "b.c", "c.c", "d.c"}})
+	b.ExpectText("h1", "a.c and 3 more")
 }
 
 func newFindings(b browser) {
 	r := sample(b.T, 3)
 	known := baseline.Of([]*finding.Finding{r.Findings[0], {Pass: "licm", Function: hostile, Kind: finding.Wrong}})
-	b.open(r, Options{Baseline: known.Compare(r.Findings)})
-	b.do(chromedp.Focus("#only-new"))
-	b.press(" ")
-	b.expectText("#shown", "2 of 3")
-	b.expectText("#removed", "licm"+hostile)
+	open(b, r, Options{Baseline: known.Compare(r.Findings)})
+	b.Click("[name=new]")
+	b.ExpectText("#shown", "2 of 3")
+	b.Click("#by-gone")
+	b.ExpectText("#groups", "licm"+hostile)
 }
 
 func size(b browser) {
-	const findings, limit = 1500, 450_000
-	address, size := b.open(sample(b.T, findings), Options{Size: limit})
-	if size > limit {
+	const findings = 20_000
+	r := sample(b.T, 30)
+	for i := len(r.Findings); i < findings; i++ {
+		f := *r.Findings[i%30]
+		f.ID, f.File, f.Misplaced, f.Evidence = "f"+strconv.Itoa(i), fmt.Sprintf("dir/%d.ll", i/20), 0, nil
+		r.Findings = append(r.Findings, &f)
+	}
+	address, size := open(b, r, Options{})
+	if size > DefaultSize {
 		b.Errorf("the page has %d bytes", size)
 	}
-	b.expect(`document.querySelectorAll("#findings tbody tr").length`, "200")
-	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(address+"#f1499"))
-	b.expectChosen("f1499")
-	b.expectText(".arms", "25.00%")
+	b.ExpectText(".diff .site", "weights 1:3")
+	b.Open(address + "#f19999?by=file")
+	expectChosen(b, "f19999")
+	b.ExpectText(".arms", "25.00%")
+	b.ExpectText("#findings [aria-current=true]", "dir/999.ll")
+	b.Expect(`document.querySelectorAll(".table tbody tr").length`, "200")
+	b.Do(chromedp.Focus("#search"))
+	b.Press("/512.")
+	b.ExpectText("#shown", "20 of 20,000")
+}
+
+func TestTheLeastFindingsLoseTheirPicturesToKeepThePageSmall(t *testing.T) {
+	const limit = 450_000
+	var page bytes.Buffer
+	if err := Write(&page, sample(t, 1500), Options{Size: limit}); err != nil || page.Len() > limit {
+		t.Errorf("the page has %d bytes: %v", page.Len(), err)
+	}
 }

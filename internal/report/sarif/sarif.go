@@ -4,31 +4,30 @@ package sarif
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/url"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/profile"
 	"weighbridge/internal/report/baseline"
 )
 
 // Options say what the report itself does not.
 type Options struct {
 	Version string // of weighbridge
-	// Input is the file that findings without debug information are placed in,
-	// since code scanning drops a result that has no file. It may be empty.
-	Input string
+	// Inputs are the files that were checked, and DefinedIn says which of them defines a function.
+	Inputs    []string
+	DefinedIn map[string]string
 	// Root is the directory that paths are made relative to, if they lie in it.
 	Root     string
 	Baseline *baseline.Comparison // may be nil
+	Warn     func(message string) // is told if results are cut; may be nil
 }
+
+// GitHub's code scanning rejects a run with more results than mostResults, and shows mostShown.
+const mostResults, mostShown = 25_000, 5_000
 
 func rules() []rule {
 	describe := func(id, level, short, full string) rule {
@@ -48,36 +47,36 @@ func rules() []rule {
 	}
 }
 
-// Write writes one run, with a result for each finding.
+// Write writes one run, with a result for each finding, worst first.
 func Write(w io.Writer, r *finding.Report, options Options) error {
-	out := run{
-		Tool:        tool{driver{Name: "weighbridge", Version: options.Version, Rules: rules()}},
-		Invocations: []invocation{{Successful: !r.Partial}},
-		Results:     []result{},
-		Properties:  map[string]any{"optimizer": r.Optimizer, "pipeline": r.Pipeline, "tolerance": r.Tolerance},
+	x := &writer{placer: placer{options, map[string]map[string]int{}}, rules: rules(), byID: map[string]*finding.Finding{}, prints: fingerprints(r.Findings)}
+	for _, f := range r.Findings {
+		x.byID[f.ID] = f
 	}
-	for _, note := range r.Notes {
-		out.Invocations[0].Notifications = append(out.Invocations[0].Notifications, notification{"warning", plain(note)})
-	}
-	fingerprints := baseline.Fingerprints(r.Findings)
-	for i, f := range r.Findings {
-		res := newResult(out.Tool.Driver.Rules, f.Kind, f.Verdict, summary(f), options.locate(f.Function, f.Source))
-		hash := sha256.Sum256([]byte(fingerprints[i]))
-		res.Fingerprints, res.Properties = map[string]string{"weighbridge/v1": hex.EncodeToString(hash[:16])}, f
-		if options.Baseline != nil {
-			if res.BaselineState = "unchanged"; options.Baseline.IsNew(f) {
-				res.BaselineState = "new"
-			}
-		}
-		out.Results = append(out.Results, res)
+	results := []result{}
+	for _, f := range finding.WorstFirst(r.Findings) {
+		results = append(results, x.found(f))
 	}
 	if options.Baseline != nil {
 		for _, e := range options.Baseline.Removed {
-			text := fmt.Sprintf("%s no longer puts this %s in @%s off.", e.Pass, e.Site, ir.Quote(e.Function))
-			res := newResult(out.Tool.Driver.Rules, e.Kind, e.Verdict, text, options.locate(e.Function, nil))
-			res.BaselineState, res.Level, res.Occurrences = "absent", "none", e.Count
-			out.Results = append(out.Results, res)
+			results = append(results, x.gone(e))
 		}
+	}
+	notes := notesOf(r)
+	if note := cutNote(len(results)); note != "" {
+		if notes = append(notes, note); options.Warn != nil {
+			options.Warn(note)
+		}
+	}
+	out := run{
+		Tool:        tool{driver{Name: "weighbridge", Version: options.Version, Rules: x.rules}},
+		Invocations: []invocation{{Successful: !r.Partial}},
+		ColumnKind:  "unicodeCodePoints",
+		Results:     results[:min(len(results), mostResults)],
+		Properties:  map[string]any{"optimizer": r.Optimizer, "pipeline": r.Pipeline, "tolerance": r.Tolerance},
+	}
+	for _, note := range notes {
+		out.Invocations[0].Notifications = append(out.Invocations[0].Notifications, notification{"warning", plain(note)})
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
@@ -85,70 +84,86 @@ func Write(w io.Writer, r *finding.Report, options Options) error {
 	return encoder.Encode(log{Schema: schemaURI, Version: "2.1.0", Runs: []run{out}})
 }
 
-func newResult(rules []rule, kind finding.Kind, verdict finding.Verdict, text string, where location) result {
+func notesOf(r *finding.Report) []string {
+	notes := slices.Clone(r.Notes)
+	if r.Files != nil && len(r.Files.Skipped) > 0 {
+		notes = append(notes, fmt.Sprintf("%d of %d files were skipped; --format json names them.", len(r.Files.Skipped), len(r.Files.Skipped)+r.Files.Checked))
+	}
+	return notes
+}
+
+func cutNote(results int) string {
+	switch {
+	case results > mostResults:
+		return fmt.Sprintf("The least %d of %d results are left out, since GitHub takes %d and shows %d; --format json has them all.",
+			results-mostResults, results, mostResults, mostShown)
+	case results > mostShown:
+		return fmt.Sprintf("GitHub shows only %d of these %d results; the worst come first.", mostShown, results)
+	}
+	return ""
+}
+
+// fingerprints depend neither on the numbers of steps and values, nor on what other files were checked.
+func fingerprints(findings []*finding.Finding) map[*finding.Finding]string {
+	byFile, prints := map[string][]*finding.Finding{}, make(map[*finding.Finding]string, len(findings))
+	for _, f := range findings {
+		byFile[f.File] = append(byFile[f.File], f)
+	}
+	for file, some := range byFile {
+		for i, place := range baseline.Fingerprints(some) {
+			prints[some[i]] = digest(place + file)
+		}
+	}
+	return prints
+}
+
+func digest(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }
+
+// writer makes the results of one run.
+type writer struct {
+	placer
+	rules  []rule
+	byID   map[string]*finding.Finding
+	prints map[*finding.Finding]string
+}
+
+func (x *writer) found(f *finding.Finding) result {
+	res := x.newResult(f.Kind, f.Verdict, summary(f), x.locate(f.File, f.Function, f.Source), x.prints[f])
+	res.Properties = &properties{f, tags(f)}
+	if f.Waived != "" {
+		res.Kind, res.Level = "informational", "none"
+		res.Suppressions = []suppression{{Kind: "external", Status: "accepted", Justification: f.Waived}}
+	}
+	if earlier := x.byID[f.InheritedFrom]; f.InheritedFrom != "" && earlier != nil {
+		where := x.locate(earlier.File, earlier.Function, earlier.Source)
+		where.ID, where.Message = 1, new(plain(fmt.Sprintf("%s (step %d) put this site off", earlier.Pass, earlier.Step)))
+		res.Related, res.Message.Text = []location{where}, res.Message.Text+" Fix [the earlier finding](1) first."
+	}
+	if x.Baseline != nil {
+		if res.BaselineState = "unchanged"; x.Baseline.IsNew(f) {
+			res.BaselineState = "new"
+		}
+	}
+	return res
+}
+
+func (x *writer) gone(e baseline.Entry) result {
+	text := fmt.Sprintf("%s no longer puts this %s in @%s off.", e.Pass, e.Site, ir.Quote(e.Function))
+	res := x.newResult(e.Kind, e.Verdict, text, x.locate("", e.Function, nil), digest(fmt.Sprint(e)))
+	res.BaselineState, res.Kind, res.Level, res.Occurrences = "absent", "pass", "none", e.Count
+	return res
+}
+
+func (x *writer) newResult(kind finding.Kind, verdict finding.Verdict, text string, where location, fingerprint string) result {
 	id := cmp.Or(string(verdict), string(finding.Undetermined))
 	if kind == finding.Behavior {
 		id = string(kind)
 	}
-	index := max(0, slices.IndexFunc(rules, func(r rule) bool { return r.ID == id }))
-	return result{RuleID: rules[index].ID, RuleIndex: index, Level: rules[index].Default.Level, Message: plain(text), Locations: []location{where}}
-}
-
-// plain keeps brackets from being read as a link, and braces as a placeholder (SARIF 3.11.5, 3.11.6).
-func plain(text string) message {
-	return message{strings.NewReplacer("[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(text)}
-}
-
-func summary(f *finding.Finding) string {
-	who := fmt.Sprintf("%s (step %d)", cmp.Or(f.Pass, "the input"), f.Step)
-	if f.Kind == finding.Behavior {
-		return fmt.Sprintf("%s changed the program's behaviour: %s.", who, f.Because)
+	index := max(0, slices.IndexFunc(x.rules, func(r rule) bool { return r.ID == id }))
+	return result{
+		RuleID: x.rules[index].ID, RuleIndex: index, Level: x.rules[index].Default.Level, Message: plain(text), Locations: []location{where},
+		// GitHub reads only the second. Left to itself it would hash the line, and so merge the findings that share one.
+		Fingerprints: map[string]string{"weighbridge/v1": fingerprint, "primaryLocationLineHash": fingerprint[:16] + ":1"},
+		Suppressions: []suppression{},
 	}
-	site := fmt.Sprintf("the %s in %%%s of @%s", f.Site, ir.Quote(f.Block), ir.Quote(f.Function))
-	if f.Site == profile.Entry {
-		site = "the entry count of @" + ir.Quote(f.Function)
-	}
-	claim := "claimed " + profile.Ratio(f.Claimed)
-	if f.Kind != finding.Wrong {
-		claim = "the claim is " + string(f.Kind)
-	}
-	text := fmt.Sprintf("%s put %s off: %s", who, site, claim)
-	if f.Measured != nil {
-		text += ", measured " + profile.Ratio(f.Measured)
-	}
-	text += ". It is " + string(f.Verdict)
-	if f.Derived != nil {
-		text += " as " + profile.Ratio(f.Derived)
-	}
-	if f.Because != "" {
-		text += ": " + f.Because
-	}
-	return text + "."
-}
-
-func (o Options) locate(function string, source *finding.Source) location {
-	var where location
-	if function != "" {
-		where.Logical = []logicalLocation{{Name: function, Kind: "function"}}
-	}
-	switch {
-	case source != nil && source.File != "" && source.Line > 0:
-		where.Physical = &physicalLocation{artifact{o.uri(source.File)}, region{source.Line, source.Column}}
-	case source != nil && source.File != "": // line 0 marks code that has no one place
-		where.Physical = &physicalLocation{artifact{o.uri(source.File)}, region{Line: 1}}
-	case o.Input != "":
-		where.Physical = &physicalLocation{artifact{o.uri(o.Input)}, region{Line: 1}}
-	}
-	return where
-}
-
-func (o Options) uri(path string) string {
-	if relative, err := filepath.Rel(o.Root, path); o.Root != "" && err == nil && filepath.IsLocal(relative) {
-		path = relative
-	}
-	address := url.URL{Path: filepath.ToSlash(filepath.Clean(path))}
-	if filepath.IsAbs(path) {
-		address.Scheme = "file"
-	}
-	return address.String()
 }

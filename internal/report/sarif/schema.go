@@ -15,6 +15,7 @@ type log struct {
 type run struct {
 	Tool        tool           `json:"tool"`
 	Invocations []invocation   `json:"invocations"`
+	ColumnKind  string         `json:"columnKind"`
 	Results     []result       `json:"results"`
 	Properties  map[string]any `json:"properties"`
 }
@@ -58,16 +59,32 @@ type notification struct {
 type result struct {
 	RuleID        string            `json:"ruleId"`
 	RuleIndex     int               `json:"ruleIndex"`
+	Kind          string            `json:"kind,omitempty"` // "fail" if empty; any other goes with the level none (3.27.10)
 	Level         string            `json:"level"`
 	Message       message           `json:"message"`
 	Locations     []location        `json:"locations"`
+	Related       []location        `json:"relatedLocations,omitempty"`
+	Suppressions  []suppression     `json:"suppressions"` // on every result or on none (3.27.23)
 	Fingerprints  map[string]string `json:"partialFingerprints,omitempty"`
 	BaselineState string            `json:"baselineState,omitempty"`
 	Occurrences   int               `json:"occurrenceCount,omitempty"`
-	Properties    *finding.Finding  `json:"properties,omitempty"`
+	Properties    *properties       `json:"properties,omitempty"`
+}
+
+type properties struct {
+	*finding.Finding
+	Tags []string `json:"tags,omitempty"`
+}
+
+type suppression struct {
+	Kind          string `json:"kind"`
+	Status        string `json:"status"`
+	Justification string `json:"justification"`
 }
 
 type location struct {
+	ID       int               `json:"id,omitempty"`
+	Message  *message          `json:"message,omitempty"`
 	Physical *physicalLocation `json:"physicalLocation,omitempty"`
 	Logical  []logicalLocation `json:"logicalLocations,omitempty"`
 }
@@ -87,6 +104,7 @@ type region struct {
 }
 
 type logicalLocation struct {
-	Name string `json:"name"`
-	Kind string `json:"kind"`
+	Name      string `json:"name"`
+	Decorated string `json:"decoratedName"`
+	Kind      string `json:"kind"`
 }

@@ -1,11 +1,8 @@
-// Package rewrite says what a step did to a finding's site, in terms that hold no name or count.
-// Campaigns group findings by it, and a reduction keeps to it.
-package rewrite
+package cause
 
 import (
 	"fmt"
 
-	"weighbridge/internal/finding"
 	"weighbridge/internal/profile"
 )
 
@@ -73,22 +70,4 @@ func (p Pattern) String() string {
 		return fmt.Sprintf("kept %s", p.Role)
 	}
 	return string(p.Role)
-}
-
-// Finder analyses each function once, for all its findings. Its zero value is ready.
-type Finder struct{ changes map[*finding.Evidence]*change }
-
-// Of returns the pattern of a finding that has its Evidence.
-func (x *Finder) Of(f *finding.Finding) (Pattern, error) {
-	if x.changes == nil {
-		x.changes = map[*finding.Evidence]*change{}
-	}
-	if x.changes[f.Evidence] == nil {
-		c, err := newChange(f.Evidence)
-		if err != nil {
-			return Pattern{}, err
-		}
-		x.changes[f.Evidence] = c
-	}
-	return x.changes[f.Evidence].pattern(f), nil
 }

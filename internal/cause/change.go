@@ -1,4 +1,4 @@
-package rewrite
+package cause
 
 import (
 	"slices"
@@ -10,41 +10,35 @@ import (
 	"weighbridge/internal/step"
 )
 
-// change is one function before and after a step, analysed for all its findings.
-type change struct {
+// Change is one function before and after a step, analysed once for all its findings.
+type Change struct {
 	before, after *ir.Function
 	lineage       *step.Lineage
 	loops         *cfg.Forest
 }
 
-func newChange(e *finding.Evidence) (*change, error) {
-	c := &change{before: e.Before, after: e.After}
-	s := &step.Step{Before: ir.NewModule(), After: ir.NewModule()}
-	if err := c.after.Load(); err != nil {
-		return nil, err
-	}
+// Between takes loaded definitions. before is nil if the step made the function.
+func Between(before, after *ir.Function) *Change { return &Change{before: before, after: after} }
+
+func (c *Change) analyse() {
+	s := &step.Step{Before: ir.NewModule(), After: ir.NewModule(), Changes: []step.Change{{Before: c.before, After: c.after}}}
+	s.Before.SetFunc(c.before)
 	s.After.SetFunc(c.after)
-	if c.before != nil {
-		if err := c.before.Load(); err != nil {
-			return nil, err
-		}
-		s.Before.SetFunc(c.before)
-		s.Changes = []step.Change{{Before: c.before, After: c.after}}
-		// Guessing, even where the recorder knew, keeps ids the same with every recorder.
-		c.lineage = s.Lineage()
-	}
 	graph := cfg.New(c.after)
-	c.loops = graph.Loops(graph.Dominators())
-	return c, nil
+	// Guessing, even where the recorder knew, keeps keys the same with every recorder.
+	c.lineage, c.loops = s.Lineage(), graph.Loops(graph.Dominators())
 }
 
-func (c *change) pattern(f *finding.Finding) Pattern {
+// Pattern returns that of a finding in the function.
+func (c *Change) Pattern(f *finding.Finding) Pattern {
 	site, found := f.Locate(c.after)
 	switch {
 	case c.before == nil:
 		return Pattern{Role: Role(f.Site), Relation: InNewFunction}
-	case !found || site.Instr == nil:
+	case !found || !testsAValue(site):
 		return Pattern{Role: Role(f.Site)}
+	case c.lineage == nil:
+		c.analyse()
 	}
 	in, s := site.Instr, Pattern{Role: c.role(site), Condition: conditionOf(site.Instr)}
 	old, same := c.lineage.Instr(in)
@@ -69,7 +63,16 @@ func (c *change) pattern(f *finding.Finding) Pattern {
 	return s
 }
 
-func (c *change) sameCondition(in, old *ir.Instr) bool {
+// testsAValue reports whether a site's first operand decides its way. Of other sites, a pattern has only the kind.
+func testsAValue(site profile.Site) bool {
+	if site.Instr == nil || site.Instr.Call != nil {
+		return false
+	}
+	kind, _ := profile.SiteOf(site.Instr)
+	return kind == site.Kind
+}
+
+func (c *Change) sameCondition(in, old *ir.Instr) bool {
 	now, isInstr := in.Args[0].(*ir.Instr)
 	was, wasInstr := old.Args[0].(*ir.Instr)
 	if !isInstr || !wasInstr {
@@ -79,7 +82,7 @@ func (c *change) sameCondition(in, old *ir.Instr) bool {
 	return origin == was && now.Op == was.Op && now.Pred == was.Pred
 }
 
-func (c *change) role(site profile.Site) Role {
+func (c *Change) role(site profile.Site) Role {
 	in, loop := site.Instr, c.loops.Of(site.Block())
 	switch {
 	case site.Kind == profile.Select && isLogic(in):
