@@ -17,7 +17,7 @@ func defaultFailOn() failOn {
 
 func failOnWords() []string {
 	return append(defaultFailOn(), string(finding.Inherited), string(finding.Undetermined),
-		string(finding.Wrong), string(finding.Missing), string(finding.Unknown), "any", "none")
+		string(finding.Wrong), string(finding.Missing), string(finding.Unknown), string(finding.Invented), "any", "none")
 }
 
 func (f *failOn) String() string { return strings.Join(*f, ",") }

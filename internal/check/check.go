@@ -7,7 +7,6 @@ package check
 
 import (
 	"context"
-	"errors"
 	"regexp"
 	"runtime"
 	"slices"
@@ -81,9 +80,11 @@ func (f *follower) follow(ctx context.Context, source measure.Source) (*ir.Modul
 	}
 	if err == nil && summary.Last != nil {
 		f.noteEmptyScope()
-		if r.Result, err = f.tally(summary.Last); err == nil {
+		var last *tally
+		if last, err = f.tallyLast(summary.Last); err == nil {
 			err = ctx.Err()
 		}
+		r.Result, r.ResultByKind = last.basic, last.others
 	}
 	r.Partial = err != nil || summary.Last == nil
 	return summary.Last, err
@@ -112,30 +113,4 @@ func (f *follower) note(text string) {
 	if !slices.Contains(f.report.Notes, text) {
 		f.report.Notes = append(f.report.Notes, text)
 	}
-}
-
-// tally counts the sites of the last module, which unlike the steps' modules has no stubs.
-func (f *follower) tally(last *ir.Module) (finding.Tally, error) {
-	tally := finding.Tally{Off: len(f.input.Contradictions)}
-	if err := last.LoadAll(); err != nil {
-		return tally, err
-	}
-	for _, fn := range last.Funcs() {
-		if !fn.Defined {
-			continue
-		}
-		final := measure.NewVersion(fn)
-		tally.Sites += len(final.Sites)
-		switch s := f.states.Current(fn.Name); {
-		case !s.known():
-		case s.idle() && f.input.Measured:
-			// Changes to a stub alone may have made no step.
-			tally.Off += f.judged(&measure.Function{Version: final, Counts: s.Counts}).off()
-		case s.idle() || len(s.Sites) == 1 || final.SameSites(s.Version): // a stub has only its entry
-			tally.Off += s.off()
-		default:
-			return tally, errors.New("the recorded steps do not add up to the optimiser's output in @" + fn.Name)
-		}
-	}
-	return tally, nil
 }

@@ -36,17 +36,18 @@ func (f *follower) Begin(input *measure.Input) {
 	f.published = map[*finding.Finding]bool{}
 	f.report = &finding.Report{
 		Optimizer: f.Optimizer.Version(), Pipeline: f.Pipeline, Tolerance: f.Tolerance,
-		Steps: []finding.StepSummary{}, Findings: []*finding.Finding{}, Input: finding.Tally{Off: len(input.Contradictions)},
+		Steps: []finding.StepSummary{}, Findings: []*finding.Finding{},
 	}
+	first := f.newTally()
 	for _, fn := range input.Module.Funcs() {
 		if fn.Defined {
-			f.report.Input.Sites += len(profile.Sites(fn))
+			first.addSites(fn)
 		}
 	}
 	var suspects []*suspect
 	for _, fn := range input.Functions {
 		s := f.firstState(fn)
-		f.report.Input.Off += s.off()
+		first.addOff(s)
 		f.set(fn.IR.Name, s)
 		for i := range s.records {
 			if s.isOff(i) && f.scope.Watches(fn.IR.Name) {
@@ -67,7 +68,7 @@ func (f *follower) Begin(input *measure.Input) {
 			findings = append(findings, found)
 		}
 	}
-	f.report.Result = f.report.Input
+	f.report.Input, f.report.InputByKind, f.report.Result = first.basic, first.others, first.basic
 	if f.Pass == "" {
 		f.publish(findings)
 	}

@@ -60,10 +60,10 @@ func (s *state) mendable(i int) bool {
 // isOff reports whether any run would find a site off.
 func (s *state) isOff(i int) bool { return s.records[i].standing == off && s.mendable(i) }
 
-// off counts such sites.
+// off counts such sites of the basic kinds.
 func (s *state) off() (sites int) {
 	for i := range s.records {
-		if s.isOff(i) {
+		if s.isOff(i) && s.Sites[i].Kind.Basic() {
 			sites++
 		}
 	}

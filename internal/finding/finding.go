@@ -14,6 +14,7 @@ const (
 	Wrong    Kind = "wrong"
 	Missing  Kind = "missing"
 	Unknown  Kind = "unknown"
+	Invented Kind = "invented" // weights that nothing supports
 	Behavior Kind = "behavior" // the step changed the program's output or exit status
 )
 

@@ -12,12 +12,6 @@ type StepSummary struct {
 	OptFlags []string `json:"opt_flags,omitempty"` // those kept from its RUN: line
 }
 
-// Tally counts the sites of a module.
-type Tally struct {
-	Sites int `json:"sites"`
-	Off   int `json:"off"`
-}
-
 // Place names a site.
 type Place struct {
 	Function    string `json:"function"`
@@ -42,4 +36,8 @@ type Report struct {
 	Unstable  []Place       `json:"unstable,omitempty"` // sites whose counts differ between runs
 	Notes     []string      `json:"notes,omitempty"`    // what limited the check
 	Partial   bool          `json:"partial,omitempty"`  // it ended before the pipeline did
+
+	// Input, Result and a step's Off count the basic kinds of site. These count the others.
+	InputByKind  Tallies `json:"input_by_kind,omitempty"`
+	ResultByKind Tallies `json:"result_by_kind,omitempty"`
 }

@@ -125,8 +125,8 @@ func join(joined *finding.Report, file string, o outcome) {
 		}
 	}
 	first := o.reports[0]
-	joined.Input = finding.Tally{Sites: joined.Input.Sites + first.Input.Sites, Off: joined.Input.Off + first.Input.Off}
-	joined.Result = finding.Tally{Sites: joined.Result.Sites + first.Result.Sites, Off: joined.Result.Off + first.Result.Off}
+	joined.Input, joined.InputByKind = joined.Input.Plus(first.Input), joined.InputByKind.Plus(first.InputByKind)
+	joined.Result, joined.ResultByKind = joined.Result.Plus(first.Result), joined.ResultByKind.Plus(first.ResultByKind)
 }
 
 func skipped(reason string, cause error) outcome {

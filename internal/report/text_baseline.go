@@ -29,5 +29,8 @@ func (t *textWriter) baseline() {
 		}
 		t.line("  %s", symbol.Readable(e.Pass+": "+string(e.Verdict)+", "+what))
 	}
+	if c.Uncompared > 0 {
+		t.line("Not compared: %s of kinds that are newer than the baseline. Write it again to include them.", Count(c.Uncompared, "finding"))
+	}
 	t.line("Against the baseline: %d added, %d removed, %d known.", len(c.Added), c.Gone(), c.Known)
 }

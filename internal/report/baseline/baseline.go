@@ -27,7 +27,10 @@ type Entry struct {
 }
 
 // Baseline is a set of known findings.
-type Baseline struct{ Entries []Entry }
+type Baseline struct {
+	Entries []Entry
+	Lacks   []string `json:"-"` // the kinds of site and of finding that its writer did not look for
+}
 
 // Of returns the baseline that knows the given findings. Its order does not depend on theirs.
 func Of(findings []*finding.Finding) *Baseline {
@@ -94,6 +97,8 @@ type Comparison struct {
 	Added   []*finding.Finding // in the report's order
 	Known   int                // how many findings the baseline has too
 	Removed []Entry            // Count is how many of each are gone
+	// Uncompared is how many findings are of kinds that the baseline could not hold. They are neither added nor known.
+	Uncompared int
 
 	added map[*finding.Finding]bool
 }
@@ -104,7 +109,7 @@ func (c *Comparison) MarshalJSON() ([]byte, error) {
 	for i, f := range c.Added {
 		ids[i] = f.ID
 	}
-	return json.Marshal(map[string]any{"added": ids, "known": c.Known, "removed": c.Removed})
+	return json.Marshal(map[string]any{"added": ids, "known": c.Known, "uncompared": c.Uncompared, "removed": c.Removed})
 }
 
 // IsNew reports whether the baseline lacks f.
@@ -149,11 +154,14 @@ func (b *Baseline) Compare(findings []*finding.Finding) *Comparison {
 		}
 	}
 	for _, f := range findings {
-		if c.added[f] {
+		if c.added[f] && !b.couldHold(f) {
+			delete(c.added, f)
+			c.Uncompared++
+		} else if c.added[f] {
 			c.Added = append(c.Added, f)
 		}
 	}
-	c.Known = len(findings) - len(c.Added)
+	c.Known = len(findings) - len(c.Added) - c.Uncompared
 	for _, e := range left {
 		if e.Count > 0 {
 			c.Removed = append(c.Removed, e)

@@ -22,7 +22,8 @@ func (b *Baseline) Marshal() []byte {
 	var out, line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false)
-	fmt.Fprintf(&out, "{\n  \"version\": %d,\n  \"entries\": [", Version)
+	held, _ := json.Marshal(lacking(b.Lacks)) // strings cannot fail to encode
+	fmt.Fprintf(&out, "{\n  \"version\": %d,\n  \"holds\": %s,\n  \"entries\": [", Version, held)
 	for i, e := range b.Entries {
 		if i > 0 {
 			out.WriteByte(',')
@@ -62,13 +63,17 @@ func Parse(name string, data []byte) (*Baseline, error) {
 	case header.Version == nil || *header.Version < 1 || header.Entries == nil:
 		return nil, fmt.Errorf(`%s: not a baseline: it needs a "version" and "entries", as --write-baseline writes them`, name)
 	}
-	var b Baseline
-	if err := json.Unmarshal(data, &b); err != nil {
+	var file struct {
+		Entries []Entry
+		Holds   []string
+	}
+	if err := json.Unmarshal(data, &file); err != nil {
 		return nil, syntaxError(name, data, err)
 	}
+	b := Baseline{Entries: file.Entries, Lacks: lacking(file.Holds)}
 	for i, e := range b.Entries {
-		if e.Count < 1 || !slices.Contains([]finding.Kind{finding.Wrong, finding.Missing, finding.Unknown, finding.Behavior}, e.Kind) {
-			return nil, fmt.Errorf(`%s: entry %d needs a "count" of at least 1 and a "kind" of wrong, missing, unknown or behavior`, name, i+1)
+		if e.Count < 1 || !slices.Contains([]finding.Kind{finding.Wrong, finding.Missing, finding.Unknown, finding.Invented, finding.Behavior}, e.Kind) {
+			return nil, fmt.Errorf(`%s: entry %d needs a "count" of at least 1 and a "kind" of wrong, missing, unknown, invented or behavior`, name, i+1)
 		}
 	}
 	return &b, nil
