@@ -29,12 +29,19 @@ var (
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
+	if len(args) > 0 && args[0] == "wrap" {
+		return execute(context.Background(), args) // the tool gets its arguments, environment and signals as they came
+	}
 	spareAddressSpace()
 	tuneCollector()
 	ctx, stop := interruptible()
 	defer stop()
+	return execute(ctx, acceptOptSpelling(args))
+}
+
+func execute(ctx context.Context, args []string) int {
 	root := newRootCommand()
-	root.SetArgs(acceptOptSpelling(args))
+	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	switch {
 	case err == nil:
@@ -90,6 +97,7 @@ The exit status is 1 if a finding matches --fail-on, 2 if the job could not be d
 		newMeasureCommand(),
 		newRepairCommand(),
 		newOptCommand(),
+		newWrapCommand(),
 		newReduceCommand(),
 		newVersionCommand(),
 		newHuntCommand(),
