@@ -16,6 +16,9 @@ import (
 // check does the kind of check that the flags and inputs ask for. It returns a report, an error, or both if it ended early.
 func (c *checkCommand) check(cmd *cobra.Command, j *job.Job, inputs []string) (_ *finding.Report, err error) {
 	hasDirectory := slices.ContainsFunc(inputs, isDirectory)
+	if !slices.ContainsFunc(inputs, func(input string) bool { return !job.IsLog(input) }) {
+		c.noRun, c.text.Reduce = true, nil // a log of opt holds no program to run
+	}
 	if err := c.refuseConflicts(j, hasDirectory); err != nil {
 		return nil, err
 	}
@@ -32,7 +35,7 @@ func (c *checkCommand) check(cmd *cobra.Command, j *job.Job, inputs []string) (_
 		if cmd.Flags().Changed("timeout") {
 			j.OptTimeout = j.Timeout
 		}
-		return j.CheckTests(ctx, inputs, pipeline)
+		return j.CheckSuite(ctx, inputs, pipeline)
 	}
 	module, err := j.Load(ctx, inputs...)
 	if err == nil && c.after != "" {
@@ -63,6 +66,8 @@ func (c *checkCommand) refuseConflicts(j *job.Job, hasDirectory bool) error {
 		return errors.New("--after compares one input that has a profile with one output, so it takes no pipeline, directory or --inject")
 	case after && pipeline:
 		return errors.New("give --after or a pipeline, not both")
+	case !c.noRun && hasDirectory && !after && !pipeline:
+		return errors.New("say what to check: a directory is either a log of `weighbridge wrap`, or tests that take --no-run")
 	case !c.noRun && !after && !pipeline:
 		return errors.New("say what to check: -O1, -O2, -O3, --passes PIPELINE or --after FILE")
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -75,12 +76,25 @@ func (r *reportFlags) compare(result *finding.Report, j *job.Job) []*finding.Fin
 	if r.known == nil {
 		return result.Findings
 	}
-	r.comparison = r.known.Compare(result.Findings)
+	r.comparison = r.known.For(r.fileKeys(result)).Compare(result.Findings)
 	// What was not checked is not known to be gone.
 	r.comparison.Removed = slices.DeleteFunc(r.comparison.Removed, func(e baseline.Entry) bool {
-		return result.Partial || !j.Covers(e.Pass, e.Function)
+		uncheckedFile := e.File != "" && result.Files != nil && !result.Files.Keys[e.File]
+		return result.Partial || uncheckedFile || !j.Covers(e.Pass, e.Function)
 	})
 	return r.comparison.Added
+}
+
+// fileKeys names the files that the check was given.
+func (r *reportFlags) fileKeys(result *finding.Report) (keys []string, linked bool) {
+	if result.Files != nil {
+		return slices.Sorted(maps.Keys(result.Files.Keys)), false
+	}
+	for _, input := range r.inputs {
+		path, _ := filepath.Abs(input) // without it, no entry of a suite is taken for this input's
+		keys = append(keys, path)
+	}
+	return keys, true
 }
 
 // writeFiles writes the page even if the check failed, but never a baseline that would then lack findings.

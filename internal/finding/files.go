@@ -1,10 +1,18 @@
 package finding
 
-// Files says what became of the files of a directory.
+// Files says what became of the files of a directory or a log.
 type Files struct {
 	Checked int      `json:"checked"`
 	Skipped []Skip   `json:"skipped"`
 	Notes   []string `json:"notes,omitempty"` // what limited the check of single files
+
+	// SkippedCommands are the commands that were not checked, of files that were.
+	SkippedCommands []Skip `json:"skipped_commands,omitempty"`
+	// Incomplete counts the commands that a log lacks in whole or in part. They are among the skipped ones.
+	Incomplete int `json:"incomplete,omitempty"`
+
+	// Keys has the FileKey of each file, and whether a finding that it no longer shows is known to be gone.
+	Keys map[string]bool `json:"-"`
 }
 
 // Skip is a file that could not be checked.

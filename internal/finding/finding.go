@@ -62,6 +62,9 @@ type Finding struct {
 	FunctionSize  int    `json:"function_size,omitempty"`  // in instructions, after the step
 	InheritedFrom string `json:"inherited_from,omitempty"` // the ID of an earlier finding
 
+	// FileKey names File in a way that does not depend on where its suite lies.
+	FileKey string `json:"-"`
+
 	// Evidence is set if Options.KeepEvidence was.
 	Evidence *Evidence `json:"-"`
 }

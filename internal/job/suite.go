@@ -3,9 +3,6 @@ package job
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,40 +12,44 @@ import (
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
-	"weighbridge/internal/ir"
-	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/llvm/lit"
-	"weighbridge/internal/llvm/load"
-	"weighbridge/internal/llvm/toolchain"
-	"weighbridge/internal/step"
 )
 
-// suite checks many files, each on its own.
+// suite checks many files, each on its own. They come from directories of tests and from logs.
 type suite struct {
-	job *Job
-	// Options apply to each file. A Pipeline takes the place of the RUN: lines.
-	check.Options
-	// flags are those that the optimiser accepts.
-	flags toolchain.FlagKinds
-	// withFlags returns the optimiser with further flags. It is called only if flags has any.
-	withFlags func(flags []string) step.Optimizer
+	job      *Job
+	pipeline string // if set, it takes the place of each command's
+
+	files     []suiteFile
+	replayers map[string]*replayer // by the path of their opt; "" is the job's own
+	notes     []string
+
+	features lit.Features
+	tests    map[string]bool // the files that have been added from directories
 }
 
-// outcome is what became of one file: a report for each pipeline that could be done, or else why none could.
+// suiteFile is a file, with the commands that are known by its name.
+type suiteFile struct {
+	name, key string // see finding.Finding's File and FileKey
+	commands  func() []command
+}
+
+// outcome is what became of a file's commands.
 type outcome struct {
-	reports []*finding.Report
-	skip    finding.Skip
+	reports    []*finding.Report
+	skips      []finding.Skip
+	incomplete int // how many of the skips are for a gap in a log
 }
 
 // check checks the files in parallel and joins their reports, in which the steps are numbered through.
-func (s suite) check(ctx context.Context, files []string) (*finding.Report, error) {
-	outcomes := make([]outcome, len(files))
+func (s *suite) check(ctx context.Context) (*finding.Report, error) {
+	outcomes := make([]outcome, len(s.files))
 	var group errgroup.Group
-	group.SetLimit(cmp.Or(s.Jobs, runtime.GOMAXPROCS(0)))
+	group.SetLimit(cmp.Or(s.job.Jobs, runtime.GOMAXPROCS(0)))
 	var mu sync.Mutex
 	var progress check.Progress
 	done := 0
-	for i, file := range files {
+	for i, file := range s.files {
 		group.Go(func() error {
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
@@ -59,9 +60,9 @@ func (s suite) check(ctx context.Context, files []string) (*finding.Report, erro
 			for _, report := range outcomes[i].reports {
 				progress.Steps, progress.Findings = progress.Steps+len(report.Steps), progress.Findings+len(report.Findings)
 			}
-			if done++; s.Progress != nil {
-				progress.Expected = progress.Steps * len(files) / done
-				s.Progress(progress)
+			if done++; s.job.Progress != nil {
+				progress.Expected = progress.Steps * len(s.files) / done
+				s.job.Progress(progress)
 			}
 			return ctx.Err()
 		})
@@ -70,14 +71,16 @@ func (s suite) check(ctx context.Context, files []string) (*finding.Report, erro
 		return nil, err
 	}
 	joined := &finding.Report{
-		Optimizer: s.Optimizer.Version(), Pipeline: s.Pipeline, Tolerance: s.Tolerance,
-		Steps: []finding.StepSummary{}, Findings: []*finding.Finding{}, Files: &finding.Files{Skipped: []finding.Skip{}},
+		Optimizer: s.versions(), Pipeline: s.pipeline, Tolerance: s.job.Tolerance, Notes: s.notes,
+		Steps: []finding.StepSummary{}, Findings: []*finding.Finding{},
+		Files: &finding.Files{Skipped: []finding.Skip{}, Keys: map[string]bool{}},
 	}
-	if s.Function != nil {
-		noteOnce(joined, outcomes, check.NoFunctionNote(s.Function.String()))
+	if s.job.Function != "" {
+		noteOnce(joined, outcomes, check.NoFunctionNote(s.job.Function))
 	}
 	for i, o := range outcomes {
-		join(joined, files[i], o)
+		joinSkips(joined.Files, s.files[i], o)
+		joinReports(joined, s.files[i], o.reports)
 	}
 	return joined, nil
 }
@@ -96,22 +99,49 @@ func noteOnce(joined *finding.Report, outcomes []outcome, note string) {
 	}
 }
 
-func join(joined *finding.Report, file string, o outcome) {
-	if len(o.reports) == 0 {
-		o.skip.File = file
-		joined.Files.Skipped = append(joined.Files.Skipped, o.skip)
+func (s *suite) versions() string {
+	var versions []string
+	for _, r := range s.replayers {
+		if r.err == nil {
+			versions = append(versions, r.optimizer.Version())
+		}
+	}
+	slices.Sort(versions)
+	return strings.Join(slices.Compact(versions), ", ")
+}
+
+// joinSkips counts a file once: as checked if any of its commands was, and otherwise for its most telling reason.
+func joinSkips(files *finding.Files, file suiteFile, o outcome) {
+	isRoutine := func(skip finding.Skip) bool { return slices.Contains(routineReasons, skip.Reason) }
+	for i := range o.skips {
+		o.skips[i].File = file.name
+	}
+	telling := slices.IndexFunc(o.skips, func(skip finding.Skip) bool { return !isRoutine(skip) })
+	files.Incomplete += o.incomplete
+	files.Keys[file.key] = len(o.reports) > 0 && telling < 0
+	if len(o.reports) > 0 {
+		files.Checked++
+	} else {
+		at := max(telling, 0)
+		files.Skipped = append(files.Skipped, o.skips[at])
+		o.skips = slices.Delete(o.skips, at, at+1)
+	}
+	files.SkippedCommands = append(files.SkippedCommands, o.skips...)
+}
+
+func joinReports(joined *finding.Report, file suiteFile, reports []*finding.Report) {
+	if len(reports) == 0 {
 		return
 	}
-	joined.Files.Checked++
-	seen := map[string]bool{} // several RUN: lines may show one fault
-	for _, report := range o.reports {
+	seen := map[string]bool{} // several commands may show one fault
+	for _, report := range reports {
 		offset := len(joined.Steps)
 		for _, summary := range report.Steps {
-			summary.Step, summary.File = summary.Step+offset, file
+			summary.Step, summary.File = summary.Step+offset, file.name
 			joined.Steps = append(joined.Steps, summary)
 		}
 		for _, found := range report.Findings {
-			if found.Step > 0 {
+			if found.FileKey = file.key; found.Step > 0 {
 				found.Step += offset
 			}
 			if !seen[found.ID] {
@@ -120,102 +150,11 @@ func join(joined *finding.Report, file string, o outcome) {
 		}
 		for _, note := range report.Notes {
 			if !seen[note] {
-				seen[note], joined.Files.Notes = true, append(joined.Files.Notes, file+": "+note)
+				seen[note], joined.Files.Notes = true, append(joined.Files.Notes, file.name+": "+note)
 			}
 		}
 	}
-	first := o.reports[0]
+	first := reports[0]
 	joined.Input, joined.InputByKind = joined.Input.Plus(first.Input), joined.InputByKind.Plus(first.InputByKind)
 	joined.Result, joined.ResultByKind = joined.Result.Plus(first.Result), joined.ResultByKind.Plus(first.ResultByKind)
-}
-
-func skipped(reason string, cause error) outcome {
-	o := outcome{skip: finding.Skip{Reason: reason}}
-	if cause != nil {
-		o.skip.Detail, _, _ = strings.Cut(cause.Error(), "\n")
-	}
-	return o
-}
-
-func (s suite) checkFile(ctx context.Context, file string) (o outcome) {
-	// One odd file among thousands must not cost the findings of the others.
-	defer func() {
-		if cause := recover(); cause != nil {
-			o = skipped("weighbridge failed on it", fmt.Errorf("%v", cause))
-		}
-	}()
-	text, err := readTest(file)
-	if err != nil {
-		return skipped("cannot be read", err)
-	}
-	pipelines, reason := []lit.Pipeline{{Passes: s.Pipeline}}, ""
-	if s.Pipeline == "" {
-		if pipelines, reason = lit.Pipelines(text, s.flags); reason != "" {
-			return skipped(reason, nil)
-		}
-	}
-	m, err := ir.Read(file, []byte(text))
-	if err == nil {
-		err = m.LoadAll()
-	}
-	if err == nil {
-		err = verify.Module(m)
-	}
-	if err != nil {
-		return skipped("is not valid IR", err)
-	}
-	options := s.Options
-	options.File, options.Progress = file, nil
-	source, err := s.job.readClaims(ctx, m)
-	if err != nil {
-		return skipped(reasonFor(err), nil)
-	}
-	for _, pipeline := range pipelines {
-		options.Optimizer, options.Pipeline = s.Optimizer, pipeline.Passes
-		if len(pipeline.Flags) > 0 {
-			options.Optimizer = s.withFlags(pipeline.Flags)
-		}
-		report, err := check.Run(ctx, source, options)
-		if err != nil {
-			o.skip = skipped(reasonFor(err), err).skip
-			continue
-		}
-		for i := range report.Steps {
-			report.Steps[i].OptFlags = pipeline.Flags
-		}
-		o.reports = append(o.reports, report)
-	}
-	if len(o.reports) > 0 && o.skip.Reason != "" {
-		o.reports[0].Notes = append(o.reports[0].Notes, "Not all of its RUN: lines were checked: "+o.skip.Detail)
-	}
-	return o
-}
-
-func readTest(file string) (string, error) {
-	// Opening a named pipe would wait for ever.
-	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
-		return "", errors.New("it is not a regular file")
-	}
-	_, data, err := load.Bytes(file, nil)
-	if err != nil {
-		return "", err
-	}
-	return ir.DecodeText(data)
-}
-
-func reasonFor(err error) string {
-	var failed *toolchain.OptError
-	switch {
-	case errors.Is(err, errNoProfile):
-		return finding.NoProfile
-	case !errors.As(err, &failed):
-		return "its pipeline could not be followed"
-	case failed.Failure == toolchain.Crashed:
-		return "opt crashed"
-	case failed.Failure == toolchain.TimedOut:
-		return "opt took too long"
-	case failed.Failure == toolchain.RejectedPipeline:
-		return "opt rejects its pipeline or flags"
-	}
-	return "opt rejects its IR"
 }

@@ -38,7 +38,7 @@ func TestADirectoryIsCheckedFileByFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	report, err := j.CheckTests(t.Context(), []string{dir}, "")
+	report, err := j.CheckSuite(t.Context(), []string{dir}, "")
 	if err != nil {
 		t.Fatal(err)
 	}

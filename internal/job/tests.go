@@ -3,72 +3,150 @@ package job
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
-	"time"
 
 	"weighbridge/internal/finding"
+	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm/lit"
-	"weighbridge/internal/llvm/record"
-	"weighbridge/internal/step"
+	"weighbridge/internal/llvm/load"
+	"weighbridge/internal/llvm/replay"
+	"weighbridge/internal/llvm/toolchain"
 )
 
-// testTimeout limits opt's run on one lit test, unless the options set a limit.
-const testTimeout = 2 * time.Minute
-
-// CheckTests is CheckClaims for each of the files, and each .ll file in the directories, on its own.
-// An empty pipeline stands for those of each file's RUN: lines.
-func (j *Job) CheckTests(ctx context.Context, paths []string, pipeline string) (*finding.Report, error) {
-	files, err := lit.Find(paths)
-	if err != nil {
+// CheckSuite is CheckClaims for each command in the logs, each of the files, and each .ll file in the other
+// directories, on its own. An empty pipeline stands for each command's own, and for those of each file's RUN: lines.
+func (j *Job) CheckSuite(ctx context.Context, paths []string, pipeline string) (*finding.Report, error) {
+	s, roots := &suite{job: j, pipeline: pipeline, replayers: map[string]*replayer{}, tests: map[string]bool{}}, lit.Roots{}
+	if err := j.tryProfile(ctx); err != nil {
 		return nil, err
 	}
-	if len(files) == 0 {
+	for _, path := range paths {
+		add := s.addTests
+		if IsLog(path) {
+			add = s.addLog
+		}
+		if err := add(ctx, path, roots); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.files) == 0 {
 		return nil, fmt.Errorf("there is no .ll file in %s", paths[0])
 	}
-	s, err := j.newSuite(ctx, pipeline)
+	report, err := s.check(ctx)
 	if err != nil {
 		return nil, err
 	}
-	report, err := s.check(ctx, files)
-	if err != nil {
+	if err := s.conclude(report, paths); err != nil {
 		return nil, err
-	}
-	skipped := report.Files.Skipped
-	if namedOneFile := len(files) == 1 && files[0] == paths[0]; namedOneFile && len(skipped) == 1 {
-		return nil, j.refusal(skipped[0])
-	}
-	lacksProfile := func(skip finding.Skip) bool { return skip.Reason == finding.NoProfile }
-	if !j.Inject && slices.ContainsFunc(skipped, lacksProfile) {
-		report.Notes = append(report.Notes, "--inject makes up a profile for the files that have none.")
 	}
 	return report, nil
 }
 
+// tryProfile keeps a profile that cannot be read from being a reason to skip each file.
+func (j *Job) tryProfile(ctx context.Context) error {
+	if j.Profile == "" {
+		return nil
+	}
+	_, err := load.Contents(ctx, "these files", nil, load.Options{
+		Profile: j.Profile, Toolchain: func() (*toolchain.Toolchain, error) { return j.LLVM.Toolchain(ctx) },
+	})
+	return err
+}
+
+// conclude adds what the user should know of the whole, or returns why nothing could be done.
+func (s *suite) conclude(report *finding.Report, paths []string) error {
+	files := report.Files
+	skippedFor := func(reason string) int {
+		return slices.IndexFunc(files.Skipped, func(skip finding.Skip) bool { return skip.Reason == reason })
+	}
+	if namedOneFile := len(s.files) == 1 && s.files[0].name == paths[0]; namedOneFile && files.Checked == 0 {
+		return s.job.refusal(files.Skipped[0])
+	}
+	if at := skippedFor(optGone); at >= 0 && files.Checked == 0 {
+		return errors.New("the log's opt cannot be run, so name one with --opt: " + files.Skipped[at].Detail)
+	}
+	if !s.job.Inject && skippedFor(finding.NoProfile) >= 0 {
+		report.Notes = append(report.Notes, "--inject makes up a profile for the files that have none.")
+	}
+	if files.Incomplete > 0 {
+		report.Notes = append(report.Notes, fmt.Sprintf("The log is incomplete: it lacks %d of its commands. Run them again to replace their records.", files.Incomplete))
+	}
+	return nil
+}
+
 func (j *Job) refusal(skip finding.Skip) error {
 	hint := "; give -O1, -O2, -O3 or --passes PIPELINE"
-	if skip.Reason == finding.NoProfile {
+	switch {
+	case skip.Reason == finding.NoProfile:
 		hint = j.injectHint()
-	} else if skip.Detail != "" {
+	case skip.Detail != "":
 		hint = ": " + skip.Detail
+	case skip.Reason == noFunction:
+		hint = ""
 	}
 	return fmt.Errorf("cannot check %s: %s%s", skip.File, skip.Reason, hint)
 }
 
-func (j *Job) newSuite(ctx context.Context, pipeline string) (s suite, err error) {
-	s.job = j
-	if s.Options, err = j.checkOptions(ctx, pipeline); err != nil {
-		return s, err
+// addTests adds a file, or the tests in a directory.
+func (s *suite) addTests(ctx context.Context, path string, roots lit.Roots) error {
+	names, err := lit.Find(path)
+	if err != nil {
+		return err
 	}
-	opt, isLLVM := s.Optimizer.(*record.Optimizer)
-	if !isLLVM {
-		return s, nil
+	r := s.replayer(ctx, "")
+	if r.err != nil {
+		return r.err
 	}
-	s.withFlags = func(flags []string) step.Optimizer { return opt.With(ctx, flags, cmp.Or(j.OptTimeout, testTimeout)) }
-	s.Optimizer = s.withFlags(nil)
-	llvm, err := j.LLVM.Toolchain(ctx)
-	if err == nil {
-		s.flags, err = llvm.FlagKinds(ctx)
+	if s.features == nil {
+		if s.features, err = lit.FeaturesOf(ctx, r.opt.LLVM); err != nil {
+			return err
+		}
 	}
-	return s, err
+	for _, name := range names {
+		base := path
+		if name == path {
+			base = "."
+		}
+		if !s.tests[filepath.Clean(name)] {
+			s.tests[filepath.Clean(name)] = true
+			s.files = append(s.files, suiteFile{name: name, key: keyOf(name, base, roots), commands: func() []command { return s.commandsOfTest(name, r) }})
+		}
+	}
+	return nil
+}
+
+// keyOf spells a file from the root of its lit suite or, if it lies in none, from base.
+func keyOf(name, base string, roots lit.Roots) string {
+	path, _ := filepath.Abs(name) // if that fails, so does Rel
+	base, _ = filepath.Abs(base)
+	if key, err := filepath.Rel(cmp.Or(roots.Of(filepath.Dir(path)), base), path); err == nil && filepath.IsLocal(key) {
+		return key
+	}
+	return cmp.Or(path, name)
+}
+
+func (s *suite) commandsOfTest(name string, r *replayer) (commands []command) {
+	data, err := lit.ReadFile(name)
+	if err != nil {
+		return []command{{skip: skipFor("cannot be read", err)}}
+	}
+	if s.pipeline != "" {
+		whole := func(string) replay.File { return func(context.Context) ([]byte, error) { return data, nil } }
+		return []command{{plan: r.opt.Plan(replay.Command{Open: whole}), replayer: r, inject: s.job.Inject}}
+	}
+	text, err := ir.DecodeText(data)
+	if err != nil {
+		text = string(data) // opt may read it all the same
+	}
+	test := lit.Read(name, text, r.opt, s.features)
+	if test.Reason != "" {
+		return []command{{skip: &skipError{reason: test.Reason, detail: test.Detail}}}
+	}
+	for _, plan := range test.Plans {
+		commands = append(commands, command{plan: plan, replayer: r, inject: s.job.Inject, mayFail: test.MayFail})
+	}
+	return commands
 }

@@ -21,6 +21,9 @@ func (t *textWriter) baseline() {
 			t.line("%s", t.bold.Render("Removed since the baseline:"))
 		}
 		what := string(e.Kind) + " " + string(e.Site) + " in @" + ir.Quote(e.Function)
+		if e.File != "" {
+			what += " of " + e.File
+		}
 		if len(e.Measured) == 2 {
 			what += ", measured " + profile.Ratio(e.Measured)
 		}

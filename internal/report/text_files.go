@@ -15,22 +15,11 @@ func (t *textWriter) files() {
 	if files == nil {
 		return
 	}
-	byReason := map[string][]finding.Skip{}
-	for _, skip := range files.Skipped {
-		byReason[skip.Reason] = append(byReason[skip.Reason], skip)
-	}
-	reasons := slices.Sorted(maps.Keys(byReason))
-	slices.SortStableFunc(reasons, func(a, b string) int { return len(byReason[b]) - len(byReason[a]) })
 	t.line("Checked %s and skipped %d.", Count(files.Checked, "file"), len(files.Skipped))
-	for _, reason := range reasons {
-		t.line("  %5d  %s", len(byReason[reason]), reason)
-		for _, skip := range byReason[reason] {
-			if t.options.All && skip.Detail != "" {
-				t.line("         %s: %s", ir.Printable(skip.File), ir.Printable(skip.Detail))
-			} else if t.options.All {
-				t.line("         %s", ir.Printable(skip.File))
-			}
-		}
+	t.skips(files.Skipped)
+	if len(files.SkippedCommands) > 0 {
+		t.line("Of these files, skipped %s.", Count(len(files.SkippedCommands), "further command"))
+		t.skips(files.SkippedCommands)
 	}
 	switch {
 	case t.options.All:
@@ -39,7 +28,26 @@ func (t *textWriter) files() {
 		}
 	case len(files.Notes) > 0:
 		t.line("--all names the skipped files, and shows %s on single files.", Count(len(files.Notes), "note"))
-	case len(files.Skipped) > 0:
+	case len(files.Skipped)+len(files.SkippedCommands) > 0:
 		t.line("--all names the skipped files.")
+	}
+}
+
+func (t *textWriter) skips(skips []finding.Skip) {
+	byReason := map[string][]finding.Skip{}
+	for _, skip := range skips {
+		byReason[skip.Reason] = append(byReason[skip.Reason], skip)
+	}
+	reasons := slices.Sorted(maps.Keys(byReason))
+	slices.SortStableFunc(reasons, func(a, b string) int { return len(byReason[b]) - len(byReason[a]) })
+	for _, reason := range reasons {
+		t.line("  %5d  %s", len(byReason[reason]), ir.Printable(reason))
+		for _, skip := range byReason[reason] {
+			if t.options.All && skip.Detail != "" {
+				t.line("         %s: %s", ir.Printable(skip.File), ir.Printable(skip.Detail))
+			} else if t.options.All {
+				t.line("         %s", ir.Printable(skip.File))
+			}
+		}
 	}
 }

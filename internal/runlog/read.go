@@ -56,7 +56,9 @@ func (r *Run) commandInName() string {
 }
 
 // replaces reports whether r is a later try at a command that could not be recorded.
-func (r *Run) replaces(incomplete *Run) bool { return r != incomplete && r.Started.After(incomplete.Started) }
+func (r *Run) replaces(incomplete *Run) bool {
+	return r != incomplete && r.Started.After(incomplete.Started)
+}
 
 func (r *Run) asUnfinished() *Run {
 	// Gap is set if the note itself was cut short.

@@ -57,11 +57,14 @@ type Gap struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// The reasons for a gap that the log itself knows of.
+// The reasons for a gap.
 const (
-	Unfinished = "its wrapper was killed, or still runs"
-	Unwritten  = "the log could not be written"
-	Damaged    = "the log is damaged"
+	UnknownTool = "wrap does not know its tool"
+	NotStarted  = "its tool could not be started"
+	UnreadInput = "its input could not be recorded"
+	Unfinished  = "its wrapper was killed, or still runs"
+	Unwritten   = "the log could not be written"
+	Damaged     = "the log is damaged"
 )
 
 // command is equal for the runs of one command, and known before it runs.

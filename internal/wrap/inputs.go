@@ -23,7 +23,7 @@ func (r *recording) readInputs(files namedFiles) (stdin *os.File) {
 		if data, err := readRegular(word); err == nil && !isStdin(word) {
 			r.contents[word] = data
 		} else if word == files.input && !isStdin(word) {
-			r.Gap = &runlog.Gap{Reason: unreadInput, Detail: word + ": " + err.Error()}
+			r.Gap = &runlog.Gap{Reason: runlog.UnreadInput, Detail: word + ": " + err.Error()}
 		}
 	}
 	if !isStdin(files.input) {
@@ -32,13 +32,15 @@ func (r *recording) readInputs(files namedFiles) (stdin *os.File) {
 	}
 	stdin, err := r.readStdin()
 	if err != nil {
-		r.Gap = &runlog.Gap{Reason: unreadInput, Detail: "standard input: " + err.Error()}
+		r.Gap = &runlog.Gap{Reason: runlog.UnreadInput, Detail: "standard input: " + err.Error()}
 		return os.Stdin
 	}
 	return stdin
 }
 
-func isStdin(word string) bool { return word == runlog.Stdin || word == "/dev/stdin" || word == "/dev/fd/0" }
+func isStdin(word string) bool {
+	return word == runlog.Stdin || word == "/dev/stdin" || word == "/dev/fd/0"
+}
 
 // readStdin reads a file without moving its offset. A pipe can be read only once, so the tool gets a copy.
 func (r *recording) readStdin() (forTool *os.File, err error) {
@@ -137,11 +139,11 @@ func (r *recording) keepFiles() {
 		select {
 		case data := <-r.piped.whole:
 			if r.contents[runlog.Stdin] = data; data == nil {
-				r.Gap = &runlog.Gap{Reason: unreadInput, Detail: "standard input: " + errTooLarge.Error()}
+				r.Gap = &runlog.Gap{Reason: runlog.UnreadInput, Detail: "standard input: " + errTooLarge.Error()}
 			}
 		default:
 			if r.Status == 0 && r.Signal == 0 {
-				r.Gap = &runlog.Gap{Reason: unreadInput, Detail: "the tool ended before its standard input did"}
+				r.Gap = &runlog.Gap{Reason: runlog.UnreadInput, Detail: "the tool ended before its standard input did"}
 			}
 		}
 	}

@@ -24,12 +24,6 @@ type Options struct {
 	Warn func(error)
 }
 
-// The reasons for a gap that the wrapper knows of.
-const (
-	unknownTool = "wrap does not know its tool"
-	unreadInput = "its input could not be recorded"
-)
-
 var optName = regexp.MustCompile(`(^|[^a-zA-Z])opt([^a-zA-Z]|$)`)
 
 // Run runs a tool, the first word of the command. It fails only if the tool cannot be started.
@@ -53,13 +47,13 @@ func Run(command []string, options Options) (proc.Ending, error) {
 		}
 		tool.Stdin = r.readInputs(filesOfOpt(r.Args))
 	} else {
-		r.Gap = &runlog.Gap{Reason: unknownTool, Detail: filepath.Base(path)}
+		r.Gap = &runlog.Gap{Reason: runlog.UnknownTool, Detail: filepath.Base(path)}
 	}
 	r.findSource()
 	entry := log.Begin(&r.Record)
 	ending, err := tool.Run(r.startCopying)
 	if err != nil {
-		r.Gap = &runlog.Gap{Reason: "its tool could not be started", Detail: err.Error()}
+		r.Gap = &runlog.Gap{Reason: runlog.NotStarted, Detail: err.Error()}
 	}
 	r.Status, r.Signal = ending.Status, int(ending.Signal)
 	r.findSource() // by now, the later commands of a pipeline have started too

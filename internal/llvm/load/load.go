@@ -69,6 +69,17 @@ func Module(ctx context.Context, inputs []string, options Options) (*ir.Module, 
 	return m, err
 }
 
+// Contents is Module for the bytes of one file of IR or bitcode.
+func Contents(ctx context.Context, name string, data []byte, options Options) (*ir.Module, error) {
+	l := newLoader(options)
+	defer l.removeScratch()
+	if err := l.openProfile(ctx); err != nil {
+		return nil, l.explainProfileVersion(err)
+	}
+	m, err := l.read(ctx, name, data)
+	return m, l.explainProfileVersion(err)
+}
+
 type loader struct {
 	Options
 	profile *profileFile // nil if there is none
@@ -128,16 +139,21 @@ func (l *loader) runOn(t *toolchain.Toolchain, file, input, pipeline string) *to
 	return &toolchain.OptRun{Toolchain: t, File: file, Input: input, Pipeline: pipeline, Warn: func(message string) { l.warn("%s", message) }}
 }
 
-func (l *loader) load(ctx context.Context, input string) (m *ir.Module, err error) {
+func (l *loader) load(ctx context.Context, input string) (*ir.Module, error) {
 	name, data, err := Bytes(input, l.Stdin)
 	if err != nil {
 		return nil, err
 	}
-	switch language := languageOf(input); {
+	if language := languageOf(input); language != "" && !ir.IsBitcode(data) {
+		return l.compile(ctx, source{path: input, language: language, text: data})
+	}
+	return l.read(ctx, name, data)
+}
+
+func (l *loader) read(ctx context.Context, name string, data []byte) (m *ir.Module, err error) {
+	switch {
 	case ir.IsBitcode(data):
 		m, err = l.disassemble(ctx, name, data)
-	case language != "":
-		return l.compile(ctx, source{path: input, language: language, text: data})
 	case isIndexedProfile(data):
 		err = fmt.Errorf("%s is a profile, not a program: give it with --profile", name)
 	default:

@@ -30,6 +30,7 @@ type Options struct {
 	Recorder Recorder      // empty is Auto
 	Flags    []string      // further flags for opt, such as -unroll-runtime
 	Timeout  time.Duration // for one run of opt, with the time it waits for the observer; 0 is a day
+	Dir      string        // where opt runs; empty for here
 	CacheDir string        // empty is weighbridge in the user's cache directory
 
 	// Warn is told, once each, of a plugin being compiled, of a fallback and of opt's warnings. It may be nil.
@@ -58,10 +59,11 @@ func New(llvm *toolchain.Toolchain, options Options) *Optimizer {
 	return &Optimizer{llvm: llvm, options: options}
 }
 
-// With returns an optimiser like o, with further flags and a time limit, that uses o's plugin and warns of nothing.
-func (o *Optimizer) With(ctx context.Context, flags []string, timeout time.Duration) *Optimizer {
+// With returns an optimiser like o, with further flags, a directory and a time limit, that uses o's plugin and warns of nothing.
+func (o *Optimizer) With(ctx context.Context, flags []string, dir string, timeout time.Duration) *Optimizer {
 	options := o.options
 	options.Flags, options.Timeout, options.Warn = slices.Concat(flags, options.Flags), timeout, nil
+	options.Dir = dir
 	other := New(o.llvm, options)
 	if options.Recorder != Dumps {
 		other.plugin, other.pluginErr = o.Plugin(ctx)

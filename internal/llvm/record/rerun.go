@@ -31,7 +31,7 @@ func (o *Optimizer) newPipelineRun(ctx context.Context, m *ir.Module, pipeline s
 func (o *Optimizer) newRun(m *ir.Module, pipeline string) *toolchain.OptRun {
 	run := o.llvm.NewOptRun(m, pipeline)
 	run.Flags = append(run.Flags, o.options.Flags...)
-	run.Timeout, run.CacheDir, run.Warn = o.options.Timeout, o.options.CacheDir, o.warn
+	run.Dir, run.Timeout, run.CacheDir, run.Warn = o.options.Dir, o.options.Timeout, o.options.CacheDir, o.warn
 	return run
 }
 

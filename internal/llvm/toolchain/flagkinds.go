@@ -15,6 +15,7 @@ type FlagKind uint8
 // The kinds of flag. Those after SwitchFlag need a value.
 const (
 	UnknownFlag FlagKind = iota
+	PassFlag             // runs a pass of the old pass manager
 	SwitchFlag
 	NumberFlag
 	ChoiceFlag
@@ -25,7 +26,11 @@ const (
 type FlagKinds map[string]FlagKind
 
 // The options are indented by two spaces; the passes of the old pass manager by more.
-var helpLine = regexp.MustCompile(`(?m)^  --?([\w.-]+)(?:[= ]<([^>\n]*)>)?.*\n( +=)?`)
+var (
+	helpLine = regexp.MustCompile(`(?m)^  --?([\w.-]+)(?:[= ]<([^>\n]*)>)?.*\n( +=)?`)
+	passList = regexp.MustCompile(`(?m)^  Optimizations available.*\n(?:    .*\n)+`)
+	passLine = regexp.MustCompile(`(?m)^ +--?([\w.-]+)`)
+)
 
 // FlagKinds asks opt for its flags.
 func (t *Toolchain) FlagKinds(ctx context.Context) (FlagKinds, error) {
@@ -34,6 +39,9 @@ func (t *Toolchain) FlagKinds(ctx context.Context) (FlagKinds, error) {
 		return nil, err
 	}
 	kinds := FlagKinds{}
+	for _, match := range passLine.FindAllStringSubmatch(passList.FindString(string(help)), -1) {
+		kinds[match[1]] = PassFlag
+	}
 	for _, match := range helpLine.FindAllStringSubmatch(string(help), -1) {
 		kind := TextFlag
 		switch name, value := match[1], match[2]; {
@@ -41,10 +49,13 @@ func (t *Toolchain) FlagKinds(ctx context.Context) (FlagKinds, error) {
 			kind = ChoiceFlag
 		case value == "" && !strings.Contains(match[0], name+"["):
 			kind = SwitchFlag
-		case slices.Contains([]string{"int", "uint", "long", "ulong", "number"}, value):
+		case slices.Contains([]string{"int", "uint", "long", "ulong", "number", "N", "seed"}, value):
 			kind = NumberFlag
 		}
-		kinds[match[1]] = max(kinds[match[1]], kind)
+		// A flag that is listed with and without a value takes one only after =.
+		if kinds[match[1]] != SwitchFlag {
+			kinds[match[1]] = kind
+		}
 	}
 	return kinds, nil
 }

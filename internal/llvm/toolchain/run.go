@@ -22,8 +22,9 @@ type OptRun struct {
 	Toolchain *Toolchain
 	File      string // the module's name in messages
 	Input     string // its text or bitcode
-	Pipeline  string
+	Pipeline  string // may be empty
 	Flags     []string
+	Dir       string // where opt runs; empty for here
 
 	Timeout  time.Duration // for each run; 0 is proc.DefaultTimeout
 	CacheDir string        // where the input of a crash is kept; see [CacheDir]
@@ -57,8 +58,13 @@ func (t *Toolchain) Verify(ctx context.Context, m *ir.Module) error {
 
 // Command returns the run of opt that prints the optimised module.
 func (r *OptRun) Command(flags ...string) proc.Command {
+	args := []string{r.Toolchain.Opt, "-S"}
+	if r.Pipeline != "" { // even an empty one rules out the old pass manager
+		args = append(args, "-passes="+r.Pipeline)
+	}
 	return proc.Command{
-		Args:    slices.Concat([]string{r.Toolchain.Opt, "-S", "-passes=" + r.Pipeline}, r.Flags, flags),
+		Args:    slices.Concat(args, r.Flags, flags),
+		Dir:     r.Dir,
 		Stdin:   strings.NewReader(r.Input),
 		Timeout: r.Timeout,
 	}

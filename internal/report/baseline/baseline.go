@@ -15,6 +15,9 @@ import (
 
 // Entry describes equal findings without step numbers, and without the numbers in names.
 type Entry struct {
+	// File is a finding's FileKey. An entry without one stands for a finding in any file.
+	File string `json:"file,omitempty"`
+
 	Pass     string           `json:"pass"`
 	Function string           `json:"function"`
 	Site     profile.SiteKind `json:"site"`
@@ -76,7 +79,7 @@ func newNormalizer() normalizer {
 func (n normalizer) entry(f *finding.Finding) Entry {
 	bare := func(name string) string { return n.digits.ReplaceAllString(name, "") }
 	return Entry{
-		Pass: f.Pass, Function: n.cloneSuffix.ReplaceAllString(validText(f.Function), ""), Site: f.Site, Kind: f.Kind, Verdict: f.Verdict,
+		File: validText(f.FileKey), Pass: f.Pass, Function: n.cloneSuffix.ReplaceAllString(validText(f.Function), ""), Site: f.Site, Kind: f.Kind, Verdict: f.Verdict,
 		Block: bare(validText(f.Block)), Text: n.numbered.ReplaceAllStringFunc(validText(f.Text), bare), Measured: f.Measured, Count: 1,
 	}
 }
@@ -85,7 +88,11 @@ func (n normalizer) entry(f *finding.Finding) Entry {
 func validText(text string) string { return string([]rune(text)) }
 
 func (e Entry) group() string {
-	return fmt.Sprintf("%q %q %s %s %s ", e.Function, e.Pass, e.Site, e.Kind, e.Verdict)
+	group := fmt.Sprintf("%q %q %s %s %s ", e.Function, e.Pass, e.Site, e.Kind, e.Verdict)
+	if e.File == "" {
+		return group
+	}
+	return fmt.Sprintf("%q %s", e.File, group)
 }
 
 func (e Entry) byPlace() string  { return e.group() + fmt.Sprintf("%q %q ", e.Block, e.Text) }
@@ -123,7 +130,7 @@ func (c *Comparison) Gone() (n int) {
 	return n
 }
 
-// Compare pairs findings with entries. Both must agree in pass, function, site,
+// Compare pairs findings with entries. Both must agree in file, pass, function, site,
 // kind and verdict, and in either their counts or their place: so a finding
 // stays known when its values are renamed, or when the workload changes.
 func (b *Baseline) Compare(findings []*finding.Finding) *Comparison {
@@ -133,6 +140,30 @@ func (b *Baseline) Compare(findings []*finding.Finding) *Comparison {
 	for i, f := range findings {
 		entries[i], c.added[f] = names.entry(f), true
 	}
+	c.pair(findings, entries, left)
+	for i := range entries {
+		entries[i].File = ""
+	}
+	c.pair(findings, entries, left)
+	for _, f := range findings {
+		if c.added[f] && !b.couldHold(f) {
+			delete(c.added, f)
+			c.Uncompared++
+		} else if c.added[f] {
+			c.Added = append(c.Added, f)
+		}
+	}
+	c.Known = len(findings) - len(c.Added) - c.Uncompared
+	for _, e := range left {
+		if e.Count > 0 {
+			c.Removed = append(c.Removed, e)
+		}
+	}
+	return c
+}
+
+// pair takes each finding that is still new, and has an entry among those left, off that entry's count.
+func (c *Comparison) pair(findings []*finding.Finding, entries, left []Entry) {
 	for _, key := range []func(Entry) string{Entry.whole, Entry.byCounts, Entry.byPlace} {
 		unpaired := make(map[string][]*Entry)
 		for i := range left {
@@ -153,19 +184,4 @@ func (b *Baseline) Compare(findings []*finding.Finding) *Comparison {
 			}
 		}
 	}
-	for _, f := range findings {
-		if c.added[f] && !b.couldHold(f) {
-			delete(c.added, f)
-			c.Uncompared++
-		} else if c.added[f] {
-			c.Added = append(c.Added, f)
-		}
-	}
-	c.Known = len(findings) - len(c.Added) - c.Uncompared
-	for _, e := range left {
-		if e.Count > 0 {
-			c.Removed = append(c.Removed, e)
-		}
-	}
-	return c
 }
