@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -17,14 +16,19 @@ import (
 	"weighbridge/internal/ir"
 )
 
+// packageDir is where go test starts a test, which may then change directory.
+var packageDir, _ = os.Getwd()
+
 // Path returns the absolute path of a file given relative to the project's root.
 func Path(t testing.TB, relative string) string {
 	t.Helper()
-	_, here, _, ok := runtime.Caller(0)
-	if !ok || !filepath.IsAbs(here) {
-		t.Fatal("cannot find the project's root: run the tests without -trimpath")
+	for dir := packageDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return filepath.Join(dir, relative)
+		}
 	}
-	return filepath.Join(filepath.Dir(here), "..", "..", relative)
+	t.Fatal("cannot find the project's root above " + packageDir)
+	return ""
 }
 
 // ReadFile returns a file's text. A relative path starts at the project's root.
