@@ -80,10 +80,7 @@ func refuseToReplace(inputs []string, outputs ...string) error {
 			continue
 		}
 		for _, input := range inputs {
-			files := []string{input}
-			if isDirectory(input) {
-				files, _ = lit.Find(files) // the check says what is wrong with the directory
-			}
+			files, _ := lit.Find(input) // the check says what is wrong with the input
 			for _, file := range files {
 				if source, err := os.Stat(file); file != "-" && err == nil && os.SameFile(source, target) {
 					return fmt.Errorf("cannot write %s: it is the input %s", output, file)
