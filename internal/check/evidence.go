@@ -66,8 +66,7 @@ func (b *blamedStep) newProof(d measure.Derivation, rules rule.Set) (*proof, err
 		}
 		b.witnesses = witness.New(b.step.Step, affected)
 	}
-	p := &proof{site: d.Site, rules: rules, premises: d.Premises, witnesses: b.witnesses}
-	return p, nil
+	return &proof{site: d.Site, rules: rules, premises: d.Premises, witnesses: b.witnesses}, nil
 }
 
 func (p *proof) restOn(earlier *proof) {

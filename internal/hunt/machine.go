@@ -42,7 +42,7 @@ type checker struct {
 
 func (m *Machine) newChecker(ctx context.Context, settings job.Settings) (*checker, error) {
 	// Programs are checked side by side, so each gets one core.
-	j, err := job.New(job.Options{Settings: settings, LLVM: m.LLVM, OptTimeout: optTimeout, Jobs: 1, Notify: m.Notify})
+	j, err := job.New(job.Options{Settings: settings, LLVM: m.LLVM, OptTimeout: optTimeout, Jobs: 1, NoTwins: true, Notify: m.Notify})
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ type Options struct {
 	StandardInput io.Reader // what the input "-" reads
 	Inject        bool      // where nothing is run, make up a profile for the functions that have none
 
-	EveryStep, Audit, KeepEvidence bool // see check.Options
+	EveryStep, Audit, KeepEvidence, NoTwins bool // see check.Options
 
 	Progress func(check.Progress)
 	Loaded   func(input string, m *ir.Module) // is told of each input, before they are linked
@@ -106,7 +106,7 @@ func (j *Job) checkOptions(ctx context.Context, pipeline string) (check.Options,
 	return check.Options{
 		Optimizer: j.Optimizer, Pipeline: pipeline,
 		Tolerance: j.Tolerance, MinCount: j.MinCount, Function: j.function, Pass: j.Pass,
-		Jobs: j.Jobs, EveryStep: j.EveryStep, Audit: j.Audit, KeepEvidence: j.KeepEvidence, Progress: j.Progress,
+		Jobs: j.Jobs, EveryStep: j.EveryStep, Audit: j.Audit, NoTwins: j.NoTwins, KeepEvidence: j.KeepEvidence, Progress: j.Progress,
 	}, err
 }
 

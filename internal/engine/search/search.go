@@ -24,6 +24,9 @@ type Options struct {
 	Patience int
 	// Trials is how many to return. Those that reach something new are returned beyond it.
 	Trials int
+	// Alike is how many calls to return, beside those, that have the counts of an earlier one.
+	// Another version of the code may tell them apart.
+	Alike int
 	// Targets are blocks of any function of the module. Calls that come near them
 	// are preferred, and the search has ten times the patience until all have run.
 	Targets []*ir.Block
@@ -43,11 +46,12 @@ const (
 	callOverhead     = 100   // operations charged for each call beside its own
 	triesPerOpenSite = 20    // calls by which each adds to the patience
 	freshCalls       = 8     // before the first mutation
+	mostAlike        = 12    // trials with the same counts
 )
 
 // Result is what a search found.
 type Result struct {
-	// Trials are valid calls, no two with the same counts, in the order in which they were found.
+	// Trials are valid calls in the order in which they were found. Only Options.Alike of them repeat earlier counts.
 	Trials []interp.Trial
 	// Endings counts all calls that were made.
 	Endings map[interp.Ending]int
@@ -65,10 +69,10 @@ type searcher struct {
 	coverage  *coverage
 	aim       aim
 	parents   []*parent
-	distinct  map[uint64]bool // hashes of the trials' counts
-	fuel      int64           // the most that one call gets
-	wasted    int64           // by calls that got it and ran out
-	hasInputs bool            // some call has made a choice
+	distinct  map[uint64]int // how many trials have each hash of the counts
+	fuel      int64          // the most that one call gets
+	wasted    int64          // by calls that got it and ran out
+	hasInputs bool           // some call has made a choice
 }
 
 // parent is a call that is worth changing.
@@ -85,7 +89,7 @@ func Inputs(ctx context.Context, module *interp.Callable, function string, optio
 	s := &searcher{
 		Options: options, Result: Result{Endings: map[interp.Ending]int{}}, module: module, function: function,
 		random: rand.New(rand.NewPCG(options.Seed, 0)), coverage: newCoverage(module.Module()), aim: newAim(options.Targets),
-		distinct: map[uint64]bool{}, fuel: firstFuel,
+		distinct: map[uint64]int{}, fuel: firstFuel,
 	}
 	for calls, quiet := 0, 0; s.Steps < s.Budget && quiet < s.patience() && ctx.Err() == nil; calls++ {
 		input := interp.Input{Function: function, Globals: s.Globals, Seed: s.random.Uint64()}
@@ -131,8 +135,10 @@ func (s *searcher) try(input interp.Input, aimedAt *reached) (isNew bool) {
 	switch {
 	case !outcome.Valid():
 		s.Err = outcome.Err
-	case !s.distinct[hash] && (isNew || len(s.Result.Trials) < s.Options.Trials):
-		s.distinct[hash], s.Result.Trials = true, append(s.Result.Trials, trial)
+	case s.distinct[hash] == 0 && (isNew || len(s.distinct) < s.Options.Trials):
+		s.distinct[hash], s.Result.Trials = 1, append(s.Result.Trials, trial)
+	case s.distinct[hash] > 0 && s.distinct[hash] < mostAlike && len(s.Result.Trials)-len(s.distinct) < s.Alike:
+		s.distinct[hash], s.Result.Trials = s.distinct[hash]+1, append(s.Result.Trials, trial)
 	}
 	return isNew
 }

@@ -8,6 +8,7 @@ import (
 
 	"weighbridge/internal/derive"
 	"weighbridge/internal/derive/linear"
+	"weighbridge/internal/engine/search"
 	"weighbridge/internal/profile"
 )
 
@@ -31,13 +32,34 @@ func (t Twin) distance(site profile.Site) float64 {
 // false if it finds none. It prefers runs that take only the arms which the premises let run, and then the widest.
 func (s *Step) Twin(ctx context.Context, site profile.Site, premises derive.Premises, tolerance float64) (Twin, bool) {
 	w := s.localWorld()
-	w.gather(ctx, s.localRoots(site), site)
+	roots := s.localRoots(site)
+	w.gather(ctx, roots, site)
+	twin, found := w.widestTwin(site, premises, tolerance)
+	if !found && w.diversified < mostDiversified && len(roots) > 0 {
+		w.diversify(ctx, roots, site)
+		return w.widestTwin(site, premises, tolerance)
+	}
+	return twin, found
+}
+
+// mostDiversified is how many of one step's sites get a longer search for a twin.
+const mostDiversified = 2
+
+// diversify looks for calls that differ only in how often they take the same arms, which is what a twin is made of.
+func (w *world) diversify(ctx context.Context, roots []string, site profile.Site) {
+	w.diversified++
+	for _, root := range roots[:min(len(roots), 2)] {
+		w.search(ctx, root, search.Options{Globals: w.globals, Budget: 8 * rootBudget, Patience: 8 * quietCalls, Targets: around(site)})
+	}
+}
+
+func (w *world) widestTwin(site profile.Site, premises derive.Premises, tolerance float64) (Twin, bool) {
 	if w.paired != len(w.calls) {
 		w.paired, w.twins = len(w.calls), equalMixes(w.calls, premises)
 	}
 	var reaching []*Call
 	for _, call := range w.calls {
-		if call.regular && call.reaches(site) {
+		if !call.Input.Throws() && call.reaches(site) {
 			reaching = append(reaching, call)
 		}
 	}
@@ -79,9 +101,11 @@ func equalMixes(all []*Call, premises derive.Premises) (twins [2][]Twin) {
 	const mostWork = 3_000_000
 	var groups [2][]*Call
 	for _, call := range all {
-		if call.regular && call.fits(premises) {
+		switch {
+		case call.Input.Throws(): // the weights of an invoke may tell such calls from others
+		case call.fits(premises):
 			groups[0] = append(groups[0], call)
-		} else if call.regular {
+		default:
 			groups[1] = append(groups[1], call)
 		}
 	}

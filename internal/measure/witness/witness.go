@@ -6,6 +6,7 @@
 package witness
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -45,6 +46,7 @@ const (
 	longBudget   = 12_000_000
 	quietCalls   = 60
 	callsPerRoot = 150
+	alikeCalls   = 48
 )
 
 // world is the two sides of a step, ready to be called, and the calls so far.
@@ -53,12 +55,13 @@ type world struct {
 	opaque        map[string]bool // the definitions whose calls are made up too
 	globals       interp.Globals
 
-	calls    []*Call
-	searched map[string]bool // the roots
-	aimed    map[profile.Site]bool
-	insisted int
-	twins    [2][]Twin // see equalMixes
-	paired   int       // how many calls there were when those were found
+	calls       []*Call
+	searched    map[string]bool // the roots
+	aimed       map[profile.Site]bool
+	insisted    int
+	diversified int
+	twins       [2][]Twin // see equalMixes
+	paired      int       // how many calls there were when those were found
 }
 
 func newWorld(before, after *ir.Module, globals interp.Globals) *world {
@@ -244,15 +247,25 @@ func (w *world) covers(site profile.Site) bool {
 }
 
 // search explores the side after the step, since that is where a wrong bound hides an arm.
+// Calls that are alike there may differ before the step, which is just what refutes a rule.
 func (w *world) search(ctx context.Context, root string, options search.Options) {
 	w.searched[root] = true
-	options.Seed, options.Patience, options.Trials = uint64(len(w.aimed)+w.insisted), quietCalls, callsPerRoot
+	options.Seed, options.Patience = uint64(len(w.aimed)+w.insisted+w.diversified), cmp.Or(options.Patience, quietCalls)
+	options.Trials, options.Alike = callsPerRoot, alikeCalls
 	for _, trial := range search.Inputs(ctx, w.after, root, options).Trials {
 		after := trial.Outcome
 		before := w.before.Replay(trial.Input, interp.ReplayFuel(after.Steps))
-		if before.Agrees(after) && !before.Arbitrary && !after.Arbitrary {
-			regular := after.Ending == interp.Returned && !trial.Input.Throws()
-			w.calls = append(w.calls, &Call{trial.Input, before.Counts, after.Counts, before.Steps, regular})
+		if !before.Agrees(after) || before.Arbitrary || after.Arbitrary {
+			continue
+		}
+		regular := after.Ending == interp.Returned && !trial.Input.Throws()
+		if call := (&Call{trial.Input, before.Counts, after.Counts, before.Steps, regular}); !slices.ContainsFunc(w.calls, call.repeats) {
+			w.calls = append(w.calls, call)
 		}
 	}
+}
+
+func (c *Call) repeats(other *Call) bool {
+	return c.steps == other.steps && c.regular == other.regular &&
+		maps.EqualFunc(c.Before, other.Before, slices.Equal) && maps.EqualFunc(c.After, other.After, slices.Equal)
 }
