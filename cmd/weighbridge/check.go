@@ -44,6 +44,7 @@ With --no-run it runs nothing, and reports what follows from the input's profile
 	flags := cmd.Flags()
 	flags.BoolVar(&c.noRun, "no-run", false, "run nothing: report what follows from the profile; an input may be a directory of lit tests")
 	flags.BoolVar(&c.options.Inject, "inject", false, "with --no-run, first give each function without a profile a plausible one")
+	flags.BoolVar(&c.options.Presence, "presence", false, "also list each site that a step leaves with no claim, whether or not it ran")
 	flags.StringVar(&c.after, "after", "", "compare the input with this optimised `FILE`, and run no pass")
 	flags.BoolVar(&c.options.EveryStep, "every-step", false, "take no shortcut: run the whole module after each step")
 	addChoice(cmd, &c.format, "format", "the form of the report", "text", "json", "sarif")
@@ -62,6 +63,9 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 	}
 	if err := c.reports.prepare(cmd, inputs, append(c.filesRead(inputs), c.after)); err != nil {
 		return err
+	}
+	if c.options.Presence && !cmd.Flags().Changed("fail-on") {
+		c.failOn = append(c.failOn, string(finding.Missing))
 	}
 	c.text.Reduce = c.reduceCommand(inputs, programArgs)
 	c.options.KeepEvidence, c.options.Loaded = c.reports.html != "", c.reports.noteDefinitions
@@ -100,7 +104,7 @@ func (c *checkCommand) print(cmd *cobra.Command, result *finding.Report, counted
 	}
 	// What makes the check fail is never folded away.
 	c.text.All = c.text.All || slices.ContainsFunc(counted, func(f *finding.Finding) bool {
-		return c.failOn.matches(f) && !f.IsBug()
+		return c.failOn.matches(f) && !f.IsBug() && !f.IsAbsent()
 	})
 	c.text.Baseline = c.reports.comparison
 	return report.Text(cmd.OutOrStdout(), result, c.text)

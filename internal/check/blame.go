@@ -8,6 +8,7 @@ import (
 	"weighbridge/internal/derive"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/measure"
+	"weighbridge/internal/measure/placeholder"
 	"weighbridge/internal/measure/witness"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
@@ -134,7 +135,7 @@ func (b *blamedStep) suspect(s *suspect, same *earlier) {
 			s.sources = append(s.sources, b.earlier(source.Site))
 		}
 	}
-	excused := s.isUnmarkedHint() || slices.ContainsFunc(s.sources, func(source earlier) bool { return b.excuses(source, s) })
+	excused := b.step.Pass == placeholder.Pass || s.isUnmarkedHint() || slices.ContainsFunc(s.sources, func(source earlier) bool { return b.excuses(source, s) })
 	if inScope && !excused && s.state.isOff(s.site) {
 		s.finding = s.state.describe(s.site)
 		s.finding.Step, s.finding.Pass = b.step.Index, b.step.Pass

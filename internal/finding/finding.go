@@ -29,6 +29,15 @@ const (
 	Undetermined Verdict = "undetermined"
 )
 
+// Remedy says what a pass should write on a site that it leaves with no claim.
+type Remedy string
+
+// The remedies.
+const (
+	Compute     Remedy = "compute" // the weights follow from the counts before the step
+	MarkUnknown Remedy = "unknown" // they were not shown to
+)
+
 // Finding is a site that a step put off.
 type Finding struct {
 	ID          string           `json:"id"`
@@ -65,12 +74,18 @@ type Finding struct {
 	// FileKey names File in a way that does not depend on where its suite lies.
 	FileKey string `json:"-"`
 
+	// Remedy is set on each missing claim where presence was checked.
+	Remedy Remedy `json:"remedy,omitempty"`
+
 	// Evidence is set if Options.KeepEvidence was.
 	Evidence *Evidence `json:"-"`
 }
 
 // IsBug reports whether a finding is one that LLVM's maintainers would fix.
 func (f *Finding) IsBug() bool { return f.Kind == Behavior || f.Accuses() && f.Waived == "" }
+
+// IsAbsent reports whether a finding is a missing claim that a check of presence objects to.
+func (f *Finding) IsAbsent() bool { return f.Remedy != "" && f.Waived == "" }
 
 // Accuses reports whether the verdict says that the pass could have known better.
 func (f *Finding) Accuses() bool { return f.Verdict == Derivable || f.Verdict == Impossible }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/measure"
@@ -28,33 +27,38 @@ func (j *Job) CheckClaims(ctx context.Context, m *ir.Module, pipeline string) (*
 	if err != nil {
 		return nil, err
 	}
-	return check.Run(ctx, source, options)
+	return j.check(ctx, source, options)
 }
 
 var errNoProfile = errors.New("there is no profile")
 
-// readClaims returns the source of counts for a module that is not run.
-func (j *Job) readClaims(ctx context.Context, m *ir.Module) (measure.Source, error) {
+// readClaims readies a module that is not run.
+func (j *Job) readClaims(ctx context.Context, m *ir.Module) (*subject, error) {
+	s, m, err := newSubject(m)
+	if err != nil {
+		return nil, err
+	}
+	if s.Source, err = j.unrunSource(ctx, m); err != nil {
+		return nil, err
+	}
+	if read, fromClaims := s.Source.(*claims.Source); fromClaims && read.Empty() && !j.Presence && !s.hadPlaceholders {
+		return nil, errNoProfile
+	}
+	return s, nil
+}
+
+func (j *Job) unrunSource(ctx context.Context, m *ir.Module) (measure.Source, error) {
 	if !j.Inject {
-		return unlessEmpty(claims.Read(m, j.Tolerance))
+		return claims.Read(m, j.Tolerance)
 	}
 	made, err := inject.Profile(ctx, m)
 	switch {
 	case err != nil:
 		return nil, err
-	case made.Mixed:
-		return unlessEmpty(claims.ReadMixed(made, j.Tolerance))
-	case len(made.Injected) == 0:
-		return nil, errNoProfile
+	case made.Mixed || len(made.Injected) == 0:
+		return claims.ReadMixed(made, j.Tolerance)
 	}
 	return runs.OfCalls(made), nil
-}
-
-func unlessEmpty(source *claims.Source, err error) (measure.Source, error) {
-	if err == nil && source.Empty() {
-		err = errNoProfile
-	}
-	return source, err
 }
 
 func (j *Job) injectHint() string {

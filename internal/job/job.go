@@ -49,6 +49,8 @@ type Options struct {
 	StandardInput io.Reader // what the input "-" reads
 	Inject        bool      // where nothing is run, make up a profile for the functions that have none
 
+	Presence bool // also list the sites that a step leaves with no claim; see check.Presence
+
 	EveryStep, Audit, KeepEvidence, NoTwins bool // see check.Options
 
 	Progress func(check.Progress)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"time"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/auto"
 	"weighbridge/internal/engine/interp"
@@ -64,12 +63,20 @@ func (p *Program) Check(ctx context.Context, pipeline string) (*finding.Report, 
 	if err != nil {
 		return nil, err
 	}
-	source, err := runs.Open(ctx, p.Module, p.engine)
+	s, err := p.subject(ctx)
 	if err != nil {
-		return nil, p.explain(ctx, err)
+		return nil, err
 	}
-	report, err := check.Run(ctx, source, options)
+	report, err := p.job.check(ctx, s, options)
 	return report, p.explain(ctx, err)
+}
+
+func (p *Program) subject(ctx context.Context) (*subject, error) {
+	s, m, err := newSubject(p.Module)
+	if err == nil {
+		s.Source, err = runs.Open(ctx, m, p.engine)
+	}
+	return s, p.explain(ctx, err)
 }
 
 // Reduction says which finding to reduce, and for how long; see reduce.Options.

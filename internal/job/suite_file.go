@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/ir/verify"
@@ -16,7 +15,6 @@ import (
 	"weighbridge/internal/llvm/load"
 	"weighbridge/internal/llvm/replay"
 	"weighbridge/internal/llvm/toolchain"
-	"weighbridge/internal/measure"
 	"weighbridge/internal/runlog"
 )
 
@@ -63,8 +61,8 @@ var routineReasons = []string{noPipeline, noFunction, optFailed, lit.MustFail, r
 type fileCheck struct {
 	*suite
 	name    string
-	done    map[string]bool           // the runs that have been checked
-	sources map[string]measure.Source // by module, since making up a profile costs more than most pipelines
+	done    map[string]bool     // the runs that have been checked
+	sources map[string]*subject // by module, since making up a profile costs more than most pipelines
 }
 
 func (s *suite) checkFile(ctx context.Context, file suiteFile) (o outcome) {
@@ -74,7 +72,7 @@ func (s *suite) checkFile(ctx context.Context, file suiteFile) (o outcome) {
 			o.skips = append(o.skips, finding.Skip{Reason: "weighbridge failed on it", Detail: fmt.Sprint(cause)})
 		}
 	}()
-	f := &fileCheck{suite: s, name: file.name, done: map[string]bool{}, sources: map[string]measure.Source{}}
+	f := &fileCheck{suite: s, name: file.name, done: map[string]bool{}, sources: map[string]*subject{}}
 	for _, c := range file.commands() {
 		switch report, err := f.checkCommand(ctx, c); {
 		case err != nil:
@@ -123,7 +121,7 @@ func (f *fileCheck) checkCommand(ctx context.Context, c command) (*finding.Repor
 	}
 	options := c.replayer.options
 	options.File, options.Pipeline, options.Optimizer = f.name, plan.Passes, c.replayer.optimizerFor(ctx, plan, stage)
-	report, err := check.Run(ctx, source, options)
+	report, err := f.job.check(ctx, source, options)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +132,7 @@ func (f *fileCheck) checkCommand(ctx context.Context, c command) (*finding.Repor
 }
 
 // source returns the counts of the module that a command's passes start from.
-func (f *fileCheck) source(ctx context.Context, c command, stage *replay.Stage, input []byte) (_ measure.Source, err error) {
+func (f *fileCheck) source(ctx context.Context, c command, stage *replay.Stage, input []byte) (_ *subject, err error) {
 	llvm := c.replayer.opt.LLVM
 	// A profile that is made up for one data layout may be impossible under another.
 	if c.plan.Preparation != "" || c.inject && c.plan.SetsLayout(input) {
@@ -156,7 +154,8 @@ func (f *fileCheck) source(ctx context.Context, c command, stage *replay.Stage, 
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(m.Funcs(), func(fn *ir.Function) bool { return fn.Defined }) {
+	// A pass may make a function, which then needs claims.
+	if !f.job.Presence && !slices.ContainsFunc(m.Funcs(), func(fn *ir.Function) bool { return fn.Defined }) {
 		return nil, &skipError{reason: noFunction}
 	}
 	j := *f.job

@@ -146,7 +146,7 @@ func countByPlace(findings []*finding.Finding) map[place]int {
 
 // worst spells out the findings that matter most, those of one step and function together.
 func (t *textWriter) worst(findings []*finding.Finding) {
-	chosen := slices.DeleteFunc(finding.WorstFirst(findings), func(f *finding.Finding) bool { return !t.options.All && !f.IsBug() })
+	chosen := slices.DeleteFunc(finding.WorstFirst(findings), func(f *finding.Finding) bool { return !t.options.All && !f.IsBug() && !f.IsAbsent() })
 	folded, cut := len(findings)-len(chosen), 0
 	if t.options.Top > 0 && len(chosen) > t.options.Top {
 		chosen, cut = chosen[:t.options.Top], len(chosen)-t.options.Top

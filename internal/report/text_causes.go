@@ -15,7 +15,7 @@ func (t *textWriter) causes(findings []*finding.Finding) {
 	folded, atPlace := map[finding.Rank]int{}, countByPlace(findings)
 	for _, f := range findings {
 		switch rank := f.Rank(); {
-		case rank > finding.RankBug && !t.options.All:
+		case rank > finding.RankBug && !t.options.All && !f.IsAbsent():
 			folded[rank]++
 		case rank == finding.RankWaived:
 			waived = append(waived, f)

@@ -90,6 +90,14 @@ func (t *textWriter) evidence(f *finding.Finding) {
 	default:
 		t.prose("    ", "no call reached it, but the rules that it rests on are proved")
 	}
+	switch {
+	case f.Remedy == finding.Compute && f.Verdict != finding.Derivable:
+		t.prose("    ", "its weights can be computed from those before the step")
+	case f.Remedy == finding.MarkUnknown && f.Twin:
+		t.prose("    ", "it should be marked unknown")
+	case f.Remedy == finding.MarkUnknown:
+		t.prose("    ", "no way to compute its weights was found, so it should be marked unknown")
+	}
 	if f.Waived != "" {
 		t.prose("    ", "waived: "+f.Waived)
 	}

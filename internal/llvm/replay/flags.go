@@ -42,7 +42,7 @@ var (
 )
 
 // harmless returns the flag as a replay may pass it, or false if it is to be dropped.
-func (c Command) harmless(f flag, kind toolchain.FlagKind) (flag, bool) {
+func (o *Opt) harmless(c Command, f flag, kind toolchain.FlagKind) (flag, bool) {
 	if pluginFlag.MatchString(f.name) && c.RanIn != "" {
 		if strings.Contains(f.value, "/") && !filepath.IsAbs(f.value) {
 			f.value = filepath.Join(c.RanIn, f.value)
@@ -54,7 +54,8 @@ func (c Command) harmless(f flag, kind toolchain.FlagKind) (flag, bool) {
 	}
 	switch kind {
 	case toolchain.UnknownFlag: // some are left out even of --help-hidden
-		return f, c.Accepted && (!f.hasValue || truth.MatchString(f.value) || number.MatchString(f.value))
+		plainValue := !f.hasValue || truth.MatchString(f.value) || number.MatchString(f.value)
+		return f, plainValue && (c.Accepted || o.accepts != nil && o.accepts(f.String()))
 	case toolchain.SwitchFlag:
 		return f, !f.hasValue || truth.MatchString(f.value)
 	case toolchain.NumberFlag:

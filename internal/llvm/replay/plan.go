@@ -36,8 +36,9 @@ type Opt struct {
 	LLVM    *toolchain.Toolchain
 	Timeout time.Duration // of one run
 
-	flags  toolchain.FlagKinds
-	levels func() (map[string]toolchain.PassLevel, error)
+	flags   toolchain.FlagKinds
+	levels  func() (map[string]toolchain.PassLevel, error)
+	accepts func(flag string) bool
 }
 
 // Plan is what a command has opt do.
@@ -93,7 +94,7 @@ func (o *Opt) Plan(c Command) *Plan {
 		case kind == toolchain.PassFlag:
 			legacy = append(legacy, f.name)
 		case o.flags != nil:
-			if f, keep := c.harmless(f, kind); keep {
+			if f, keep := o.harmless(c, f, kind); keep {
 				p.flags = append(p.flags, f)
 			}
 		}

@@ -25,7 +25,20 @@ var (
 func New(ctx context.Context, llvm *toolchain.Toolchain, timeout time.Duration) (*Opt, error) {
 	flags, err := llvm.FlagKinds(ctx)
 	levels := sync.OnceValues(func() (map[string]toolchain.PassLevel, error) { return llvm.PassLevels(ctx) })
-	return &Opt{LLVM: llvm, Timeout: timeout, flags: flags, levels: levels}, err
+	return &Opt{LLVM: llvm, Timeout: timeout, flags: flags, levels: levels, accepts: flagProbe(ctx, llvm, timeout)}, err
+}
+
+// flagProbe returns a function that tries a flag on an empty module, once.
+func flagProbe(ctx context.Context, llvm *toolchain.Toolchain, timeout time.Duration) func(string) bool {
+	var answers sync.Map
+	return func(flag string) bool {
+		accepted, asked := answers.Load(flag)
+		if !asked {
+			accepted = proc.Command{Args: []string{llvm.Opt, "-disable-output", flag}, Timeout: timeout}.Run(ctx) == nil
+			answers.Store(flag, accepted)
+		}
+		return accepted == true
+	}
 }
 
 // Stage is where a plan runs. Whatever opt makes of a flag's value, it finds only copies

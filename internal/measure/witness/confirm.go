@@ -81,12 +81,7 @@ func mixesFor(site profile.Site, calls []*Call, premises derive.Premises) (mixes
 // test refutes a site by any other of its function too, since they share their equations.
 func (s *Step) test(w *world, mix Mix, site profile.Site, exits *derive.Exits) (Outcome, error) {
 	before, after := mix.Counts()
-	result, err := derive.Step(s.step, derive.Lookup(func(name string) *derive.Known {
-		if w.opaque[name] {
-			return &derive.Known{}
-		}
-		return derive.KnownOf(before[name], 1)
-	}, exits))
+	result, err := derive.Step(s.step, w.premises(before, exits))
 	if err != nil {
 		return Unreached, err
 	}
@@ -105,4 +100,13 @@ func (s *Step) test(w *world, mix Mix, site profile.Site, exits *derive.Exits) (
 		return Confirmed, nil
 	}
 	return Unreached, nil
+}
+
+func (w *world) premises(before profile.ModuleCounts, exits *derive.Exits) derive.Premises {
+	return derive.Lookup(func(name string) *derive.Known {
+		if w.opaque[name] {
+			return &derive.Known{}
+		}
+		return derive.KnownOf(before[name], 1)
+	}, exits)
 }
