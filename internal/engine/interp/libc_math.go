@@ -9,10 +9,10 @@ const quietNaN = 0x7ff8 << 48
 
 // mathFunction returns a function of one or two doubles that libm and the intrinsics share, or nil.
 func mathFunction(name string) func(x, y float64) float64 {
-	if f := unaryFunction(name); f != nil {
+	if f := unaryFunctions[name]; f != nil {
 		return func(x, _ float64) float64 { return f(x) }
 	}
-	return binaryFunction(name)
+	return binaryFunctions[name]
 }
 
 // isApproximate reports whether libraries may round a mathFunction differently.
@@ -24,32 +24,29 @@ func isApproximate(name string) bool {
 	return false
 }
 
-func unaryFunction(name string) func(float64) float64 {
-	return map[string]func(float64) float64{
-		"fabs": math.Abs, "sqrt": math.Sqrt, "floor": math.Floor, "ceil": math.Ceil, "trunc": math.Trunc, "round": math.Round,
-		"rint": math.RoundToEven, "nearbyint": math.RoundToEven, "roundeven": math.RoundToEven, "logb": math.Logb,
-		"exp": exp, "log": log, "log2": log2, "log10": log10, "sin": sin, "cos": cos, "tan": tan,
-		"asin": asin, "acos": acos, "atan": func(x float64) float64 { return atan2(x, 1) },
-		"exp2": func(x float64) float64 { return pow(2, x) }, "exp10": func(x float64) float64 { return pow(10, x) },
-	}[name]
+var unaryFunctions = map[string]func(float64) float64{
+	"fabs": math.Abs, "sqrt": math.Sqrt, "floor": math.Floor, "ceil": math.Ceil, "trunc": math.Trunc, "round": math.Round,
+	"rint": math.RoundToEven, "nearbyint": math.RoundToEven, "roundeven": math.RoundToEven, "logb": math.Logb,
+	"exp": exp, "log": log, "log2": log2, "log10": log10, "sin": sin, "cos": cos, "tan": tan,
+	"asin": asin, "acos": acos, "atan": func(x float64) float64 { return atan2(x, 1) },
+	"exp2": func(x float64) float64 { return pow(2, x) }, "exp10": func(x float64) float64 { return pow(10, x) },
 }
 
-func binaryFunction(name string) func(x, y float64) float64 {
-	number := func(pick func(x, y float64) float64) func(x, y float64) float64 {
-		return func(x, y float64) float64 {
-			if math.IsNaN(x) {
-				return y
-			} else if math.IsNaN(y) {
-				return x
-			}
-			return pick(x, y)
+var binaryFunctions = map[string]func(x, y float64) float64{
+	"pow": pow, "atan2": atan2, "hypot": hypot, "fmod": math.Mod, "remainder": math.Remainder, "copysign": math.Copysign,
+	"fdim": math.Dim, "fmin": preferringNumbers(math.Min), "fmax": preferringNumbers(math.Max),
+	"ldexp": func(x, n float64) float64 { return math.Ldexp(x, int(n)) },
+}
+
+func preferringNumbers(pick func(x, y float64) float64) func(x, y float64) float64 {
+	return func(x, y float64) float64 {
+		if math.IsNaN(x) {
+			return y
+		} else if math.IsNaN(y) {
+			return x
 		}
+		return pick(x, y)
 	}
-	return map[string]func(x, y float64) float64{
-		"pow": pow, "atan2": atan2, "hypot": hypot, "fmod": math.Mod, "remainder": math.Remainder, "copysign": math.Copysign,
-		"fdim": math.Dim, "fmin": number(math.Min), "fmax": number(math.Max),
-		"ldexp": func(x, n float64) float64 { return math.Ldexp(x, int(n)) },
-	}[name]
 }
 
 func fma(x, y, z uint64) uint64 { return from64(math.FMA(to64(x), to64(y), to64(z))) }
@@ -95,7 +92,7 @@ func mathBuiltin(name string) builtin {
 		if !ok || f == nil {
 			continue
 		}
-		binary, canUnderflow := bit(binaryFunction(base) != nil), strings.HasPrefix(base, "exp") || base == "pow"
+		binary, canUnderflow := bit(binaryFunctions[base] != nil), strings.HasPrefix(base, "exp") || base == "pow"
 		approximate := isApproximate(base)
 		return func(m *machine, a []uint64) uint64 {
 			m.process.approximate = m.process.approximate || approximate
