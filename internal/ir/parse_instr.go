@@ -42,7 +42,7 @@ func (p *bodyParser) moreOperands() bool {
 
 // atNextStatement reports whether the current word no longer belongs to the instruction.
 func (p *bodyParser) atNextStatement() bool {
-	if p.startsLine {
+	if p.afterStatement() {
 		return true
 	}
 	word := p.token()

@@ -40,7 +40,7 @@ type use struct {
 // operation parses from the opcode to the attachments.
 func (p *bodyParser) operation(in *Instr, named bool) {
 	end := p.memo.cut(p.text, p.start)
-	if known := p.memo.patterns[string(p.memo.key)]; known != nil && p.skipTo(end) {
+	if known := p.memo.patterns[string(p.memo.key)]; known != nil && p.skipTo(end, known.model.Call != nil) {
 		p.instantiate(in, known)
 		return
 	}
@@ -130,12 +130,16 @@ func detach(c *Const) {
 }
 
 // skipTo consumes the text up to end, unless the instruction may go on in the next line.
-func (p *bodyParser) skipTo(end int) bool {
+func (p *bodyParser) skipTo(end int, isCall bool) bool {
 	ahead := p.lexer
 	ahead.end = end
 	ahead.next()
 	switch ahead.kind {
-	case localToken, wordToken, labelToken, recordToken, '}':
+	case localToken, labelToken, recordToken, '}':
+	case wordToken:
+		if isCall && ahead.continuesStatement() {
+			return false
+		}
 	default:
 		if ahead.startsLine {
 			return false

@@ -52,12 +52,13 @@ func (r *pendingRefs) node(scope *Scope, number, offset int) *Node {
 
 type moduleParser struct {
 	*parser
-	module    *Module
-	extending bool
-	line      int // of the offset counted
-	counted   int
-	seen      map[string]bool // the directives that a module has at most once
-	newTypes  map[*Type]int   // with the offset of each definition
+	module     *Module
+	extending  bool
+	line       int // of the offset counted
+	counted    int
+	nextSymbol int             // the number that @"" stands for
+	seen       map[string]bool // the directives that a module has at most once
+	newTypes   map[*Type]int   // with the offset of each definition
 }
 
 func parseTopLevel(m *Module, text string, extending bool) (err error) {
@@ -234,9 +235,9 @@ func (p *moduleParser) atNewDirective() bool {
 	return ahead.kind == stringToken
 }
 
-// skipLine consumes the rest of the line, and brackets that run on past it.
+// skipLine consumes the rest of the line, and the brackets and strings that run on past it.
 func (p *parser) skipLine() {
-	for p.next(); !p.startsLine; {
+	for p.next(); !p.startsLine || p.kind == stringToken; {
 		switch p.kind {
 		case '(', '[', '{':
 			p.skipBrackets(nil)
@@ -262,8 +263,9 @@ func (p *moduleParser) typeDefinition() string {
 		body = p.parseType()
 	}
 	if isNew {
-		if body != t && (body.Name != "" || body.Kind != StructKind && p.pending.types[t] != at) {
-			p.failAt(at, "only a struct can be named before it is defined, or after another named type")
+		isAlias := body != t && (body.Name != "" || body.Kind != StructKind)
+		if isAlias && (body.Kind == StructKind || p.pending.types[t] != at) {
+			p.failAt(at, "a struct has only one name, and no other type can be named before it is defined")
 		}
 		name := t.Name
 		*t = *body

@@ -1,11 +1,20 @@
 package ir
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // symbolName parses the name that a function or global is defined under.
 func (p *moduleParser) symbolName() string {
 	at := p.start
 	name := p.globalName()
+	if name == "" {
+		name = strconv.Itoa(p.nextSymbol)
+	}
+	if number, err := strconv.Atoi(name); err == nil && isNumber(name) {
+		p.nextSymbol = number + 1
+	}
 	if !p.extending && (p.module.Func(name) != nil || p.module.Global(name) != nil) {
 		p.failRedefined(at, "@"+Quote(name))
 	}
@@ -41,7 +50,7 @@ func (p *moduleParser) global() *Global {
 			g.Meta = append(g.Meta, p.attachment())
 		}
 	}
-	g.Attrs = p.words(func() bool { return p.startsLine || p.kind == wordToken })
+	g.Attrs = p.words(func() bool { return !p.continuesStatement() })
 	return g
 }
 
@@ -58,7 +67,7 @@ func (p *moduleParser) function() *Function {
 	p.parameters(f)
 	atExtra := func() bool { return p.atWord("personality") || p.atWord("prefix") || p.atWord("prologue") }
 	f.Suffix = p.words(func() bool {
-		return atExtra() || !f.Defined && (p.startsLine || p.atWord("define") || p.atWord("declare"))
+		return atExtra() || !f.Defined && (p.afterStatement() || p.atWord("define") || p.atWord("declare"))
 	})
 	for atExtra() {
 		f.Extras = append(f.Extras, Extra{p.expect(wordToken, "a keyword"), p.typedConst()})

@@ -211,6 +211,9 @@ func (p *parser) namedType() *Type {
 
 func (p *parser) sequenceType(t *Type, closing tokenKind) *Type {
 	start := p.start
+	if digits, joined := strings.CutSuffix(p.token(), "x"); joined && isNumber(digits) { // [2x i8]
+		p.end--
+	}
 	t.Len = p.count("the number of elements")
 	p.expectWord("x")
 	t.Elem = p.valueType()

@@ -204,7 +204,7 @@ func (p *parser) words(stop func() bool) Words {
 	for (p.kind == wordToken || p.kind == stringToken || p.kind == groupToken) && !stop() {
 		p.skipWord()
 	}
-	return Words(p.since(start))
+	return Words(withoutComments(p.since(start)))
 }
 
 func (p *parser) wordsBeforeType() Words { return p.words(p.atType) }

@@ -85,6 +85,39 @@ define ptr addrspace(5) @f(ptr addrspace("flat") %p) {
 	}
 }
 
+func TestStatementsNeedNotFollowLines(t *testing.T) {
+	const text = `%size = type i32
+%bytes = type %size
+%pair = type { [2x i8], <4x i1> }
+@wide = external global %bytes align 4
+module asm
+  "nop"
+declare void @stop() nounwind ; not noreturn
+    memory(read) "key"="value"
+    section "text"
+define void @f(ptr %p, %pair %c) {
+  call void @stop()
+  call void @stop()
+    cold
+  %x = load atomic %bytes, ptr %p
+    acquire, align 4
+  store %pair %c, ptr %p
+  ret void
+}
+`
+	checkRoundTrip(t, testkit.Tool(t, "opt"), text)
+	if attrs := testkit.Parse(t, text).Func("stop").Attrs(); attrs.Has("noreturn") || !attrs.Has("memory") {
+		t.Errorf("@stop has the attributes %q", attrs)
+	}
+}
+
+func TestAnEmptyNameIsTheNextNumber(t *testing.T) {
+	m := testkit.Parse(t, "@4 = global i8 0\n@\"\" = global ptr @6\ndeclare void @\"\"()\n")
+	if m.Global("5") == nil || m.Func("6") == nil {
+		t.Error("the symbols after @4 are not @5 and @6")
+	}
+}
+
 func TestTypedPointersRoundTrip(t *testing.T) {
 	text := testkit.Run(t, "clang-16", "-Xclang", "-no-opaque-pointers", "-g", "-O1", "-S", "-emit-llvm", "-o", "-",
 		testkit.Path(t, "internal/ir/testdata/program.cpp"))

@@ -1,4 +1,7 @@
 source_language = "invented"
+module asm(target_features: "+a", target_cpu: "b")
+    "first"
+    "second"
 
 @nans = global [4 x float] [float +inf, float +qnan, float -nan(0x1), float f0x3F800000]
 @exact = global double 0x1.fp13
