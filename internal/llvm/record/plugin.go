@@ -47,6 +47,7 @@ func recordPlugin(ctx context.Context, r *toolchain.OptRun, plugin string, reque
 	framesEnd.Close()
 	repliesEnd.Close()
 
+	request.Pipeline, _ = r.Toolchain.Spell(request.Pipeline)
 	greeting(request).sendTo(replies)
 	session := &pluginSession{
 		wire:    wireReader{Reader: bufio.NewReaderSize(frames, 1<<16)},

@@ -60,7 +60,8 @@ func (t *Toolchain) Verify(ctx context.Context, m *ir.Module) error {
 func (r *OptRun) Command(flags ...string) proc.Command {
 	args := []string{r.Toolchain.Opt, "-S"}
 	if r.Pipeline != "" { // even an empty one rules out the old pass manager
-		args = append(args, "-passes="+r.Pipeline)
+		pipeline, needed := r.Toolchain.Spell(r.Pipeline)
+		args = append(append(args, "-passes="+pipeline), needed...)
 	}
 	return proc.Command{
 		Args:    slices.Concat(args, r.Flags, flags),
