@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,7 +75,7 @@ func (r *reportFlags) compare(result *finding.Report, j *job.Job) []*finding.Fin
 	if r.known == nil {
 		return result.Findings
 	}
-	r.comparison = r.known.For(r.fileKeys(result)).Compare(result.Findings)
+	r.comparison = r.known.For(r.filePaths(result)).Compare(result.Findings)
 	// What was not checked is not known to be gone.
 	r.comparison.Removed = slices.DeleteFunc(r.comparison.Removed, func(e baseline.Entry) bool {
 		uncheckedFile := e.File != "" && result.Files != nil && !result.Files.Keys[e.File]
@@ -85,16 +84,17 @@ func (r *reportFlags) compare(result *finding.Report, j *job.Job) []*finding.Fin
 	return r.comparison.Added
 }
 
-// fileKeys names the files that the check was given.
-func (r *reportFlags) fileKeys(result *finding.Report) (keys []string, linked bool) {
+// filePaths returns the paths of the files that the check was given, by their keys.
+func (r *reportFlags) filePaths(result *finding.Report) (paths map[string]string, linked bool) {
 	if result.Files != nil {
-		return slices.Sorted(maps.Keys(result.Files.Keys)), false
+		return result.Files.Paths, false
 	}
+	paths = map[string]string{}
 	for _, input := range r.inputs {
 		path, _ := filepath.Abs(input) // without it, no entry of a suite is taken for this input's
-		keys = append(keys, path)
+		paths[path] = path
 	}
-	return keys, true
+	return paths, true
 }
 
 // writeFiles writes the page even if the check failed, but never a baseline that would then lack findings.

@@ -13,6 +13,8 @@ type Files struct {
 
 	// Keys has the FileKey of each file, and whether a finding that it no longer shows is known to be gone.
 	Keys map[string]bool `json:"-"`
+	// Paths has the absolute path of each file, by its FileKey.
+	Paths map[string]string `json:"-"`
 }
 
 // Skip is a file that could not be checked.

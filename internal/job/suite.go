@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -73,7 +74,7 @@ func (s *suite) check(ctx context.Context) (*finding.Report, error) {
 	joined := &finding.Report{
 		Optimizer: s.versions(), Pipeline: s.pipeline, Tolerance: s.job.Tolerance, Notes: s.notes,
 		Steps: []finding.StepSummary{}, Findings: []*finding.Finding{},
-		Files: &finding.Files{Skipped: []finding.Skip{}, Keys: map[string]bool{}},
+		Files: &finding.Files{Skipped: []finding.Skip{}, Keys: map[string]bool{}, Paths: map[string]string{}},
 	}
 	if s.job.Function != "" {
 		noteOnce(joined, outcomes, check.NoFunctionNote(s.job.Function))
@@ -119,6 +120,7 @@ func joinSkips(files *finding.Files, file suiteFile, o outcome) {
 	telling := slices.IndexFunc(o.skips, func(skip finding.Skip) bool { return !isRoutine(skip) })
 	files.Incomplete += o.incomplete
 	files.Keys[file.key] = len(o.reports) > 0 && telling < 0
+	files.Paths[file.key], _ = filepath.Abs(file.name) // without it, a baseline goes by the key alone
 	if len(o.reports) > 0 {
 		files.Checked++
 	} else {
