@@ -20,6 +20,8 @@ type coverage struct {
 	// stuck holds those whose call has been changed often to no end, and should make way for another.
 	stuck []*reached
 	seed  maphash.Seed
+
+	armsInSight, takenArms int // of the sites that were reached; by valid calls
 }
 
 // covered is the coverage of one function.
@@ -69,6 +71,9 @@ func (c *coverage) add(p *parent) (hash uint64, isNew bool) {
 				continue
 			}
 			if isNew, f.tried[slot] = true, true; valid {
+				if f.sizes[slot] == 0 {
+					c.takenArms++
+				}
 				f.sizes[slot] |= size
 			}
 			c.reach(f, profile.IndexOfSlot(f.sites, slot), p)
@@ -102,7 +107,7 @@ func (c *coverage) reach(f *covered, site int, p *parent) {
 	switch known := f.reached[site]; {
 	case known == nil:
 		f.reached[site] = &reached{Site: f.sites[site], of: f, by: p}
-		c.frontier = append(c.frontier, f.reached[site])
+		c.frontier, c.armsInSight = append(c.frontier, f.reached[site]), c.armsInSight+f.sites[site].Arms
 	case p.Outcome.Valid() || !known.by.Outcome.Valid():
 		known.by = p
 	}

@@ -22,6 +22,9 @@ type Options struct {
 	// Patience is how many calls in a row may reach nothing new before the search ends early.
 	// Each site that has an arm left adds a little.
 	Patience int
+	// Surplus, if set, is how many operations the search goes on for once valid calls have taken every arm in sight.
+	// While some arm is left, it goes on for at least ten times that after the last call that reached something new.
+	Surplus int64
 	// Trials is how many to return. Those that reach something new are returned beyond it.
 	Trials int
 	// Alike is how many calls to return, beside those, that have the counts of an earlier one.
@@ -73,6 +76,8 @@ type searcher struct {
 	fuel      int64          // the most that one call gets
 	wasted    int64          // by calls that got it and ran out
 	hasInputs bool           // some call has made a choice
+
+	lastNew, lastArm int64 // the Steps when a call last reached anything new, and when a valid one last took a new arm
 }
 
 // parent is a call that is worth changing.
@@ -91,14 +96,14 @@ func Inputs(ctx context.Context, module *interp.Callable, function string, optio
 		random: rand.New(rand.NewPCG(options.Seed, 0)), coverage: newCoverage(module.Module()), aim: newAim(options.Targets),
 		distinct: map[uint64]int{}, fuel: firstFuel,
 	}
-	for calls, quiet := 0, 0; s.Steps < s.Budget && quiet < s.patience() && ctx.Err() == nil; calls++ {
+	for calls, quiet := 0, 0; s.Steps < s.Budget && quiet < s.patience() && !s.sated(calls) && ctx.Err() == nil; calls++ {
 		input := interp.Input{Function: function, Globals: s.Globals, Seed: s.random.Uint64()}
 		var aimedAt *reached
 		if calls >= freshCalls && len(s.parents) > 0 && s.random.IntN(5) > 0 {
 			input.Choices, aimedAt = s.mutation()
 		}
 		if quiet++; s.try(input, aimedAt) {
-			quiet = 0
+			quiet, s.lastNew = 0, s.Steps
 		}
 		if !s.hasInputs && s.Endings[interp.OutOfFuel] <= calls {
 			break // every call would do the same
@@ -114,6 +119,19 @@ func (s *searcher) patience() int {
 	return s.Patience + triesPerOpenSite*len(s.coverage.frontier)
 }
 
+// sated ends a search before its patience does, where the calls are long or have nothing to choose.
+func (s *searcher) sated(calls int) bool {
+	switch c := s.coverage; {
+	case s.Surplus == 0 || len(s.Result.Trials) == 0:
+		return false
+	case c.takenArms < c.armsInSight:
+		return s.Steps-s.lastNew > max(10*s.Surplus, s.lastNew)
+	case c.armsInSight == len(c.functions): // there are only entries
+		return calls >= freshCalls || s.Steps-s.lastArm > s.Surplus
+	}
+	return s.Steps-s.lastArm > s.Surplus
+}
+
 // try makes a call, and reports whether it reached something new.
 func (s *searcher) try(input interp.Input, aimedAt *reached) (isNew bool) {
 	fuel := s.nextFuel()
@@ -126,7 +144,11 @@ func (s *searcher) try(input interp.Input, aimedAt *reached) (isNew bool) {
 		s.wasted, s.fuel = s.wasted+outcome.Steps, max(min(2*s.fuel, s.Budget/2), s.fuel)
 	}
 	p := &parent{Trial: trial, comparisons: comparisons}
+	taken := s.coverage.takenArms
 	hash, isNew := s.coverage.add(p)
+	if s.coverage.takenArms > taken {
+		s.lastArm = s.Steps
+	}
 	s.coverage.unstick(p, aimedAt)
 	if isNew {
 		p.distance = s.aim.note(outcome)

@@ -24,11 +24,12 @@ const (
 	moduleBudget  = 300_000_000
 	leastBudget   = 280_000 // for the calls of one function
 	mostBudget    = 16_000_000
-	secondTry     = 4   // the factor for a function through which no call has got
-	mostCalls     = 100 // of one function, beside those that reach something new
-	quietCalls    = 150 // in a row that reach nothing new, after which enough has been seen
-	mostRepeats   = 9   // how many real calls a made-up one stands for
-	rareArmRepeat = 8   // the factor for a call that takes a new arm
+	surplus       = 100_000 // once every arm has been taken
+	secondTry     = 4       // the factor for a function through which no call has got
+	mostCalls     = 100     // of one function, beside those that reach something new
+	quietCalls    = 150     // in a row that reach nothing new, after which enough has been seen
+	mostRepeats   = 9       // how many real calls a made-up one stands for
+	rareArmRepeat = 8       // the factor for a call that takes a new arm
 )
 
 // Result is a module with made-up profiles.
@@ -123,9 +124,9 @@ func (in *injector) callRoots(ctx context.Context, bare []*ir.Function) {
 func (in *injector) callOften(ctx context.Context, root string, globals interp.Globals) {
 	seed := uint64(len(in.tried))
 	in.tried[root] = true
-	options := search.Options{Globals: globals, Budget: in.budget, Patience: quietCalls, Trials: mostCalls}
+	options := search.Options{Globals: globals, Budget: in.budget, Patience: quietCalls, Surplus: surplus, Trials: mostCalls}
 	trials := search.Inputs(ctx, in.module, root, options).Trials
-	if len(trials) == 0 {
+	if len(trials) == 0 && in.budget < mostBudget {
 		options.Seed, options.Budget = 1, min(secondTry*in.budget, mostBudget)
 		trials = search.Inputs(ctx, in.module, root, options).Trials
 	}
