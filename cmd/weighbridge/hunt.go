@@ -94,7 +94,9 @@ It compiles and runs what the database hands it, with your rights.`,
 				return err
 			}
 			defer h.close()
-			return hunt.Work(cmd.Context(), db, h.machine(&f, cmd.ErrOrStderr()), time.Duration(idle))
+			machine := h.machine(&f, cmd.ErrOrStderr())
+			err = hunt.Work(cmd.Context(), db, machine, time.Duration(idle))
+			return cmp.Or(machine.Panicked(), err)
 		},
 	}
 	f.registerOpt(cmd)

@@ -64,7 +64,8 @@ func (c *huntRunCommand) execute(cmd *cobra.Command, args []string) error {
 	c.plan.Progress = display.update
 	defer c.close()
 	open := func() (*store.Store, error) { return c.open(cmd, store.Create, display) }
-	summary, err := hunt.Run(cmd.Context(), open, c.machine(&c.jobFlags, display), c.plan)
+	machine := c.machine(&c.jobFlags, display)
+	summary, err := hunt.Run(cmd.Context(), open, machine, c.plan)
 	display.clear()
 	stderr := notifier(cmd.ErrOrStderr())
 	if err != nil {
@@ -81,6 +82,9 @@ func (c *huntRunCommand) execute(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if err := printListing(cmd, listing, c.format, false); err != nil {
+		return err
+	}
+	if err := machine.Panicked(); err != nil {
 		return err
 	}
 	if p := listing.Programs; p.Total > 0 && p.Total == p.Unusable+p.Failed {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 
+	"weighbridge/internal/bug"
+
 	"github.com/spf13/cobra"
 )
 
@@ -26,7 +28,15 @@ var (
 	errInterrupted = errors.New("interrupted")
 )
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	bug.Fatal = func(p *bug.Panic) {
+		notify(os.Stderr, p.Error())
+		os.Exit(statusTrouble)
+	}
+	if caught := bug.Catch(func() { os.Exit(run(os.Args[1:])) }); caught != nil {
+		bug.Fatal(caught)
+	}
+}
 
 func run(args []string) int {
 	if len(args) > 0 && args[0] == "wrap" {
@@ -48,7 +58,7 @@ func execute(ctx context.Context, args []string) int {
 		return statusClean
 	case errors.Is(err, errFindings):
 		return statusFindings
-	case ctx.Err() != nil:
+	case ctx.Err() != nil && !errors.As(err, new(*bug.Panic)):
 		err = errInterrupted
 	}
 	notify(os.Stderr, err.Error())

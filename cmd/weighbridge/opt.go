@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
+	"weighbridge/internal/bug"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/pass"
@@ -96,7 +96,7 @@ func runOpt(cmd *cobra.Command, args []string) error {
 
 // verifyChanges checks the functions of after that the valid module before does not share.
 func verifyChanges(before, after *ir.Module) error {
-	var group errgroup.Group
+	var group bug.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, name := range ir.Diff(before, after).Funcs {
 		if f := after.Func(name); f != nil {

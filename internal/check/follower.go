@@ -3,8 +3,7 @@ package check
 import (
 	"context"
 
-	"golang.org/x/sync/errgroup"
-
+	"weighbridge/internal/bug"
 	"weighbridge/internal/cause"
 	"weighbridge/internal/check/waiver"
 	"weighbridge/internal/finding"
@@ -127,7 +126,7 @@ func (f *follower) Steps(ctx context.Context, steps []*measure.Step) (weights []
 	for i, s := range steps {
 		blamed[i] = f.blame(s)
 	}
-	group, judging := errgroup.WithContext(ctx)
+	group, judging := bug.WithContext(ctx)
 	group.SetLimit(f.Jobs)
 	for _, b := range blamed {
 		if b.needsBounds() {

@@ -11,8 +11,10 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"weighbridge/internal/bug"
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/job"
@@ -29,6 +31,21 @@ type Machine struct {
 	csmithOnce    sync.Once
 	csmithVersion string
 	csmithErr     error
+
+	firstPanic atomic.Pointer[error]
+}
+
+// Panicked returns the first panic in a job of this process, or nil. The campaign went on without that job.
+func (m *Machine) Panicked() error {
+	if first := m.firstPanic.Load(); first != nil {
+		return *first
+	}
+	return nil
+}
+
+func (m *Machine) notePanic(job store.Job, caught *bug.Panic) {
+	err := fmt.Errorf("%s: %w", job.Name, caught)
+	m.firstPanic.CompareAndSwap(nil, &err)
 }
 
 // optTimeout limits one run of opt, with its waits for the checker.

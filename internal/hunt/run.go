@@ -11,8 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"weighbridge/internal/bug"
 	"weighbridge/internal/hunt/store"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/job"
@@ -149,16 +148,16 @@ func (r *runner) phase(ctx context.Context, end time.Time, lead func(context.Con
 		defer time.AfterFunc(time.Until(end), func() { stop(errTimeUp) }).Stop()
 	}
 	served := make(chan struct{})
-	go func() {
+	bug.Go(func() {
 		defer close(served)
 		if !r.plan.NoWork {
 			start := time.Now()
-			if err := r.db.Serve(limited, store.Worker{Campaign: r.campaign, Jobs: r.x.Jobs, Lease: r.x.Lease, Do: r.do}); err != nil {
+			if err := r.db.Serve(limited, store.Worker{Campaign: r.campaign, Jobs: r.x.Jobs, Lease: r.x.Lease, Do: r.do, Panicked: r.x.notePanic}); err != nil {
 				stop(err)
 			}
 			r.offered += time.Since(start) * time.Duration(r.x.Jobs)
 		}
-	}()
+	})
 	err := lead(limited)
 	if err != nil {
 		err = cmp.Or(context.Cause(limited), err)
@@ -222,7 +221,7 @@ func (r *runner) jobsFor(ctx context.Context, programs []program) ([]store.Job, 
 		return nil, err
 	}
 	jobs := make([]store.Job, len(programs))
-	var compilers errgroup.Group
+	var compilers bug.Group
 	for i, p := range programs {
 		job := &jobs[i]
 		job.Name = p.name

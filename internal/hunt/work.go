@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"weighbridge/internal/bug"
 	"weighbridge/internal/hunt/store"
 )
 
@@ -97,7 +98,7 @@ func (w *worker) accept(ctx context.Context, c store.Campaign) (err error) {
 func (w *worker) serve(ctx context.Context, campaign string) error {
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
-	go func() {
+	bug.Go(func() {
 		defer stop() // on an error too: choose meets it again, and reports it
 		for {
 			select {
@@ -109,6 +110,8 @@ func (w *worker) serve(ctx context.Context, campaign string) error {
 				return
 			}
 		}
-	}()
-	return w.db.Serve(serving, store.Worker{Campaign: campaign, Jobs: w.machine.Jobs, Lease: w.machine.Lease, Do: w.checkers[campaign].doFor(w.db, campaign)})
+	})
+	return w.db.Serve(serving, store.Worker{
+		Campaign: campaign, Jobs: w.machine.Jobs, Lease: w.machine.Lease, Do: w.checkers[campaign].doFor(w.db, campaign), Panicked: w.machine.notePanic,
+	})
 }

@@ -5,8 +5,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
+
+	"weighbridge/internal/bug"
 )
 
 // Module is a set of globals and functions, in order.
@@ -182,12 +183,12 @@ func EachFunc[T any](funcs []*Function, work func(*Function) T) []T {
 			results[i] = work(funcs[i])
 		}
 	}
-	var helpers sync.WaitGroup
+	var helpers bug.Group
 	for range min(runtime.GOMAXPROCS(0)-1, len(funcs)/funcsPerWorker) {
-		helpers.Go(drain)
+		helpers.Go(func() error { drain(); return nil })
 	}
 	drain()
-	helpers.Wait()
+	_ = helpers.Wait() // nothing fails
 	return results
 }
 

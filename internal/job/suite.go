@@ -3,14 +3,15 @@ package job
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"weighbridge/internal/bug"
 	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/llvm/lit"
@@ -40,12 +41,14 @@ type outcome struct {
 	reports    []*finding.Report
 	skips      []finding.Skip
 	incomplete int // how many of the skips are for a gap in a log
+	panicked   *bug.Panic
 }
 
 // check checks the files in parallel and joins their reports, in which the steps are numbered through.
+// If files made weighbridge panic, an error names them beside the report.
 func (s *suite) check(ctx context.Context) (*finding.Report, error) {
 	outcomes := make([]outcome, len(s.files))
-	var group errgroup.Group
+	var group bug.Group
 	group.SetLimit(cmp.Or(s.job.Jobs, runtime.GOMAXPROCS(0)))
 	var mu sync.Mutex
 	var progress check.Progress
@@ -83,7 +86,21 @@ func (s *suite) check(ctx context.Context) (*finding.Report, error) {
 		joinSkips(joined.Files, s.files[i], o)
 		joinReports(joined, s.files[i], o.reports)
 	}
-	return joined, nil
+	return joined, s.panics(outcomes)
+}
+
+func (s *suite) panics(outcomes []outcome) error {
+	const mostNamed = 5 // the report's skips have them all
+	var panics []error
+	for i, o := range outcomes {
+		if o.panicked != nil {
+			panics = append(panics, fmt.Errorf("%s: %w", s.files[i].name, o.panicked))
+		}
+	}
+	if more := len(panics) - mostNamed; more > 0 {
+		panics = append(panics[:mostNamed], fmt.Errorf("and %d more, which --all names", more))
+	}
+	return errors.Join(panics...)
 }
 
 // noteOnce takes a note from the files' reports. It holds for the whole only if it holds for each.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"weighbridge/internal/bug"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/ir/verify"
@@ -67,11 +68,13 @@ type fileCheck struct {
 
 func (s *suite) checkFile(ctx context.Context, file suiteFile) (o outcome) {
 	// One odd file among thousands must not cost the findings of the others.
-	defer func() {
-		if cause := recover(); cause != nil {
-			o.skips = append(o.skips, finding.Skip{Reason: "weighbridge failed on it", Detail: fmt.Sprint(cause)})
-		}
-	}()
+	if o.panicked = bug.Catch(func() { s.checkCommands(ctx, file, &o) }); o.panicked != nil {
+		o.skips = slices.Insert(o.skips, 0, finding.Skip{Reason: "weighbridge failed on it", Detail: o.panicked.Error()})
+	}
+	return o
+}
+
+func (s *suite) checkCommands(ctx context.Context, file suiteFile, o *outcome) {
 	f := &fileCheck{suite: s, name: file.name, done: map[string]bool{}, sources: map[string]*subject{}}
 	for _, c := range file.commands() {
 		switch report, err := f.checkCommand(ctx, c); {
@@ -84,7 +87,6 @@ func (s *suite) checkFile(ctx context.Context, file suiteFile) (o outcome) {
 			o.reports = append(o.reports, report)
 		}
 	}
-	return o
 }
 
 // checkCommand returns no report for a command that does what an earlier one did.

@@ -35,14 +35,14 @@ func (j *Job) CheckSuite(ctx context.Context, paths []string, pipeline string) (
 	if len(s.files) == 0 {
 		return nil, fmt.Errorf("there is no .ll file in %s", paths[0])
 	}
-	report, err := s.check(ctx)
-	if err != nil {
-		return nil, err
+	report, checkErr := s.check(ctx)
+	if report == nil {
+		return nil, checkErr
 	}
 	if err := s.conclude(report, paths); err != nil {
-		return nil, err
+		return nil, cmp.Or(checkErr, err)
 	}
-	return report, nil
+	return report, checkErr
 }
 
 // tryProfile keeps a profile that cannot be read from being a reason to skip each file.

@@ -10,8 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"weighbridge/internal/bug"
 	"weighbridge/internal/derive"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/ir/verify"
@@ -128,9 +127,11 @@ func (r *run) inParallel(ctx context.Context, stage Stage, definitions []*ir.Fun
 	}
 	slices.SortFunc(largestFirst, func(i, j int) int { return cmp.Compare(definitions[j].NumInstrs(), definitions[i].NumInstrs()) })
 	outcomes := make([][]outcome, len(definitions))
-	done := make(chan error, 1)
-	go func() {
-		var group errgroup.Group
+	done := make(chan struct{})
+	var stages bug.Group
+	stages.Go(func() error {
+		defer close(done)
+		var group bug.Group
 		group.SetLimit(r.options.Jobs)
 		for _, i := range largestFirst {
 			group.Go(func() error {
@@ -140,13 +141,13 @@ func (r *run) inParallel(ctx context.Context, stage Stage, definitions []*ir.Fun
 				return ctx.Err()
 			})
 		}
-		done <- group.Wait()
-	}()
+		return group.Wait()
+	})
 	select {
 	case <-ctx.Done(): // a pass in the middle of a large function only edits its own copy, and is not waited for
 		return ctx.Err()
-	case err := <-done:
-		if err != nil {
+	case <-done:
+		if err := stages.Wait(); err != nil {
 			return err
 		}
 	}

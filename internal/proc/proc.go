@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"syscall"
 	"time"
+
+	"weighbridge/internal/bug"
 )
 
 // DefaultTimeout limits a command that sets no limit of its own.
@@ -135,7 +137,7 @@ func (c Command) Start(ctx context.Context) (*Process, error) {
 	}
 	p := &Process{cmd: cmd, cancel: cancel, done: make(chan struct{})}
 	started := make(chan error)
-	go func() {
+	bug.Go(func() {
 		// Linux sends the parent-death signal when the starting thread ends, so keep that thread.
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
@@ -150,7 +152,7 @@ func (c Command) Start(ctx context.Context) (*Process, error) {
 			p.err = explain(cmd.Wait())
 			_ = killGroup(cmd.Process.Pid) // usually there is nobody left
 		}
-	}()
+	})
 	if err := <-started; err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 	"os/signal"
 	"runtime"
 	"syscall"
+
+	"weighbridge/internal/bug"
 )
 
 // StandIn is a program that runs in this process's stead: with its streams, environment and process
@@ -45,11 +47,11 @@ func (s StandIn) Run(started func()) (Ending, error) {
 	if err != nil {
 		return Ending{}, err
 	}
-	go func() {
+	bug.Go(func() {
 		for sig := range signals {
 			_ = process.Signal(sig) // it may have ended
 		}
-	}()
+	})
 	started()
 	state, err := process.Wait()
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"syscall"
 
+	"weighbridge/internal/bug"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/runlog"
 )
@@ -116,7 +117,7 @@ type pipedInput struct {
 
 func (r *recording) startCopying() {
 	if r.piped != nil {
-		go r.piped.copy()
+		bug.Go(r.piped.copy)
 	}
 }
 

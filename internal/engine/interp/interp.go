@@ -22,6 +22,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"weighbridge/internal/bug"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
 )
@@ -70,18 +71,17 @@ func (e *interpreter) runAll(ctx context.Context, programs []*program) ([]engine
 	var next atomic.Int64
 	work := func() {
 		m := e.machines.Get().(*machine)
-		defer e.machines.Put(m)
 		for i := next.Add(1) - 1; i < int64(len(programs)) && ctx.Err() == nil; i = next.Add(1) - 1 {
 			results[i] = m.run(ctx, programs[i])
 		}
+		e.machines.Put(m) // not after a panic, which leaves it in the middle of a run
 	}
-	var workers sync.WaitGroup
+	var workers bug.Group
 	for range min(e.options.Jobs, len(programs)) - 1 {
-		workers.Go(work)
+		workers.Go(func() error { work(); return nil })
 	}
 	work()
-	workers.Wait()
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(workers.Wait(), ctx.Err()); err != nil {
 		return nil, err
 	}
 	return results, nil

@@ -16,8 +16,7 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"weighbridge/internal/bug"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm/toolchain"
@@ -102,7 +101,7 @@ func (e *Engine) Close() error {
 
 // inParallel calls work for 0 to n-1, on at most jobs goroutines, until one call fails or ctx ends.
 func inParallel(ctx context.Context, jobs, n int, work func(ctx context.Context, i int) error) error {
-	group, running := errgroup.WithContext(ctx)
+	group, running := bug.WithContext(ctx)
 	group.SetLimit(jobs)
 	for i := 0; i < n && running.Err() == nil; i++ {
 		group.Go(func() error { return work(running, i) })

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"weighbridge/internal/bug"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/profile"
@@ -44,7 +45,7 @@ func (e *Engine) run(ctx context.Context, j *job, scattering engine.Scattering) 
 	if err != nil {
 		return engine.Result{}, err
 	}
-	go watchMemory(running, process.Pid(), e.options.MemoryLimit, stop)
+	bug.Go(func() { watchMemory(running, process.Pid(), e.options.MemoryLimit, stop) })
 	ending := process.Wait()
 	result := engine.Result{Elapsed: time.Since(start)}
 	if ctx.Err() != nil {

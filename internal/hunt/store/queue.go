@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"weighbridge/internal/bug"
+
 	"github.com/riverqueue/river"
 )
 
@@ -39,6 +41,7 @@ type Worker struct {
 	Jobs     int           // how many at a time
 	Lease    time.Duration // zero means DefaultLease
 	Do       Do
+	Panicked func(Job, *bug.Panic) // is told of a job that made Do panic; may be nil
 }
 
 // Do returns a result for each task, and the program's IR if the job came without. An
@@ -136,12 +139,13 @@ func (s *server) work(ctx context.Context, queued *river.Job[jobArgs]) error {
 
 // do turns a panic into a result, so that one odd program does not end a campaign.
 func (s *server) do(ctx context.Context, job Job) (results []Result, module []byte, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			results = job.End(Failed, fmt.Sprint("weighbridge has a bug: ", cause))
+	if caught := bug.Catch(func() { results, module, err = s.worker.Do(ctx, job) }); caught != nil {
+		if s.worker.Panicked != nil {
+			s.worker.Panicked(job, caught)
 		}
-	}()
-	return s.worker.Do(ctx, job)
+		return job.End(Failed, caught.Error()), nil, nil
+	}
+	return results, module, err
 }
 
 // renew gives a sign of life for the jobs in hand.

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"weighbridge/internal/bug"
 	"weighbridge/internal/hunt/pgtest"
 )
 
@@ -194,9 +195,13 @@ func testGivesUp(t *testing.T, location string) {
 	begin(t, s, "LLVM 1", programs(1, 1))
 	abandon(t, s, mostAttempts)
 	c := begin(t, s, "LLVM 1", programs(2, 2))
-	finish(t, s, Worker{Campaign: c, Jobs: 1, Lease: 200 * time.Millisecond, Do: func(context.Context, Job) ([]Result, []byte, error) { panic("oops") }})
+	var told atomic.Bool
+	finish(t, s, Worker{
+		Campaign: c, Jobs: 1, Lease: 200 * time.Millisecond, Panicked: func(Job, *bug.Panic) { told.Store(true) },
+		Do: func(context.Context, Job) ([]Result, []byte, error) { panic("oops") },
+	})
 	got := must(s.Problems(t.Context(), c))
-	if len(got) != 4 || !strings.Contains(got[0].Detail, "workers died") || !strings.Contains(got[2].Detail, "oops") {
+	if len(got) != 4 || !strings.Contains(got[0].Detail, "workers died") || !strings.Contains(got[2].Detail, "oops") || !told.Load() {
 		t.Errorf("got %v", got)
 	}
 }

@@ -12,8 +12,7 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
+	"weighbridge/internal/bug"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm/toolchain"
 )
@@ -46,7 +45,7 @@ func Module(ctx context.Context, inputs []string, options Options) (*ir.Module, 
 	}
 	modules := make([]*ir.Module, len(inputs))
 	failures := make([]error, len(inputs))
-	var group errgroup.Group
+	var group bug.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, input := range inputs {
 		group.Go(func() error {

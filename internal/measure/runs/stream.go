@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"golang.org/x/sync/errgroup"
-
+	"weighbridge/internal/bug"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/measure"
 	"weighbridge/internal/step"
@@ -19,6 +18,8 @@ const (
 	everyStepWindow  = 32 // steps, where each has a run to itself
 )
 
+var errParserPanicked = errors.New("the parser panicked")
+
 // parsedStep is a step whose new versions are being parsed.
 type parsedStep struct {
 	*step.Step
@@ -26,19 +27,18 @@ type parsedStep struct {
 	ready    chan error
 }
 
-func (s *parsedStep) parse() {
+func (s *parsedStep) parse() error {
 	s.versions = make([]*version, len(s.Changes))
 	for i, change := range s.Changes {
 		if change.After == nil {
 			continue
 		}
 		if err := change.After.Load(); err != nil {
-			s.ready <- err
-			return
+			return err
 		}
 		s.versions[i] = newVersion(measure.NewVersion(change.After))
 	}
-	s.ready <- nil
+	return nil
 }
 
 // follow records the pipeline, counts it window by window, and returns the last module.
@@ -47,19 +47,26 @@ func (c *counter) follow(ctx context.Context) (*ir.Module, error) {
 	defer stop()
 	windows := make(chan []*parsedStep)
 	var last *ir.Module
-	var recordErr error
-	go func() {
+	var recorder bug.Group
+	recorder.Go(func() (err error) {
 		defer close(windows)
-		last, recordErr = c.record(recording, windows)
-	}()
+		last, err = c.record(recording, windows)
+		return err
+	})
 	var err error
-	for window := range windows {
-		if err != nil {
-			continue
+	caught := bug.Catch(func() {
+		for window := range windows {
+			if err = c.countWindow(ctx, window); err != nil {
+				return
+			}
 		}
-		if err = c.countWindow(ctx, window); err != nil {
-			stop()
-		}
+	})
+	stop()
+	for range windows { //nolint:revive // the recorder ends opt and tidies up only once it is rid of these
+	}
+	recordErr := recorder.Wait()
+	if caught != nil {
+		panic(caught)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -72,7 +79,7 @@ func (c *counter) follow(ctx context.Context) (*ir.Module, error) {
 
 // record sends the steps in windows, also those before a failure of the optimiser.
 func (c *counter) record(ctx context.Context, windows chan<- []*parsedStep) (*ir.Module, error) {
-	var parsers errgroup.Group
+	var parsers bug.Group
 	parsers.SetLimit(c.Jobs)
 	var window []*parsedStep
 	size, limit := 0, firstWindowBytes
@@ -80,7 +87,12 @@ func (c *counter) record(ctx context.Context, windows chan<- []*parsedStep) (*ir
 		Pipeline: c.Pipeline, Skip: c.skip, Start: c.adopt,
 		Step: func(s *step.Step) error {
 			parsed := &parsedStep{Step: s, ready: make(chan error, 1)}
-			parsers.Go(func() error { parsed.parse(); return nil })
+			parsers.Go(func() error {
+				err := errParserPanicked // Wait tells how
+				defer func() { parsed.ready <- err }()
+				err = parsed.parse()
+				return nil
+			})
 			window = append(window, parsed)
 			for _, change := range s.Changes {
 				if change.After != nil {

@@ -12,8 +12,7 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"weighbridge/internal/bug"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/ir/verify"
 	"weighbridge/internal/profile"
@@ -208,7 +207,7 @@ func (s *search) build(changes []change) (c candidate) {
 
 // Each calls do for 0 to n-1, on every core.
 func Each(n int, do func(i int)) {
-	var group errgroup.Group
+	var group bug.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := range n {
 		group.Go(func() error {

@@ -9,8 +9,7 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"weighbridge/internal/bug"
 	"weighbridge/internal/finding"
 )
 
@@ -89,7 +88,7 @@ func plan(examples, ranked []*finding.Finding) []*chunk {
 }
 
 func encodeAll(chunks []*chunk, r *finding.Report, options Options, d depth) (size int, err error) {
-	var group errgroup.Group
+	var group bug.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, c := range chunks {
 		group.Go(func() error { return c.encode(&detailer{report: r, options: options, depth: d}) })
