@@ -37,7 +37,7 @@ func (c *checkCommand) check(cmd *cobra.Command, j *job.Job, inputs []string) (_
 		}
 		return j.CheckSuite(ctx, inputs, pipeline)
 	}
-	module, err := j.Load(ctx, inputs...)
+	module, err := j.LoadFor(ctx, pipeline, inputs...)
 	if err == nil && c.after != "" {
 		err = j.LoadAfter(ctx, c.after)
 	}

@@ -30,7 +30,7 @@ func (f *jobFlags) registerOpt(cmd *cobra.Command) {
 func (f *jobFlags) registerInputs(cmd *cobra.Command) {
 	f.registerOpt(cmd)
 	cmd.Flags().Var((*wordList)(&f.options.CFlags), "cflags", "flags for compiling C and C++ inputs, such as '-g -Iinclude'")
-	cmd.Flags().StringVar(&f.options.Profile, "profile", "", "apply this profile, a .profdata `FILE`, to the inputs")
+	cmd.Flags().StringVar(&f.options.Profile, "profile", "", "apply this profile, a .profdata or AutoFDO `FILE`, to the inputs")
 }
 
 // registerOptimizer adds the flags of commands that run a pipeline.

@@ -76,7 +76,7 @@ func (c *reduceCommand) reduce(cmd *cobra.Command, inputs, programArgs []string)
 	if c.reduction.Pipeline, err = c.pipeline.pipeline(); err != nil {
 		return nil, err
 	}
-	module, err := j.Load(cmd.Context(), inputs...)
+	module, err := j.LoadFor(cmd.Context(), c.reduction.Pipeline, inputs...)
 	if err != nil {
 		return nil, err
 	}

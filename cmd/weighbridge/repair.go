@@ -88,7 +88,7 @@ func (r *repairCommand) repair(cmd *cobra.Command, inputs []string) (*repair.Res
 	if err != nil {
 		return nil, err
 	}
-	module, err := j.Load(cmd.Context(), inputs...)
+	module, err := j.LoadFor(cmd.Context(), pipeline, inputs...)
 	if err != nil {
 		return nil, err
 	}

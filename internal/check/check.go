@@ -78,6 +78,9 @@ func (f *follower) follow(ctx context.Context, source measure.Source) (*ir.Modul
 	if f.input.PlusOne {
 		r.Notes = slices.Insert(r.Notes, 0, "The input's weights are counts plus one, as clang's -fprofile-instr-use writes them; that is not taken for a fault.")
 	}
+	if f.sampled {
+		r.Notes = slices.Insert(r.Notes, 0, sampledNote)
+	}
 	if err == nil && summary.Last != nil {
 		f.noteEmptyScope()
 		var last *tally

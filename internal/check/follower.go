@@ -20,6 +20,7 @@ type follower struct {
 	mender Mender // nil in a check
 
 	input    *measure.Input
+	sampled  bool // its profile comes from samples
 	states   measure.Timeline[state]
 	off      int // sites, in the watched functions
 	unproven int // sites that a mender was not offered for want of evidence
@@ -32,6 +33,7 @@ type follower struct {
 // Begin checks step 0.
 func (f *follower) Begin(input *measure.Input) {
 	f.input, f.states, f.off, f.unproven, f.ids = input, measure.Timeline[state]{}, 0, 0, finding.NewIDMaker()
+	f.sampled = profile.Sampled(input.Module)
 	f.published = map[*finding.Finding]bool{}
 	f.report = &finding.Report{
 		Optimizer: f.Optimizer.Version(), Pipeline: f.Pipeline, Tolerance: f.Tolerance,
@@ -80,7 +82,8 @@ func (f *follower) Begin(input *measure.Input) {
 func (f *follower) firstState(fn *measure.Function) *state {
 	s, input := f.judged(fn), &culprit{0, finding.InputPass}
 	for i := range s.records {
-		if s.records[i].blamed = input; !f.input.Measured {
+		unsampled := f.sampled && s.claims[i].Kind != profile.Weights
+		if s.records[i].blamed = input; !f.input.Measured || unsampled {
 			s.records[i].standing = min(s.records[i].standing, unsure)
 		}
 	}

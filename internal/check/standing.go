@@ -96,7 +96,7 @@ func (f *follower) judge(s *state, i int) record {
 	claim, counts, isEntry := s.claims[i], s.Counts, i == 0
 	claimsCalls := isEntry && claim.Kind == profile.Weights
 	switch {
-	case s.Unstable != nil && s.Unstable[i]:
+	case s.Unstable != nil && s.Unstable[i], f.sampled && s.Sites[i].Arms == 1:
 		return record{standing: exempt}
 	case counts.Total(i).High == 0 && !claimsCalls:
 		return record{}
@@ -118,7 +118,7 @@ func (f *follower) judge(s *state, i int) record {
 	if !wrong && !narrow || f.mayBeMeant(s, i) {
 		return r
 	}
-	if margin := counts.Margin(i); profile.Exceeds(least, f.Tolerance+margin) {
+	if margin := max(counts.Margin(i), f.noise(claim)); profile.Exceeds(least, f.Tolerance+margin) {
 		r.standing = off
 	} else if margin == 0 && narrow {
 		r.standing = loose

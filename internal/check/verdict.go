@@ -79,6 +79,9 @@ func (b *blamedStep) giveVerdict(ctx context.Context, s *suspect) error {
 		d, support = worse, worse.Result.Support(d.Site)
 		b.conclude(found, s.state, &fault{d.Bounds, "claims before the step were off, but by too little to explain this: " + explain(d)})
 	}
+	if err := b.allowForNoise(s, d, premises); err != nil {
+		return err
+	}
 	if limit := d.Result.Limit(found.Function); limit != "" && found.Verdict == finding.Undetermined {
 		b.limits[limit] = append(b.limits[limit], found.Function)
 	}

@@ -11,12 +11,13 @@ import (
 	"weighbridge/internal/measure/claims"
 	"weighbridge/internal/measure/inject"
 	"weighbridge/internal/measure/runs"
+	"weighbridge/internal/profile"
 	"weighbridge/internal/repair"
 )
 
 // CheckClaims reports what follows from a module's profile, and runs nothing. It returns what Program.Check does.
 func (j *Job) CheckClaims(ctx context.Context, m *ir.Module, pipeline string) (*finding.Report, error) {
-	options, err := j.checkOptions(ctx, pipeline)
+	options, err := j.optionsFor(ctx, m, pipeline)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +42,7 @@ func (j *Job) readClaims(ctx context.Context, m *ir.Module) (*subject, error) {
 	if s.Source, err = j.unrunSource(ctx, m); err != nil {
 		return nil, err
 	}
-	if read, fromClaims := s.Source.(*claims.Source); fromClaims && read.Empty() && !j.Presence && !s.hadPlaceholders {
+	if read, fromClaims := s.Source.(*claims.Source); fromClaims && read.Empty() && !j.Presence && !s.hadPlaceholders && !profile.HasEstimates(m) {
 		return nil, errNoProfile
 	}
 	return s, nil
@@ -70,7 +71,7 @@ func (j *Job) injectHint() string {
 
 // Repair optimises a module and puts right the weights that follow from its profile. For feed, see repair.Options.
 func (j *Job) Repair(ctx context.Context, m *ir.Module, pipeline string, feed bool) (*repair.Result, error) {
-	options, err := j.checkOptions(ctx, pipeline)
+	options, err := j.optionsFor(ctx, m, pipeline)
 	if err != nil {
 		return nil, err
 	}

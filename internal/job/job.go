@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"sync"
 	"time"
 
 	"weighbridge/internal/check"
@@ -63,11 +64,12 @@ type Options struct {
 type Job struct {
 	Options
 	function *regexp.Regexp
+	uses     *sync.Map // from each module that LoadFor gave a profile to its *load.Use
 }
 
 // New returns the job of the options. It looks for no LLVM yet, so that work which needs none runs without.
 func New(options Options) (_ *Job, err error) {
-	j := &Job{Options: options}
+	j := &Job{Options: options, uses: &sync.Map{}}
 	if options.Function != "" {
 		if j.function, err = regexp.Compile(options.Function); err != nil {
 			return nil, fmt.Errorf("--function: %w", err)

@@ -59,7 +59,7 @@ func (p *Program) Measure(ctx context.Context) (*runs.Measurement, error) {
 
 // Check compares each step of the pipeline with the program's runs. It returns a report, an error, or both if it ended early.
 func (p *Program) Check(ctx context.Context, pipeline string) (*finding.Report, error) {
-	options, err := p.job.checkOptions(ctx, pipeline)
+	options, err := p.job.optionsFor(ctx, p.Module, pipeline)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ type Reduction struct {
 func (p *Program) Reduce(ctx context.Context, r Reduction) (_ *reduce.Result, err error) {
 	j := p.job
 	options := reduce.Options{Engine: p.engine, Finding: r.Finding, Time: r.Time, Progress: r.Progress, Program: j.engineOptions(), OptFlags: j.OptFlags}
-	if options.Check, err = j.checkOptions(ctx, r.Pipeline); err != nil {
+	if options.Check, err = j.optionsFor(ctx, p.Module, r.Pipeline); err != nil {
 		return nil, err
 	}
 	if llvm, err := j.LLVM.Toolchain(ctx); err == nil && j.Engine != interp.Name {

@@ -34,6 +34,7 @@ type Reading struct {
 	Own *derive.Known
 	// Rounded says that the weights are no counts, so that their last digit may be wrong.
 	Rounded bool
+	Sampled bool // they count samples, so that more of them may be
 
 	calls map[string]derive.Interval // how often it calls each function; nil if that is not known
 }
@@ -73,6 +74,9 @@ func Read(m *ir.Module, options Options) (*Profile, error) {
 		if f.Defined {
 			r.bodies = append(r.bodies, newBody(m, f))
 		}
+	}
+	if profile.Sampled(m) {
+		return r.readSamples()
 	}
 	r.vote()
 	r.findLeavers()

@@ -16,7 +16,7 @@ type ClaimKind uint8
 const (
 	NoClaim  ClaimKind = iota // no !prof, or one that does not describe the site's arms
 	Unknown                   // !{!"unknown", ...}, or an entry count of -1
-	Expected                  // weights from __builtin_expect: a hint, not a measurement
+	Expected                  // weights from __builtin_expect, or a synthetic entry count: a hint, not a measurement
 	Weights                   // branch weights, or an entry count
 )
 
@@ -78,6 +78,9 @@ func EntryClaim(f *ir.Function) Claim {
 	count, isNumber := operands[1].Uint()
 	if !isNumber || count == math.MaxUint64 {
 		return Claim{Kind: Unknown}
+	}
+	if operands[0].String() == "synthetic_function_entry_count" {
+		return Claim{Kind: Expected, Weights: []uint64{count}}
 	}
 	return Claim{Kind: Weights, Weights: []uint64{count}}
 }

@@ -23,11 +23,14 @@ type Options struct {
 	Toolchain func() (*toolchain.Toolchain, error)
 
 	CFlags  []string     // for clang, after weighbridge's own
-	Profile string       // a .profdata or .profraw file to apply; may be empty
+	Profile string       // a .profdata or .profraw file, or a sample profile, to apply; may be empty
+	Level   string       // of clang's pipeline, at which the profile is applied; empty is "O2"
 	Stdin   io.Reader    // what "-" reads
 	Warn    func(string) // may be nil
 
 	Loaded func(input string, m *ir.Module) // is told of each input in order, before they are linked; may be nil
+	// Profiled is told of the result if a profile was applied. It may be nil.
+	Profiled func(m *ir.Module, use *Use)
 }
 
 // Module reads IR, bitcode, C and C++ files and links them into one module, whose bodies may not be loaded yet.
@@ -64,6 +67,9 @@ func Module(ctx context.Context, inputs []string, options Options) (*ir.Module, 
 	m, err := l.link(ctx, modules)
 	if err == nil {
 		l.warnOfOptnone(m)
+		if l.use != nil && l.Profiled != nil {
+			l.Profiled(m, l.use)
+		}
 	}
 	return m, err
 }
@@ -83,7 +89,8 @@ type loader struct {
 	Options
 	profile *profileFile // nil if there is none
 
-	mu      sync.Mutex // guards Warn and scratch
+	mu      sync.Mutex // guards Warn, scratch and use
+	use     *Use
 	scratch []string
 }
 

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -25,29 +26,58 @@ const (
 
 var (
 	useProfileFlag      = regexp.MustCompile(`^-fprofile(?:-instr)?-use(?:=(.*))?$`)
+	sampleProfileFlag   = regexp.MustCompile(`^-f(?:profile-sample-use|auto-profile)(?:=(.*))?$`)
+	noProfileFlag       = regexp.MustCompile(`^-fno-(profile-sample-use|auto-profile|profile-instr-use|profile-use)$`)
+	useListOrder        = regexp.MustCompile(`(?m)^(?: *uselistorder.*|; uselistorder directives)\n`)
 	sourceNameLine      = regexp.MustCompile(`(?m)^source_filename = "(.*)"$`)
 	otherProfileVersion = regexp.MustCompile(`unsupported instrumentation profile format version|raw profile version mismatch`)
 	fileOfLocalCount    = regexp.MustCompile(`(?m)^  (\S.*?)[;:][^;:]+:$`)
 )
 
-// profileFile is an indexed profile from clang's instrumentation.
+// profileFile is an indexed profile from clang's instrumentation, or a sample profile.
 type profileFile struct {
-	name    string // as the user gave it
-	path    string
-	irLevel bool // from -fprofile-generate, not from -fprofile-instr-generate
+	name      string // as the user gave it
+	path      string
+	irLevel   bool // from -fprofile-generate, not from -fprofile-instr-generate
+	sampled   bool
+	llvmFlags []string // that clang would give to its passes
+	indexed   []byte   // what is at path, if that is a temporary file
+}
+
+// takeProfileFlags removes the flags that name a profile, and returns the one that they name, if any. As in clang, the last wins.
+func (l *loader) takeProfileFlags() (name string, sampled bool, err error) {
+	var counters, samples string
+	var kept []string
+	wantsSamples := false
+	for _, flag := range l.CFlags {
+		if match := useProfileFlag.FindStringSubmatch(flag); match != nil {
+			counters = filepath.Clean(match[1])
+		} else if match := sampleProfileFlag.FindStringSubmatch(flag); match != nil {
+			samples, wantsSamples = cmp.Or(match[1], samples), true
+		} else if match := noProfileFlag.FindStringSubmatch(flag); match == nil {
+			kept = append(kept, flag)
+		} else if sampleProfileFlag.MatchString("-f" + match[1]) {
+			wantsSamples = false
+		} else {
+			counters = ""
+		}
+	}
+	switch l.CFlags = kept; {
+	case !wantsSamples || l.Profile != "":
+		return cmp.Or(l.Profile, counters), false, nil
+	case samples == "":
+		return "", false, errors.New("--cflags asks for a sample profile and names none: write -fprofile-sample-use=FILE")
+	case counters != "":
+		return "", false, fmt.Errorf("--cflags names two profiles, %s and the samples in %s: give one", counters, samples)
+	}
+	return samples, true, nil
 }
 
 // openProfile finds the profile that the options name, also as a flag for clang.
 func (l *loader) openProfile(ctx context.Context) error {
-	l.CFlags = slices.DeleteFunc(slices.Clone(l.CFlags), func(flag string) bool {
-		match := useProfileFlag.FindStringSubmatch(flag)
-		if match != nil && l.Profile == "" {
-			l.Profile = filepath.Clean(match[1])
-		}
-		return match != nil
-	})
-	if l.Profile == "" {
-		return nil
+	name, sampled, err := l.takeProfileFlags()
+	if l.Profile = name; name == "" {
+		return err
 	}
 	if info, err := os.Stat(l.Profile); err == nil && info.IsDir() {
 		l.Profile = filepath.Join(l.Profile, "default.profdata")
@@ -56,17 +86,30 @@ func (l *loader) openProfile(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	magic, version, err := profileHeader(path)
-	if err == nil && magic != indexedProfileMagic {
-		if path, err = l.indexProfile(ctx, path); err == nil {
-			_, version, err = profileHeader(path)
-		}
+	if l.profile = (&profileFile{name: l.Profile, path: path, sampled: sampled || holdsSamples(path)}); l.profile.sampled {
+		err = l.checkSamples(ctx, path)
+	} else {
+		err = l.openCounters(ctx, l.profile)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot read the profile %s: %w", l.Profile, err)
 	}
-	l.profile = &profileFile{name: l.Profile, path: path, irLevel: version&irLevelProfileFlag != 0}
+	l.profile.llvmFlags = l.askDriver(ctx)
 	return nil
+}
+
+func (l *loader) openCounters(ctx context.Context, p *profileFile) error {
+	magic, version, err := profileHeader(p.path)
+	if err == nil && magic != indexedProfileMagic {
+		if p.path, err = l.indexProfile(ctx, p.path); err != nil {
+			return err
+		}
+		if p.indexed, err = os.ReadFile(p.path); err == nil {
+			_, version, err = profileHeader(p.path)
+		}
+	}
+	p.irLevel = version&irLevelProfileFlag != 0
+	return err
 }
 
 // explainProfileVersion adds the remedy to the failure of a tool that was given another release's profile.
@@ -110,13 +153,24 @@ func (l *loader) indexProfile(ctx context.Context, path string) (string, error) 
 }
 
 func (l *loader) profileSource(ctx context.Context, src source) (*ir.Module, error) {
+	// Passes go through a value's uses in order, so clang's code comes out only if that order is kept.
+	compile := func(flags ...string) (text, warnings string, err error) {
+		return l.frontEnd(ctx, src, append(flags, "-Xclang", "-emit-llvm-uselists")...)
+	}
+	if l.profile.sampled {
+		text, _, err := compile("-w", "-"+l.level(), "-fprofile-sample-use="+l.profile.path)
+		if err != nil {
+			return nil, err
+		}
+		return l.applySamples(ctx, src.path, text)
+	}
 	if l.profile.irLevel {
 		return l.applyIRLevel(ctx, src.path, func(level string) (string, error) {
-			text, _, err := l.frontEnd(ctx, src, "-w", level)
+			text, _, err := compile("-w", level)
 			return text, err
 		})
 	}
-	text, warnings, err := l.frontEnd(ctx, src, "-fprofile-instr-use="+l.profile.path)
+	text, warnings, err := compile("-"+l.level(), "-fprofile-instr-use="+l.profile.path)
 	if err != nil {
 		return nil, err
 	}
@@ -125,10 +179,18 @@ func (l *loader) profileSource(ctx context.Context, src source) (*ir.Module, err
 			l.warn("%s: %s", src.path, ir.Printable(strings.TrimSpace(message)))
 		}
 	}
-	return ir.Parse(src.path, text)
+	t, err := l.Toolchain()
+	if err != nil {
+		return nil, err
+	}
+	l.noteUse(l.newUse(t, "", l.level(), text))
+	return ir.Parse(src.path, useListOrder.ReplaceAllString(text, ""))
 }
 
 func (l *loader) profileIR(ctx context.Context, m *ir.Module) (*ir.Module, error) {
+	if l.profile.sampled {
+		return l.applySamples(ctx, m.File, m.String())
+	}
 	if !l.profile.irLevel {
 		return nil, fmt.Errorf("%s comes from -fprofile-instr-generate, which counts statements of the source, so it cannot be applied to "+
 			"the IR in %s: give the source, or make the IR with -fprofile-instr-use", l.profile.name, m.File)
@@ -145,17 +207,22 @@ func (l *loader) applyIRLevel(ctx context.Context, file string, atLevel func(lev
 		return nil, err
 	}
 	var best profiled
-	for i, level := range []string{"O2", "O3", "O1", "O0", "Os"} {
+	var bestUse *Use
+	for i, level := range []string{l.level(), "O2", "O3", "O1", "O0", "Os"} {
+		if i > 0 && level == l.level() {
+			continue
+		}
 		text, err := atLevel("-" + level)
 		if err != nil {
 			return nil, err
 		}
-		result, err := readProfile(ctx, l.runOn(t, file, l.withProfiledName(ctx, text), "default<"+level+">"), l.profile.path)
+		use := l.newUse(t, counterPass, level, l.withProfiledName(ctx, text))
+		result, err := l.readProfile(ctx, t, file, use)
 		if err != nil {
 			return nil, err
 		}
 		if i == 0 || result.mismatches < best.mismatches {
-			best = result
+			best, bestUse = result, use
 		}
 		if best.mismatches == 0 {
 			break
@@ -164,6 +231,7 @@ func (l *loader) applyIRLevel(ctx context.Context, file string, atLevel func(lev
 	if best.mismatches > 0 {
 		l.warn("%s: %s lacks %d of its functions, or they have changed since; those get no profile", file, l.profile.name, best.mismatches)
 	}
+	l.noteUse(bestUse)
 	return ir.Parse(file, best.text)
 }
 
@@ -195,13 +263,14 @@ type profiled struct {
 	mismatches int // functions that the profile does not describe
 }
 
-// readProfile runs the pipeline as far as pgo-instr-use.
-func readProfile(ctx context.Context, r *toolchain.OptRun, path string) (profiled, error) {
+// readProfile runs the pipeline as far as the pass that reads the profile.
+func (l *loader) readProfile(ctx context.Context, t *toolchain.Toolchain, file string, use *Use) (profiled, error) {
+	r := l.runOn(t, file, use.Input, use.Prelude+"default<"+use.Level+">")
+	r.Flags = use.Flags
 	var result profiled
 	var dump strings.Builder
 	errDone := errors.New("the dump is complete")
-	command := r.Command("-pgo-kind=pgo-instr-use-pipeline", "-profile-file="+path, "-pgo-warn-missing-function",
-		"-print-after=pgo-instr-use", "-debug-pass-manager=quiet", "-disable-output")
+	command := r.Command("-profile-file="+use.Path, "-pgo-warn-missing-function", "-print-after="+use.Pass, "-debug-pass-manager=quiet", "-disable-output")
 	dumping := false
 	other, err := toolchain.StreamStderr(ctx, command, func(line string, other io.Writer) error {
 		switch {
@@ -219,7 +288,7 @@ func readProfile(ctx context.Context, r *toolchain.OptRun, path string) (profile
 		return nil
 	})
 	if err == nil && dump.Len() == 0 {
-		err = errors.New("opt did not run pgo-instr-use")
+		err = errors.New("opt did not run " + use.Pass)
 	}
 	if err != nil && !errors.Is(err, errDone) {
 		if failure := new(proc.Error); errors.As(err, &failure) {

@@ -24,6 +24,7 @@ type siteBounds struct {
 type unit struct {
 	assumedCalls uint64 // unless 0, they are for so many calls, and not on the scale of the entry counts
 	rounded      bool   // the weights were no counts, so that their last digit may be wrong
+	sampled      bool   // they count samples
 }
 
 func newBounded(f *ir.Function, u unit) *bounded {
@@ -65,10 +66,13 @@ func (b *bounded) Executions(site int, claim profile.Claim) float64 {
 	return float64(least)
 }
 
-// grain returns how many executions half a unit of a site's weights stands for.
+// grain returns how many executions half a unit of a site's weights stands for, or their noise if they are sampled.
 // Weights as small as 3:1 are taken to be meant exactly.
 func (b *bounded) grain(site int) float64 {
 	const leastRounded = 100
+	if weights := b.Claims[site].Weights; b.sampled && weights != nil {
+		return float64(b.sites[site].Total.Low) * profile.Noise(weights)
+	}
 	sum := profile.Sum(b.Claims[site].Weights)
 	if sum < leastRounded {
 		return 0

@@ -92,7 +92,7 @@ func (c *carrier) begin() (*measure.Input, error) {
 			names = append(names, f.Name)
 		}
 		if reading := c.reading.Functions[f.Name]; reading != nil {
-			b := newBounded(f, unit{assumedCalls: reading.Own.At(0).Low, rounded: reading.Rounded})
+			b := newBounded(f, unit{assumedCalls: reading.Own.At(0).Low, rounded: reading.Rounded, sampled: reading.Sampled})
 			b.sites[0].Bounds = shared.Bounds(b.Sites[0])
 			for i := 1; i < len(b.Sites); i++ {
 				b.sites[i].Bounds = own.Bounds(b.Sites[i])

@@ -66,7 +66,7 @@ func prepare(ctx context.Context, m *ir.Module, runner engine.Engine) (*input, e
 	}
 	in, err := runInput(ctx, lowerExpect(m), runner)
 	if err == nil {
-		in.module = profile.Annotate(in.module, in.counts)
+		in.module = profile.KeepEstimates(profile.Annotate(in.module, in.counts), m)
 	}
 	return in, err
 }

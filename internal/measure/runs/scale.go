@@ -15,6 +15,9 @@ type claimScale struct {
 
 func scaleOf(m *ir.Module, counts profile.ModuleCounts) claimScale {
 	scale := claimScale{runs: 1}
+	if profile.Sampled(m) {
+		return scale
+	}
 	if main := m.Func("main"); main != nil {
 		if claim := profile.EntryClaim(main); claim.Kind == profile.Weights {
 			scale.runs = max(claim.Weights[0]/max(counts["main"].Entry(), 1), 1)
