@@ -69,6 +69,7 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 	}
 	c.text.Reduce = c.reduceCommand(inputs, programArgs)
 	c.options.KeepEvidence, c.options.Loaded = c.reports.html != "", c.reports.noteDefinitions
+	c.options.NoTwins = !c.showsUndetermined()
 	j, err := c.newJob(cmd, programArgs)
 	if err != nil {
 		return err
@@ -86,6 +87,11 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 		return errFindings
 	}
 	return nil
+}
+
+// showsUndetermined reports whether any output may spell out an undetermined finding. Twins are dear, and serve only those.
+func (c *checkCommand) showsUndetermined() bool {
+	return c.format != "text" || c.text.All || c.reports.html != "" || !slices.Equal(c.failOn, defaultFailOn())
 }
 
 func (c *checkCommand) print(cmd *cobra.Command, result *finding.Report, counted []*finding.Finding, cause error) error {

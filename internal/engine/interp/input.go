@@ -75,6 +75,12 @@ type Choice struct {
 	Symbol string // if set, Bits counts from the address of this function or global
 }
 
+// InMadeUpObject reports whether a pointer choice may have the address as its Bits.
+func InMadeUpObject(address uint64) bool {
+	_, isObject := objectNumber(address)
+	return isObject
+}
+
 // Values returns the choices of one source and name, in the order in which they were made.
 func (in Input) Values(source Source, name string) []Choice {
 	return slices.DeleteFunc(slices.Clone(in.Choices), func(c Choice) bool { return c.Source != source || c.Name != name })

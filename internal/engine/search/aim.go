@@ -51,6 +51,9 @@ func (a *aim) distance(b *ir.Block) int {
 func (a *aim) note(outcome interp.Outcome) int {
 	nearest := far
 	for f := range a.functions {
+		if outcome.Counts[f.Name] == nil {
+			continue
+		}
 		for i, ran := range profile.BlocksRun(f, outcome.Counts[f.Name]) {
 			if !ran {
 				continue

@@ -136,11 +136,14 @@ func (s *searcher) operandOf(c interp.Comparison, choices []interp.Choice) (at i
 	return at, other
 }
 
-// set gives a choice a value. A pointer can only become null or be made up anew, since the interpreter knows which may overlap.
+// set gives a choice a value. A pointer can become null, point into a made-up object, as the end of a
+// buffer does, or be made up anew. The interpreter refuses one that must not overlap another.
 func (s *searcher) set(choices []interp.Choice, at int, bits uint64) []interp.Choice {
 	switch c := &choices[at]; {
 	case c.Kind != interp.Pointer:
 		c.Bits = bits << (64 - c.Width) >> (64 - c.Width)
+	case c.Bits != bits && interp.InMadeUpObject(bits):
+		c.Bits, c.Symbol = bits, ""
 	case (c.Bits != 0 || c.Symbol != "") && bits+1 <= 2:
 		c.Bits, c.Symbol = 0, ""
 	default:

@@ -30,28 +30,23 @@ func (t Twin) distance(site profile.Site) float64 {
 
 // Twin returns two runs such that no claim for a site is within the tolerance of both, and
 // false if it finds none. It prefers runs that take only the arms which the premises let run, and then the widest.
-func (s *Step) Twin(ctx context.Context, site profile.Site, premises derive.Premises, tolerance float64) (Twin, bool) {
-	w := s.localWorld()
-	roots := s.localRoots(site)
-	w.gather(ctx, roots, site)
-	twin, found := w.widestTwin(site, premises, tolerance)
-	if !found && w.diversified < mostDiversified && len(roots) > 0 {
-		w.diversify(ctx, roots, site)
-		return w.widestTwin(site, premises, tolerance)
+func (s *Step) Twin(ctx context.Context, site profile.Site, premises derive.Premises, tolerance float64) (twin Twin, found bool) {
+	aims := s.aimsFor(site)
+	w := s.smallWorld(aims)
+	for _, effort := range []int{1, 8} {
+		for _, aim := range aims {
+			if twin, found = w.widestTwin(site, premises, tolerance); found || w.spent >= twinBudget {
+				return twin, found
+			}
+			options := search.Options{Globals: w.globals, Budget: int64(effort) * rootBudget, Patience: effort * quietCalls, Targets: around(aim)}
+			w.search(ctx, aim.Func.Name, options)
+		}
 	}
-	return twin, found
+	return w.widestTwin(site, premises, tolerance)
 }
 
-// mostDiversified is how many of one step's sites get a longer search for a twin.
-const mostDiversified = 2
-
-// diversify looks for calls that differ only in how often they take the same arms, which is what a twin is made of.
-func (w *world) diversify(ctx context.Context, roots []string, site profile.Site) {
-	w.diversified++
-	for _, root := range roots[:min(len(roots), 2)] {
-		w.search(ctx, root, search.Options{Globals: w.globals, Budget: 8 * rootBudget, Patience: 8 * quietCalls, Targets: around(site)})
-	}
-}
+// twinBudget is the operations after which no further search starts in a world.
+const twinBudget = 40 * rootBudget
 
 func (w *world) widestTwin(site profile.Site, premises derive.Premises, tolerance float64) (Twin, bool) {
 	if w.paired != len(w.calls) {
