@@ -56,8 +56,8 @@ func (m *measureCommand) execute(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if measured.Status != 0 {
-		warn(cmd, fmt.Sprintf("the program exited with status %d", measured.Status))
+	for _, sentence := range measured.Warnings {
+		warnInSentence(cmd, sentence)
 	}
 	if n := len(measured.Unstable); n > 0 {
 		warn(cmd, fmt.Sprintf("the program is unstable: the counts of %s differ between runs, such as %s; the profile is that of one run",

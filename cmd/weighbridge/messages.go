@@ -25,3 +25,8 @@ func notify(w io.Writer, text string) {
 }
 
 func warn(cmd *cobra.Command, text string) { notify(cmd.ErrOrStderr(), "warning: "+text) }
+
+// warnInSentence gives one of a report's notes as a warning.
+func warnInSentence(cmd *cobra.Command, note string) {
+	warn(cmd, strings.ToLower(note[:1])+strings.TrimSuffix(note[1:], "."))
+}

@@ -87,6 +87,7 @@ func (c *reduceCommand) reduce(cmd *cobra.Command, inputs, programArgs []string)
 	defer program.Close()
 	bar := showProgress(cmd, j)
 	defer bar.clear()
+	c.reduction.Warn = func(note string) { warnInSentence(cmd, note) }
 	c.reduction.Progress = func(p reduce.Progress) {
 		bar.say(fmt.Sprintf("reduced to %s, %s", report.Count(p.Instructions, "instruction"), report.Count(p.Candidates, "candidate")))
 	}

@@ -31,6 +31,13 @@ type Engine interface {
 	Close() error
 }
 
+// Arbiter is an Engine that can ask for a second opinion.
+type Arbiter interface {
+	// Overrule reports whether another engine runs both modules to the same behaviour.
+	// If so, that one does all the work from now on, and earlier counts no longer hold.
+	Overrule(ctx context.Context, before, after *ir.Module) bool
+}
+
 // Options describe how the program is run. A zero limit means the default.
 type Options struct {
 	Args        []string // after the program's name
@@ -63,6 +70,7 @@ const (
 	DefaultMemoryLimit = 1 << 30
 	MaxOutput          = 256 << 20 // bytes on standard output
 	KeptOutput         = 64 << 10  // of those, how many a Result holds
+	KeptStderr         = 1 << 10
 )
 
 // Result is what one run did.
@@ -70,11 +78,16 @@ type Result struct {
 	Counts   profile.ModuleCounts // of the functions that ran
 	Behavior Behavior
 	Output   []byte // the first KeptOutput bytes of standard output
+	Stderr   []byte // the first KeptStderr bytes of standard error
 	Elapsed  time.Duration
-	// Sensitive is set if code ran that reads the clock, or an address as a number.
+	// Sensitive is set if code ran that reads the clock, chance, or an address as a number.
 	Sensitive bool
-	// Approximate is set if the interpreter ran a function of libm whose last bit may differ from the system's.
+	// Approximate is set if the interpreter gave an answer that compiled code would not: the last
+	// bit of a function of libm, or the distance between two objects.
 	Approximate bool
+	// Doubt is the trap that the interpreter met, if the native engine has given this result in its place.
+	// It is nil where the program's use of addresses may have misled the interpreter.
+	Doubt error
 	// Err is why the program did not end by itself: a *Trap, a *Crash, an
 	// *Unsupported, an *Unresolved, or one that wraps an Err variable below.
 	Err error

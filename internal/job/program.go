@@ -85,12 +85,13 @@ type Reduction struct {
 	Finding  string
 	Time     time.Duration
 	Progress func(reduce.Progress)
+	Warn     func(note string)
 }
 
 // Reduce checks the program and reduces one of its findings.
 func (p *Program) Reduce(ctx context.Context, r Reduction) (_ *reduce.Result, err error) {
 	j := p.job
-	options := reduce.Options{Engine: p.engine, Finding: r.Finding, Time: r.Time, Progress: r.Progress, Program: j.engineOptions(), OptFlags: j.OptFlags}
+	options := reduce.Options{Engine: p.engine, Finding: r.Finding, Time: r.Time, Progress: r.Progress, Warn: r.Warn, Program: j.engineOptions(), OptFlags: j.OptFlags}
 	if options.Check, err = j.optionsFor(ctx, p.Module, r.Pipeline); err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func (n stepNamer) name(s *step.Step) stepName {
 }
 
 // checkUntil ends the check once it has the finding with the given ID.
-func checkUntil(ctx context.Context, m *ir.Module, runner engine.Engine, options check.Options, id string) (*finding.Report, error) {
+func checkUntil(ctx context.Context, counts *runs.Source, options check.Options, id string) (*finding.Report, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	tell := options.Progress
@@ -84,7 +84,7 @@ func checkUntil(ctx context.Context, m *ir.Module, runner engine.Engine, options
 			stop()
 		}
 	}
-	return runCheck(ctx, m, runner, options)
+	return check.Run(ctx, counts, options)
 }
 
 func runCheck(ctx context.Context, m *ir.Module, runner engine.Engine, options check.Options) (*finding.Report, error) {
@@ -107,7 +107,16 @@ func findStep(ctx context.Context, m *ir.Module, options Options) (*source, erro
 		names = append(names, namer.name(s))
 	}}
 	options.Check.Optimizer, options.Check.KeepEvidence, options.Check.NoTwins = recorder, true, true
-	report, checkErr := checkUntil(ctx, m, options.Engine, options.Check, options.Finding)
+	counts, err := runs.Open(ctx, m, options.Engine)
+	if err != nil {
+		return nil, err
+	}
+	if options.Warn != nil {
+		for _, note := range counts.Warnings() {
+			options.Warn(note)
+		}
+	}
+	report, checkErr := checkUntil(ctx, counts, options.Check, options.Finding)
 	if report == nil || ctx.Err() != nil {
 		return nil, cmp.Or(checkErr, context.Cause(ctx))
 	}

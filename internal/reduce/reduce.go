@@ -37,8 +37,9 @@ type Options struct {
 	SecondEngine engine.Engine
 	// Time limits the search, from when the finding is confirmed. Zero is no limit.
 	Time     time.Duration
-	OptFlags []string       // what opt is given beside the pipeline, for the report's commands
-	Progress func(Progress) // may be nil
+	OptFlags []string          // what opt is given beside the pipeline, for the report's commands
+	Progress func(Progress)    // may be nil
+	Warn     func(note string) // is told of a program that seems to fail; may be nil
 }
 
 // Progress is how far a reduction has come.

@@ -109,6 +109,25 @@ func (e *Engine) Scatter(ctx context.Context, m *ir.Module, scatterings []engine
 	return standard.(engine.Scatterer).Scatter(ctx, m, scatterings)
 }
 
+// Overrule is part of engine.Arbiter. It is the native engine that may overrule the interpreter.
+func (e *Engine) Overrule(ctx context.Context, before, after *ir.Module) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.native == nil && e.nativeErr == nil {
+		e.native, e.nativeErr = e.newNative(ctx)
+	}
+	if e.nativeOnly || e.native == nil {
+		return false
+	}
+	results, err := e.native.Run(ctx, []*ir.Module{before, after})
+	if err != nil || results[0].Err != nil || results[1].Err != nil || results[0].Behavior != results[1].Behavior {
+		return false
+	}
+	e.nativeOnly, e.nativeErr = true, nil
+	clear(e.answers)
+	return true
+}
+
 func (e *Engine) runBatch(ctx context.Context, modules []*ir.Module) ([]engine.Result, error) {
 	b := &batch{modules: modules, results: make([]engine.Result, len(modules)), by: make([]string, len(modules))}
 	var err error
@@ -143,14 +162,23 @@ func (e *Engine) interpFirst(ctx context.Context, b *batch) error {
 	}
 	e.costs.interpreted(b.results)
 	gaveUp := func(r engine.Result) bool { return e.hasty != e.patient && errors.Is(r.Err, engine.ErrStepLimit) }
-	// LLVM folds calls of libm with the system's, so another last bit would look like a change of behaviour.
-	approximate := func(r engine.Result) bool { return r.Err == nil && r.Approximate && e.sample == nil }
+	// The first module sets the standard, so it is worth a build to be sure of it. Later ones can be overruled.
+	doubtful := func(r engine.Result) bool { return e.sample == nil && isDoubtful(r) }
 	wantsNative := func(r engine.Result) bool {
-		return gaveUp(r) || approximate(r) || isUnsupported(r) || errors.Is(r.Err, engine.ErrTimeout)
+		return gaveUp(r) || doubtful(r) || isUnsupported(r) || errors.Is(r.Err, engine.ErrTimeout)
 	}
 	if slices.ContainsFunc(b.results, wantsNative) && e.nativeMayAnswer(ctx) {
-		optional := slices.ContainsFunc(b.results, func(r engine.Result) bool { return gaveUp(r) || approximate(r) })
-		err := b.retry(ctx, measured{e.native, &e.costs}, wantsNative, func(r engine.Result) bool { return !optional || !cannotBuild(r) })
+		first, better := b.results[0], always
+		switch {
+		case doubtful(first): // if both fail, the interpreter has the better explanation
+			better = func(r engine.Result) bool { return r.Err == nil }
+		case slices.ContainsFunc(b.results, gaveUp):
+			better = func(r engine.Result) bool { return !cannotBuild(r) }
+		}
+		err := b.retry(ctx, measured{e.native, &e.costs}, wantsNative, better)
+		if doubtful(first) && b.by[0] == native.Name && showsUndefinedBehavior(first) {
+			b.results[0].Doubt = first.Err
+		}
 		if missing := new(toolchain.MissingError); errors.As(err, &missing) {
 			e.nativeErr = err
 		} else if err != nil {
@@ -209,6 +237,22 @@ func (e *Engine) nativeMayAnswer(ctx context.Context) bool {
 
 func alike(a, b engine.Result) bool {
 	return a.Err == nil && a.Behavior == b.Behavior && maps.EqualFunc(a.Counts, b.Counts, slices.Equal)
+}
+
+// isDoubtful reports whether compiled code might do better than a run of the interpreter did.
+func isDoubtful(r engine.Result) bool {
+	if r.Err == nil {
+		// LLVM folds calls of libm with the system's, so another last bit would look like a change of behaviour.
+		// And a program that looks at its addresses may have failed because of them.
+		return r.Approximate || r.Sensitive && r.Behavior.Status != 0
+	}
+	isFinal := errors.Is(r.Err, engine.ErrNoMain) || errors.Is(r.Err, engine.ErrStepLimit) || errors.Is(r.Err, engine.ErrOutputLimit)
+	return !isFinal && !isUnsupported(r) && !errors.Is(r.Err, engine.ErrTimeout) && !errors.As(r.Err, new(*engine.Unresolved))
+}
+
+func showsUndefinedBehavior(r engine.Result) bool {
+	trap, trapped := errors.AsType[*engine.Trap](r.Err)
+	return trapped && trap.Name != interp.TrapCallDepth && !r.Sensitive && !r.Approximate
 }
 
 func isUnsupported(r engine.Result) bool { return errors.As(r.Err, new(*engine.Unsupported)) }

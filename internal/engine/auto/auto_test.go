@@ -37,12 +37,14 @@ done:
 }
 
 const (
-	assembly = "define i32 @main() {\n call void asm sideeffect \"nop; nop\", \"\"()\n ret i32 0\n}"
-	sine     = "declare double @sin(double)\ndefine i32 @main() {\n call double @sin(double 1.0)\n ret i32 0\n}"
-	power    = "define i32 @main() {\n call float @llvm.pow.f32(float 2.0, float 0.5)\n ret i32 0\n}"
-	root     = "define i32 @main() {\n call double @llvm.sqrt.f64(double 2.0)\n ret i32 0\n}"
-	unlinked = "declare void @absent()\ndefine void @never() {\n call void @absent()\n ret void\n}\n"
-	division = "@zero = global i32 0\ndefine i32 @main() {\n %z = load i32, ptr @zero\n %q = udiv i32 1, %z\n ret i32 %q\n}"
+	assembly  = "define i32 @main() {\n call void asm sideeffect \"nop; nop\", \"\"()\n ret i32 0\n}"
+	sine      = "declare double @sin(double)\ndefine i32 @main() {\n call double @sin(double 1.0)\n ret i32 0\n}"
+	power     = "define i32 @main() {\n call float @llvm.pow.f32(float 2.0, float 0.5)\n ret i32 0\n}"
+	root      = "define i32 @main() {\n call double @llvm.sqrt.f64(double 2.0)\n ret i32 0\n}"
+	unlinked  = "declare void @absent()\ndefine void @never() {\n call void @absent()\n ret void\n}\n"
+	overrun   = "define i32 @main() {\n %a = alloca i8\n %p = getelementptr i8, ptr %a, i64 1\n load volatile i8, ptr %p\n ret i32 0\n}"
+	nullStore = "define i32 @main() {\n store volatile i8 0, ptr null\n ret i32 0\n}"
+	division  = "@zero = global i32 0\ndefine i32 @main() {\n %z = load i32, ptr @zero\n %q = udiv i32 1, %z\n ret i32 %q\n}"
 )
 
 func TestTakesTheEngineThatWillDo(t *testing.T) {
@@ -57,7 +59,9 @@ func TestTakesTheEngineThatWillDo(t *testing.T) {
 		engine, error string
 	}{
 		"short":                     {loop(10), unwanted, 0, "interp", ""},
-		"trap":                      {division, unwanted, 0, "interp", "division by zero"},
+		"trap, without LLVM":        {division, findNone, 0, "interp", "division by zero"},
+		"trap on both":              {nullStore, findNewest, 0, "interp", "null pointer access"},
+		"trap that does no harm":    {overrun, findNewest, 0, "native", ""},
 		"the caller's step limit":   {loop(1e6), unwanted, 1000, "interp", "step limit"},
 		"long":                      {loop(6e7), findNewest, 0, "native", ""},
 		"long, without LLVM":        {loop(6e7), findNone, 0, "interp", ""},

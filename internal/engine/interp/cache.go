@@ -11,24 +11,59 @@ import (
 
 // symbols gives each name of a global or function its address for good.
 type symbols struct {
-	mu    sync.RWMutex
-	slots map[string]int
-	names []string
+	mu     sync.RWMutex
+	slots  map[string]int
+	names  []string
+	starts []uint32                     // by slot, the lower half of the address
+	end    uint64                       // of the symbol that was placed last
+	labels map[string]map[string]uint64 // by function and block; see labelOffset
 }
 
-func (s *symbols) add(name string) {
+func newSymbols() *symbols {
+	return &symbols{slots: map[string]int{}, end: firstSymbolStart, labels: map[string]map[string]uint64{}}
+}
+
+// add gives a name an address if it has none, and reports whether its address has the alignment.
+func (s *symbols) add(name string, size, align uint64, how mode) (fits bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, found := s.slots[name]; !found {
-		s.slots[name], s.names = len(s.names), append(s.names, name)
+	if slot, found := s.slots[name]; found {
+		return s.starts[slot] == alignDown(uint64(s.starts[slot]), align)
 	}
+	start := takeRoom(&s.end, size, align)
+	if how.madeUp {
+		start = 0
+	} else if how.scattering != 0 {
+		start = alignDown(how.scattering.Bits(uint64(symbolID(len(s.names)))), align)
+	}
+	s.slots[name], s.names, s.starts = len(s.names), append(s.names, name), append(s.starts, start)
+	return true
+}
+
+// moved returns a copy in which one symbol has a new place. Programs that are already linked keep the old.
+func (s *symbols) moved(name string, size, align uint64) *symbols {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	c := newSymbols()
+	c.slots, c.names, c.starts, c.end = maps.Clone(s.slots), slices.Clone(s.names), slices.Clone(s.starts), s.end
+	c.starts[c.slots[name]] = takeRoom(&c.end, size, align)
+	return c
 }
 
 func (s *symbols) address(name string) (uint64, bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	slot, found := s.slots[name]
-	return addressOf(symbolID(slot)), found
+	if !found {
+		return 0, false
+	}
+	return addressOf(symbolID(slot)) + uint64(s.starts[slot]), true
+}
+
+func (s *symbols) start(id objectID) uint32 {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.starts[(id-firstSymbolID)/2]
 }
 
 // cache holds what has been lowered. It serves all modules that agree on what
@@ -50,6 +85,8 @@ type mode struct {
 	strict bool
 	madeUp bool   // for made-up calls, which are strict
 	vscale vscale // for those: the least that all functions allow
+
+	scattering engine.Scattering // if it is not zero, the cache serves one program
 }
 
 func newCache(module *ir.Module, known *symbols, how mode) *cache {
@@ -95,9 +132,8 @@ func cached[K comparable, T any](mu *sync.Mutex, entries map[K]*entry[T], key K,
 // program is a module that is ready to run.
 type program struct {
 	*cache
-	module     *ir.Module
-	names      []string          // of the symbols, by slot
-	scattering engine.Scattering // if it is not zero, no other program shares the cache
+	module *ir.Module
+	names  []string // of the symbols, by slot
 }
 
 func (p *program) function(f *ir.Function) *function {
@@ -134,17 +170,25 @@ func (l *linker) link(modules []*ir.Module) []*program {
 
 // advance looks only at what differs from the module before.
 func (l *linker) advance(module *ir.Module) {
-	last, known := l.last, &symbols{slots: make(map[string]int)}
+	last, known := l.last, newSymbols()
 	if last == nil {
 		last = ir.NewModule()
 	} else {
 		known = l.cache.symbols
 	}
 	stale := l.last == nil || last.DataLayout != module.DataLayout || last.Triple != module.Triple
+	var layout *ir.Layout
+	if stale {
+		layout = ir.NewLayout(module.DataLayout)
+	} else {
+		layout = l.cache.layout
+	}
 	diff := ir.Diff(last, module)
 	for _, names := range [][]string{diff.Globals, diff.Funcs} {
 		for _, name := range names {
-			known.add(name)
+			if size, align := footprint(module, layout, name); !known.add(name, size, align, l.mode) {
+				known, stale = known.moved(name, size, align), true
+			}
 			stale = stale || !sameBinding(last, module, name)
 		}
 	}

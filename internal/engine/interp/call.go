@@ -11,6 +11,7 @@ type instance struct {
 	traced    []int32 // by slot, one more than where its comparisons start in world.comparisons
 	builtin   builtin
 	id        objectID
+	address   uint64
 }
 
 // caller is a suspended call.
@@ -23,9 +24,10 @@ type caller struct {
 
 // bound returns the function at an address, if this run has called it before.
 func (m *machine) bound(address uint64) *instance {
-	// The rotation makes an address with an offset fail the one comparison.
-	if id := address>>32 | address<<32; id < uint64(len(m.callees)) {
-		return m.callees[id]
+	if id := address >> 32; id < uint64(len(m.callees)) {
+		if fn := m.callees[id]; fn != nil && fn.address == address {
+			return fn
+		}
 	}
 	return nil
 }
@@ -40,10 +42,10 @@ func (m *machine) bind(address uint64) *instance {
 	if g := m.program.module.Global(name); isSymbol && g != nil && g.Keyword == "ifunc" {
 		m.unsupported("the ifunc @%s", name)
 	}
-	if !isSymbol || address != addressOf(id) || source == nil && m.program.module.Global(name) != nil {
+	if !isSymbol || address != addressOf(id)+uint64(m.program.symbols.start(id)) || source == nil && m.program.module.Global(name) != nil {
 		m.trap(trapInvalidCall)
 	}
-	fn := &instance{id: id, plainArgs: -1}
+	fn := &instance{id: id, address: address, plainArgs: -1}
 	switch {
 	case source == nil:
 		stop(&engine.Unresolved{Symbol: name})
@@ -118,7 +120,7 @@ func (m *machine) callBuiltin(fn builtin, site *callSite) {
 func (m *machine) enter(callee *instance, from caller, base int, args []uint64) {
 	depth, end := len(m.callers), base+callee.frameSize
 	if depth == maxCallDepth || end > maxStackWords {
-		m.trap(trapCallDepth)
+		m.trap(TrapCallDepth)
 	}
 	if depth == cap(m.callers) {
 		m.callers = append(make([]caller, 0, min(2*depth+64, maxCallDepth)), m.callers...)
@@ -166,7 +168,7 @@ func (m *machine) callback(address uint64, args ...uint64) uint64 {
 	callee := m.bind(address)
 	m.charge(1)
 	if m.callbacks++; m.callbacks > maxCallbackDepth {
-		m.trap(trapCallDepth)
+		m.trap(TrapCallDepth)
 	}
 	if callee.builtin != nil {
 		var padded [builtinArgs]uint64

@@ -85,7 +85,7 @@ func (m *machine) callFunction(p *program, input Input, fuel int64, replay bool)
 func endingOf(err error) Ending {
 	trap, trapped := errors.AsType[*engine.Trap](err)
 	switch {
-	case trapped && trap.Name != trapCallDepth:
+	case trapped && trap.Name != TrapCallDepth:
 		return Undefined
 	case trapped, errors.Is(err, engine.ErrStepLimit), errors.Is(err, engine.ErrMemoryLimit):
 		return OutOfFuel

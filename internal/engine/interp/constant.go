@@ -54,16 +54,14 @@ func (f *folder) symbol(name string) uint64 {
 		f.unresolved = true
 		stop(&engine.Unresolved{Symbol: name})
 	}
-	if f.scattering != 0 {
-		if g := f.module.Global(name); g != nil && g.Init != nil && g.Keyword != "ifunc" {
-			address += uint64(f.startOf(idOf(address), engine.AlignOf(g, f.layout)))
-		}
-	}
 	return address
 }
 
-// blockAddress depends on names alone, so a table of labels needs no function to be lowered.
+// blockAddress needs no function to be lowered. In a made-up call it depends on names alone, so that an input can hold it.
 func (f *folder) blockAddress(function, block string) uint64 {
+	if owner := f.module.Func(function); owner != nil && !f.madeUp {
+		return f.symbol(function) + f.symbols.labelOffset(owner, block)
+	}
 	hash := fnv.New32a()
 	hash.Write([]byte(block))
 	if f.layout.PointerBits < 64 {

@@ -63,7 +63,7 @@ const spareSize = 256
 // libcObject returns the address of one of libc's objects, which it creates on first use.
 func (m *machine) libcObject(id objectID, size uint64, initialize func(address uint64)) uint64 {
 	if m.objects[id].state == absent {
-		if m.createStatic(id, size, unmoved, static); initialize != nil {
+		if m.createStatic(id, size, usualAlign, static); initialize != nil {
 			initialize(addressOf(id))
 		}
 	}
@@ -77,8 +77,7 @@ func (m *machine) bindLibcGlobal(id objectID, name string) {
 	if !found {
 		m.unsupported("an access to the external global @%s", name)
 	}
-	m.createStatic(id, 8, unmoved, static)
-	m.store(addressOf(id), 8, addressOf(stream))
+	m.store(m.createStatic(id, 8, usualAlign, static), 8, addressOf(stream))
 }
 
 // Values of errno.

@@ -128,7 +128,7 @@ func mmap(m *machine, a []uint64) uint64 {
 		m.setErrno(errInvalid)
 		return minusOne
 	case id > 0 && id < firstLibcID && a[0] == addressOf(id) && m.objects[id].state != mapped:
-		return m.createStatic(id, size, unmoved, mapped)
+		return m.createStatic(id, size, pageSize, mapped)
 	case flags&fixed != 0:
 		m.unsupported("an mmap at the fixed address %#x", a[0])
 	}

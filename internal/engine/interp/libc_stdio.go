@@ -1,6 +1,10 @@
 package interp
 
-import "bytes"
+import (
+	"bytes"
+
+	"weighbridge/internal/engine"
+)
 
 // keptStderr is how much of the end of standard error a crash shows.
 const keptStderr = 2048
@@ -51,6 +55,7 @@ func (m *machine) put(stream uint64, data []byte) uint64 {
 			stop(err)
 		}
 	case addressOf(stderrID):
+		p.stderrStart = append(p.stderrStart, data[:min(len(data), engine.KeptStderr-len(p.stderrStart))]...)
 		p.stderr = append(p.stderr, data[max(len(data)-keptStderr, 0):]...)
 		p.stderr = p.stderr[max(len(p.stderr)-keptStderr, 0):]
 	default:

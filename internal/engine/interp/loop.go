@@ -27,6 +27,11 @@ func (m *machine) spin() {
 			r.set(o.dst, (r.get(o.a)+o.second(r))&o.aux)
 		case opSub:
 			r.set(o.dst, (r.get(o.a)-o.second(r))&o.aux)
+		case opDistance:
+			x, y := r.get(o.a), o.second(r)
+			if r.set(o.dst, x-y); idOf(x) != idOf(y) {
+				m.process.approximate = true
+			}
 		case opMul:
 			r.set(o.dst, r.get(o.a)*o.second(r)&o.aux)
 		case opMulHigh:

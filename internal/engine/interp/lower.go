@@ -189,6 +189,8 @@ func (l *lowerer) wordInstruction(in *ir.Instr) bool {
 func (l *lowerer) compute(in *ir.Instr) value {
 	arg := func(i int) value { return l.value(in.Args[i]) }
 	switch {
+	case subtractsAddresses(in):
+		return scalar(in.Typ, l.distance(arg(0).word(), arg(1).word()))
 	case in.Op.IsBinary():
 		return l.binary(in.Op, arg(0), arg(1))
 	case in.Op.IsCast():

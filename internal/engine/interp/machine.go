@@ -52,6 +52,7 @@ func (m *machine) run(ctx context.Context, p *program) engine.Result {
 	result.Err = catch(m.runProcess)
 	result.Behavior.Status, result.Sensitive, result.Approximate = m.process.status, m.process.readClock, m.process.approximate
 	result.Output, result.Behavior.OutputHash = m.process.stdout.Finish()
+	result.Stderr = m.process.stderrStart
 	result.Counts = m.moduleCounts()
 	for _, fn := range m.entered {
 		result.Sensitive = result.Sensitive || fn.readsAddress

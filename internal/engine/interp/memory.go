@@ -30,7 +30,7 @@ func idOf(address uint64) objectID { return objectID(address >> 32) }
 type object struct {
 	data     []byte // shorter than size while the rest is untouched zeros
 	writable uint32 // len(data), or 0 for a constant
-	start    uint32 // the lower half of its address; 0 unless the run is scattered
+	start    uint32 // the lower half of its address; see placement.go
 	size     uint32
 	state    objectState
 }
@@ -61,31 +61,36 @@ type memory struct {
 	used    int64      // bytes
 	statics []objectID // in use, apart from the heap and the stack
 
-	stackBottom, stackTop, stackPeak objectID
-	heapTop                          objectID
-	quarantine                       []objectID // freed heap blocks, oldest first
+	stackBottom                     objectID // the first id after the symbols'
+	firstStack, stackTop, stackPeak objectID
+	firstHeap, heapTop              objectID
+	heapEnd                         uint64     // the lower half of the address after the latest block
+	quarantine                      []objectID // freed heap blocks, oldest first
 	definedness
 }
 
 func (m *machine) startMemory() {
 	m.stackBottom = symbolID(len(m.program.names))
-	shift := m.program.idShift()
-	m.stackTop, m.stackPeak, m.heapTop = m.stackBottom+shift, m.stackBottom+shift, firstHeapID+shift
+	m.firstHeap, m.firstStack = firstHeapID, m.stackBottom
+	if p := m.program; !p.madeUp {
+		m.firstHeap, m.firstStack = heapGap+p.idShift(heapGap), max(m.stackBottom, stackGap+1)+p.idShift(stackGap)
+	}
+	m.stackTop, m.stackPeak, m.heapTop, m.heapEnd = m.firstStack, m.firstStack, m.firstHeap, firstHeapStart
 	m.reserve(max(m.stackTop, m.heapTop))
 }
 
 func (m *machine) resetMemory() {
-	if len(m.objects) > int(m.stackBottom)+1<<16 {
+	if len(m.objects) > int(m.firstStack)+1<<16 {
 		m.memory = memory{}
 		return
 	}
 	for _, id := range m.statics {
 		m.objects[id] = object{}
 	}
-	for id := m.stackBottom; id < m.stackPeak; id += 2 {
+	for id := m.firstStack; id < m.stackPeak; id += 2 {
 		m.objects[id] = object{}
 	}
-	for id := firstHeapID; id < m.heapTop; id += 2 {
+	for id := m.firstHeap; id < m.heapTop; id += 2 {
 		m.objects[id] = object{}
 	}
 	m.memory = memory{objects: m.objects, statics: m.statics[:0], definedness: definedness{shadows: m.shadows}}
@@ -120,7 +125,7 @@ func (m *machine) create(id objectID, size, align uint64, state objectState) uin
 	default:
 		o.data = make([]byte, size)
 	}
-	o.writable, o.start, o.size, o.state = uint32(len(o.data)), m.program.startOf(id, align), uint32(size), state
+	o.writable, o.start, o.size, o.state = uint32(len(o.data)), m.startOf(id, size, align), uint32(size), state
 	m.fuel -= int64(len(o.data)/bytesPerStep) + 1
 	return addressOf(id) + uint64(o.start)
 }
@@ -151,7 +156,7 @@ func (m *machine) alloca(size, align uint64) uint64 {
 }
 
 func (m *machine) releaseStack(top objectID) {
-	for m.stackTop > max(top, m.stackBottom) {
+	for m.stackTop > max(top, m.firstStack) {
 		m.stackTop -= 2
 		m.destroy(m.stackTop, returned)
 	}

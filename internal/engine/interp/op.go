@@ -47,7 +47,8 @@ const (
 	opLShr
 	opAShr
 	opSExt
-	opIndex // dst = A + I × aux + imm
+	opDistance // dst = A - B, of two addresses
+	opIndex    // dst = A + I × aux + imm
 
 	opEQ // dst = (A == B) ^ flag; and so on to opSGT
 	opULT

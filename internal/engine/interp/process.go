@@ -14,6 +14,7 @@ type process struct {
 	stdout       engine.Output
 	flushed      int    // how much of stdout a real libc would have written by now, at least
 	stderr       []byte // its end
+	stderrStart  []byte
 	stdin        input
 	atExit       []exitHandler
 	jumpPoints   map[uint64]jumpPoint

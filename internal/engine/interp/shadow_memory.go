@@ -39,6 +39,9 @@ func (m *machine) resetShadow(id objectID) {
 // markFresh marks a new object as never written. A program's large ones go untracked.
 func (m *machine) markFresh(id objectID, size uint64) {
 	const mostTracked = 1 << 20
+	if m.program.scattering != 0 {
+		m.soil(id)
+	}
 	if m.shadows != nil && (size <= mostTracked || m.world != nil) {
 		m.shadows[id].rest, m.shadows[id].tracked = undefined, true
 	}

@@ -23,12 +23,14 @@ const (
 	trapInvalidCall      = "call through an invalid pointer"
 	trapInvalidJump      = "jump to an invalid address"
 	trapUnreachable      = "unreachable"
-	trapCallDepth        = "call depth exceeded"
 	trapMissingArgument  = "missing argument"
 	trapBrokenPromise    = "a value that breaks an attribute or metadata"
 	trapMisaligned       = "misaligned access"
 	trapUndefined        = "use of an undefined value"
 )
+
+// TrapCallDepth names the one trap that is a limit, and no undefined behaviour.
+const TrapCallDepth = "call depth exceeded"
 
 // errInternal marks a Go panic: IR that is ill-formed in a way that nothing checks, or a bug.
 var errInternal = errors.New("the interpreter failed; the IR may be ill-formed")

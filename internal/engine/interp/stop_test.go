@@ -68,7 +68,7 @@ var traps = []struct{ name, body string }{
 	{trapUseAfterReturn, "%p = call ptr @dangling(); %r = load i32, ptr %p"},
 	{trapInvalidCall, "call void @array()"},
 	{trapInvalidCall, "call void null()"},
-	{trapCallDepth, "%r = call i32 @main()"},
+	{TrapCallDepth, "%r = call i32 @main()"},
 }
 
 func TestTrapsNameTheirPlace(t *testing.T) {
@@ -91,7 +91,7 @@ func TestOtherEnds(t *testing.T) {
 	}{
 		{body: "unreachable; dead:", want: "unreachable in @main"},
 		{body: "indirectbr ptr @main, [label %next]; next:", want: trapInvalidJump},
-		{body: "%r = call i32 @sortAgain(ptr null, ptr null)", want: trapCallDepth},
+		{body: "%r = call i32 @sortAgain(ptr null, ptr null)", want: TrapCallDepth},
 		{body: "call void @llvm.trap()", want: "SIGILL"},
 		{body: "%r = call i32 @fork()", want: "cannot run a call to @fork (in @main)"},
 		{body: "%r = call double @maximum(double 1.0, double 2.0)", want: "cannot run a call to @maximum"}, // an intrinsic's name, not libm's

@@ -64,7 +64,7 @@ func isHint(callee string) bool {
 // startsThreads reports whether a library function may run the program's code concurrently.
 func startsThreads(name string) bool {
 	switch name {
-	case "pthread_create", "thrd_create", "clone", "fork", "timer_create", "dlsym":
+	case "pthread_create", "thrd_create", "clone", "fork", "_Fork", "forkpty", "daemon", "timer_create", "dlsym":
 		return true
 	}
 	for _, prefix := range []string{"_ZNSt6thread15_M_start_thread", "__kmpc_", "GOMP_", "dispatch_", "_ZN3tbb"} {
@@ -73,6 +73,17 @@ func startsThreads(name string) bool {
 		}
 	}
 	return false
+}
+
+// readsChance reports whether a library function may answer differently in each run.
+func readsChance(name string) bool {
+	switch name {
+	case clockName, "clock", "clock_gettime", "gettimeofday", "timespec_get", "getpid", "gettid", "getrandom", "getentropy",
+		"arc4random", "arc4random_uniform", "arc4random_buf", "llvm.readcyclecounter", "llvm.x86.rdtsc":
+		return true
+	}
+	isCxx := strings.HasPrefix(name, "_ZNSt") && (strings.Contains(name, "13random_device") || strings.Contains(name, "_clock3now"))
+	return isCxx || startsThreads(name)
 }
 
 // linksForeignCode reports whether the flags bring in a library that may start threads for all we know.

@@ -98,7 +98,7 @@ func (p *planner) newWriter(m *ir.Module, scope *ir.Scope) *writer {
 }
 
 func (w *writer) fragment() fragment {
-	return fragment{text: w.out.String(), needs: w.needs.order, uses: w.uses, sensitive: w.readsAddress || slices.Contains(w.uses, clockName)}
+	return fragment{text: w.out.String(), needs: w.needs.order, uses: w.uses, sensitive: w.readsAddress || slices.ContainsFunc(w.uses, readsChance)}
 }
 
 // raw writes text of our own.

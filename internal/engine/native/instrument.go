@@ -141,7 +141,9 @@ func (x *instrumenter) stripCall(in *ir.Instr) {
 	if call.Marker == "tail" && !in.Flags.Has("tailcc") && !in.Flags.Has("swifttailcc") {
 		call.Marker = ""
 	}
-	in.Call = &call
+	if in.Call = &call; in.CalleeName() == coroutineID {
+		x.keepSplit(in)
+	}
 	// No node is printed, so an operand such as the !0 of llvm.read_register is written in place.
 	for i, arg := range in.Args {
 		if template, ok := arg.(*ir.Template); ok && len(template.Values) == 1 {

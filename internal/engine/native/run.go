@@ -37,6 +37,9 @@ func (e *Engine) run(ctx context.Context, j *job, scattering engine.Scattering) 
 		Args: append([]string{j.program.path}, e.options.Args...), Stdout: stdout, Stderr: stderr,
 		Files: []*os.File{shared}, Timeout: e.options.Timeout, FixedAddresses: scattering == 0, Name: engine.ProgramName,
 	}
+	if scattering != 0 { // glibc then fills fresh blocks with this byte's complement
+		command.Env = []string{fmt.Sprintf("MALLOC_PERTURB_=%d", 1+scattering.Bits(1)%254)}
+	}
 	if len(e.options.Stdin) > 0 {
 		command.Stdin = bytes.NewReader(e.options.Stdin)
 	}
@@ -53,6 +56,8 @@ func (e *Engine) run(ctx context.Context, j *job, scattering engine.Scattering) 
 	}
 
 	result.Output, result.Behavior.OutputHash = stdout.Finish()
+	result.Stderr = []byte(stderr.String())
+	result.Stderr = result.Stderr[:min(len(result.Stderr), engine.KeptStderr)]
 	var failure *proc.Error
 	switch errors.As(ending, &failure); {
 	case running.Err() != nil:

@@ -2,7 +2,6 @@ package runs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -52,7 +51,7 @@ func (c *counter) count(ctx context.Context, steps []*analysedStep, enter func(*
 		own := results[:len(p.modules)]
 		results = results[len(own):]
 		if len(p.steps) == 1 {
-			err = c.enterWhole(p.steps[0], own, enter)
+			err = c.enterWhole(ctx, p.steps[0], own, enter)
 		} else if updates, confirmed := c.replay(p, own); confirmed {
 			for i, s := range p.steps {
 				enter(s, updates[i])
@@ -68,14 +67,19 @@ func (c *counter) count(ctx context.Context, steps []*analysedStep, enter func(*
 }
 
 func (c *counter) behaves(result engine.Result) bool {
-	return result.Err == nil && (c.input.outputVaries || result.Behavior == c.behavior)
+	sameOutput := c.input.outputVaries || result.Behavior.OutputHash == c.behavior.OutputHash
+	sameStatus := c.input.statusVaries || result.Behavior.Status == c.behavior.Status
+	return result.Err == nil && sameOutput && sameStatus
 }
 
 // enterWhole takes a step's counts from runs of its whole module.
-func (c *counter) enterWhole(s *analysedStep, results []engine.Result, enter func(*analysedStep, []update)) error {
-	for _, result := range results {
-		if !c.behaves(result) && !c.acceptRounding(s, result) {
-			return c.misbehavior(s, result)
+func (c *counter) enterWhole(ctx context.Context, s *analysedStep, results []engine.Result, enter func(*analysedStep, []update)) error {
+	for i, result := range results {
+		if !c.behaves(result) {
+			var err error
+			if results[i], err = c.settle(ctx, s, result); err != nil {
+				return err
+			}
 		}
 	}
 	counts, again := results[0].Counts, results[len(results)-1].Counts
@@ -100,28 +104,12 @@ func (c *counter) enterWhole(s *analysedStep, results []engine.Result, enter fun
 	return nil
 }
 
-// misbehavior tells a step's fault from a limit of the engine.
-func (c *counter) misbehavior(s *analysedStep, result engine.Result) error {
-	var trap *engine.Trap
-	var crash *engine.Crash
-	crashed := errors.As(result.Err, &trap) || errors.As(result.Err, &crash)
-	// A program that took a tenth of the time that it has now been given does not end any more.
-	endless := errors.Is(result.Err, engine.ErrTimeout) && result.Elapsed > 10*c.input.elapsed
-	switch {
-	case crashed && len(c.skip) > 0:
-		return errStubReached
-	case crashed, endless, result.Err == nil:
-		return &behaviorChange{s, result}
-	}
-	return fmt.Errorf("after step %d (%s): %w", s.Index, s.Pass, result.Err)
-}
-
 // describe says how a run differs from the input's.
 func (c *counter) describe(result engine.Result) string {
 	switch {
 	case result.Err != nil:
 		return result.Err.Error()
-	case result.Behavior.Status != c.behavior.Status:
+	case result.Behavior.Status != c.behavior.Status && !c.input.statusVaries:
 		return fmt.Sprintf("the program's exit status changed from %d to %d", c.behavior.Status, result.Behavior.Status)
 	}
 	return "the program's output changed"

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -19,8 +20,22 @@ type input struct {
 	behavior engine.Behavior
 	elapsed  time.Duration
 
-	outputVaries bool
-	varying      map[string][]bool // by function and slot: the counts that differ between runs
+	stderr []byte
+	doubt  error // see engine.Result
+
+	variation
+	varying map[string][]bool // by function and slot: the counts that differ between runs
+}
+
+// variation is how the input fails to repeat itself. It only grows, so a check starts over only so often.
+type variation struct {
+	outputVaries, statusVaries bool
+	failure                    string // why a later run did not end well
+	slots                      int    // how many counts vary
+}
+
+func (v *variation) endingVaries(a, b engine.Behavior) {
+	v.outputVaries, v.statusVaries = v.outputVaries || a.OutputHash != b.OutputHash, v.statusVaries || a.Status != b.Status
 }
 
 // probesOfUnstable is how many more runs look for varying sites once one is known. A
@@ -31,7 +46,7 @@ const probesOfUnstable = 10
 type Measurement struct {
 	Module   *ir.Module
 	Counts   profile.ModuleCounts
-	Status   int             // the program's exit status
+	Warnings []string        // see Source.Warnings
 	Unstable []finding.Place // the sites whose counts differ between runs
 }
 
@@ -44,7 +59,7 @@ func Measure(ctx context.Context, m *ir.Module, runner engine.Engine) (*Measurem
 	if err != nil {
 		return nil, err
 	}
-	result := &Measurement{Module: profile.Annotate(in.module, in.counts), Counts: in.counts, Status: in.behavior.Status}
+	result := &Measurement{Module: profile.Annotate(in.module, in.counts), Counts: in.counts, Warnings: in.warnings()}
 	for _, f := range in.module.Funcs() {
 		if in.varying[f.Name] != nil {
 			for _, site := range profile.Sites(f) {
@@ -72,19 +87,21 @@ func prepare(ctx context.Context, m *ir.Module, runner engine.Engine) (*input, e
 }
 
 func runInput(ctx context.Context, m *ir.Module, runner engine.Engine) (*input, error) {
-	results, err := runner.Run(ctx, []*ir.Module{m})
-	if err != nil {
+	first, err := runOnce(ctx, runner, m)
+	if err = cmp.Or(err, first.Err); err != nil {
 		return nil, err
 	}
-	first := results[0]
-	if first.Err != nil {
-		return nil, first.Err
+	in := &input{
+		module: m, ran: m, counts: first.Counts, behavior: first.Behavior, elapsed: first.Elapsed,
+		stderr: first.Stderr, doubt: first.Doubt, varying: map[string][]bool{},
 	}
-	in := &input{module: m, ran: m, counts: first.Counts, behavior: first.Behavior, elapsed: first.Elapsed, varying: map[string][]bool{}}
 	return in, in.probeAgain(ctx, runner)
 }
 
 func (in *input) unstable() bool { return len(in.varying) > 0 }
+
+// undefined reports whether the program is known to have undefined behaviour.
+func (in *input) undefined() bool { return in.doubt != nil }
 
 func (in *input) varies(site profile.Site) bool {
 	slots := in.varying[site.Func.Name]
@@ -101,25 +118,48 @@ func (in *input) probeAgain(ctx context.Context, runner engine.Engine) error {
 
 func (in *input) probe(ctx context.Context, runner engine.Engine, runs int) error {
 	results, err := engine.Probe(ctx, runner, in.ran, runs)
-	if err != nil {
-		return err
-	}
 	for _, result := range results {
-		if result.Err != nil {
-			return result.Err
+		in.compare(result)
+	}
+	return err
+}
+
+// probeFrames looks for a program that depends on its stack frames, which passes are free to change. It costs new builds.
+func (in *input) probeFrames(ctx context.Context, runner engine.Engine) error {
+	for _, dirt := range []byte{0, 0xA5, 0x5A} {
+		results, err := engine.Probe(ctx, runner, disturbFrames(in.ran, in.counts, dirt), 2)
+		if err != nil {
+			return err
 		}
-		in.outputVaries = in.outputVaries || result.Behavior != in.behavior
-		for _, name := range differing(in.counts, result.Counts) {
-			a, b := in.counts[name], result.Counts[name]
-			if in.varying[name] == nil {
-				in.varying[name] = make([]bool, max(len(a), len(b)))
-			}
-			for slot := range in.varying[name] {
-				in.varying[name][slot] = in.varying[name][slot] || countAt(a, slot) != countAt(b, slot)
+		for _, result := range results {
+			// The larger frames may pass a limit, which says nothing.
+			if result.Err == nil || crashed(result) {
+				in.compare(result)
 			}
 		}
 	}
 	return nil
+}
+
+// compare notes how another run of the input differs from the first.
+func (in *input) compare(result engine.Result) {
+	if result.Err != nil {
+		in.failure = cmp.Or(in.failure, firstLine(result.Err))
+		return
+	}
+	in.endingVaries(result.Behavior, in.behavior)
+	for _, name := range differing(in.counts, result.Counts) {
+		a, b := in.counts[name], result.Counts[name]
+		if in.varying[name] == nil {
+			in.varying[name] = make([]bool, max(len(a), len(b)))
+		}
+		for slot, known := range in.varying[name] {
+			if !known && countAt(a, slot) != countAt(b, slot) {
+				in.varying[name][slot] = true
+				in.slots++
+			}
+		}
+	}
 }
 
 func countAt(counts profile.Counts, slot int) uint64 {

@@ -20,6 +20,7 @@ import (
 
 // Source is a program that has been run, with the engine that ran it.
 type Source struct {
+	given  *ir.Module // the input before it was measured
 	input  *input
 	engine engine.Engine // nil for made-up calls
 }
@@ -30,7 +31,7 @@ func Open(ctx context.Context, m *ir.Module, runner engine.Engine) (*Source, err
 	if err != nil {
 		return nil, err
 	}
-	return &Source{in, runner}, nil
+	return &Source{given: m, input: in, engine: runner}, nil
 }
 
 var (
@@ -46,17 +47,27 @@ func (s *Source) Follow(ctx context.Context, request measure.Request, observer m
 	for {
 		c := s.newCounter(request, observer, skipIdle)
 		err := c.run(ctx)
-		if errors.Is(err, errStubReached) {
-			skipIdle = false
-			continue
-		}
-		if err == nil && observer.Blames() && !s.input.unstable() {
-			// A program that reads the clock may only now behave differently.
-			if err = s.input.probeAgain(ctx, s.engine); err == nil && s.input.unstable() {
-				continue
+		again := true
+		switch {
+		case errors.Is(err, errStubReached):
+			skipIdle, err = false, nil
+		case errors.Is(err, errVaries):
+			err = s.input.probeAgain(ctx, s.engine)
+		case errors.Is(err, errOtherEngine):
+			var remeasured *input
+			if remeasured, err = prepare(ctx, s.given, s.engine); err == nil {
+				s.input = remeasured
 			}
+		case err == nil && observer.Blames() && !s.input.unstable():
+			// A program that reads the clock may only now behave differently.
+			err = s.input.probeAgain(ctx, s.engine)
+			again = s.input.unstable()
+		default:
+			again = false
 		}
-		return c.summary, err
+		if err != nil || !again {
+			return c.summary, err
+		}
 	}
 }
 
@@ -92,6 +103,10 @@ func (c *counter) run(ctx context.Context) (err error) {
 	c.begin()
 	c.summary.Last, err = c.follow(ctx)
 	c.summary.Engine = c.engine.Name()
+	if unproved, isUnproved := errors.AsType[*unprovedFailure](err); isUnproved {
+		c.note(unproved.note)
+		return nil
+	}
 	if errors.Is(err, errBehavior) {
 		c.note("The steps after the one that changed the program's behaviour were not compared.")
 		return nil
@@ -118,8 +133,9 @@ func (c *counter) begin() {
 		c.states.Set(f.Name, s)
 		in.Functions = append(in.Functions, c.function(s))
 	}
-	if c.input.outputVaries {
-		c.note("The program's output or exit status differs between runs, so behaviour was not compared.")
+	c.summary.Notes = append(c.summary.Notes, c.input.warnings()...)
+	if note := c.input.variationNote(); note != "" {
+		c.note(note)
 	}
 	c.observer.Begin(in)
 }
