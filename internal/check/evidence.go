@@ -29,6 +29,9 @@ func (b *blamedStep) addEvidence(ctx context.Context, found *finding.Finding, d 
 			withdraw(found, p.outcome, rules)
 		}
 	}
+	if found.Verdict == finding.Derivable {
+		found.Formula = d.Result.Formula(d.Site)
+	}
 	if found.Verdict == finding.Undetermined && !b.NoTwins {
 		if twin, exists := p.witnesses.Twin(ctx, d.Site, d.Premises, b.Tolerance); exists {
 			found.Twin, found.TwinCounts = true, [][]uint64{twin[0].After(d.Site), twin[1].After(d.Site)}

@@ -9,6 +9,7 @@
 //	equate   linear equations over those paths            equate.Equations
 //	solve    bounds, and what they rest on                solve.Solution
 //	explain  words, which decide nothing
+//	formula  the counts after the step in terms of those before it, for any profile
 //
 // Package rule lists all that the stages rely on, and each names a rule where it uses it.
 package derive
@@ -17,6 +18,7 @@ import (
 	"weighbridge/internal/derive/bound"
 	"weighbridge/internal/derive/code"
 	"weighbridge/internal/derive/explain"
+	"weighbridge/internal/derive/formula"
 	"weighbridge/internal/derive/solve"
 	"weighbridge/internal/derive/walk"
 	"weighbridge/internal/ir"
@@ -60,6 +62,7 @@ const (
 type Result struct {
 	*solve.Solution
 	*explain.Explainer
+	*formula.Finder
 }
 
 // Step derives the bounds after s from premises on s.Before. It fails only if a function cannot be parsed.
@@ -74,7 +77,7 @@ func resultOf(solution *solve.Solution, err error) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Result{solution, explain.New(solution)}, nil
+	return &Result{solution, explain.New(solution), formula.New(solution)}, nil
 }
 
 // Measured returns the premises that a run gives.

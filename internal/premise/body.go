@@ -17,7 +17,8 @@ import (
 type body struct {
 	*ir.Function
 	module   *ir.Module
-	indexed  *code.Body // made when first needed
+	exits    *derive.Exits // by the code alone; may be nil
+	indexed  *code.Body    // made when first needed
 	sites    []profile.Site
 	place    map[*ir.Instr]int // of each site among them
 	weights  [][]uint64        // by site; nil where there are none

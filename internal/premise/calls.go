@@ -57,7 +57,7 @@ func (r *reader) seenToLeave(b *body) bool {
 			never := code.NeverReturns(r.module, in)
 			throws := never && in.Op == ir.OpInvoke
 			callsLeaver := !never && r.leaves[in.CalleeName()] && code.MayFail(r.module, in)
-			if throws || callsLeaver || code.ReturnsTwice(in) {
+			if throws || callsLeaver || b.exits.ReturnsTwice(r.module, in) {
 				return true
 			}
 		}

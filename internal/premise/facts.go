@@ -105,7 +105,7 @@ func (p *probe) assuming(n int) (*derive.Result, error) {
 			assumed[name] = &derive.Known{}
 		}
 	}
-	return derive.Probe(p.module, p.Function, derive.Premises{}.With(assumed))
+	return derive.Probe(p.module, p.Function, derive.Premises{Exits: p.exits}.With(assumed))
 }
 
 // firstMisfit returns the place of the first site whose claim does not fit the facts and the claims before it.

@@ -34,7 +34,7 @@ func (b *body) flow(weights [][]uint64, entry uint64, calls calling) *Reading {
 		}
 	}
 	f := flow.Write(system, flow.Function{Body: b.indexed, Counts: counts, Outcomes: func(call *ir.Instr) flow.Outcomes {
-		return calls.outcomes(b.module, call)
+		return calls.outcomes(b, call)
 	}})
 	// Flow alone lets a cycle run that nothing enters.
 	_, graph := b.open(weights)
@@ -58,13 +58,14 @@ func (b *body) flow(weights [][]uint64, entry uint64, calls calling) *Reading {
 	return reading
 }
 
-// outcomes returns what a call of m is taken to do other than return once.
-func (c calling) outcomes(m *ir.Module, call *ir.Instr) (may flow.Outcomes) {
+// outcomes returns what a call of b is taken to do other than return once.
+func (c calling) outcomes(b *body, call *ir.Instr) (may flow.Outcomes) {
+	m := b.module
 	if c == mayLeave || call.Meta.Get("prof") != nil {
 		may = flow.Unwinds
 	}
 	switch {
-	case c == mayLeave && code.ReturnsTwice(call):
+	case c == mayLeave && b.exits.ReturnsTwice(m, call):
 		may |= flow.Repeats
 	case c == mayLeave && code.MayFail(m, call), code.NeverReturns(m, call):
 		may |= flow.Exits

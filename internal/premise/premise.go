@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"weighbridge/internal/derive"
+	"weighbridge/internal/derive/code"
 	"weighbridge/internal/freq"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
@@ -70,9 +71,14 @@ type votes struct{ counts, ratios int }
 // Read reads the claims of a module whose bodies are loaded.
 func Read(m *ir.Module, options Options) (*Profile, error) {
 	r := &reader{Options: options, module: m}
+	byCode, err := code.ByCode(m)
+	if err != nil {
+		return nil, err
+	}
 	for _, f := range m.Funcs() {
 		if f.Defined {
-			r.bodies = append(r.bodies, newBody(m, f))
+			b := newBody(m, f)
+			b.exits, r.bodies = byCode, append(r.bodies, b)
 		}
 	}
 	if profile.Sampled(m) {
@@ -103,10 +109,9 @@ func Read(m *ir.Module, options Options) (*Profile, error) {
 			p.Contradictions = append(p.Contradictions, *contradiction)
 		}
 	}
-	if p.Exits = derive.AssumeReturns(); len(r.leaves) == 0 && !r.mostlyCounts() {
+	if p.Exits = byCode.AssumingReturns(); len(r.leaves) == 0 && !r.mostlyCounts() {
 		return p, nil
 	}
-	var err error
 	p.Exits, err = derive.FindExits(m, p.Premises(m))
 	return p, err
 }

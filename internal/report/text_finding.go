@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,6 +66,9 @@ func (t *textWriter) finding(f *finding.Finding) {
 	verdict := string(f.Verdict)
 	if f.Verdict == finding.Derivable && len(f.Derived) <= mostArms {
 		verdict += " as " + profile.Ratio(f.Derived)
+	}
+	if f.Verdict == finding.Impossible && f.Measured != nil && f.Bounds != nil {
+		verdict += ", " + spellBounds(f)
 	}
 	if f.Because != "" {
 		verdict += ": " + f.Because
@@ -163,11 +167,29 @@ func derivedColumn(f *finding.Finding) []string {
 	}
 	cells := slices.Repeat([]string{"?"}, len(f.Arms))
 	for i, bounds := range f.Bounds {
-		if cells[i] = percent(bounds.Low) + " to " + percent(bounds.High); f.Site == profile.Entry {
+		switch {
+		case len(f.Arms) > 1:
+			cells[i] = percent(bounds.Low) + " to " + percent(bounds.High)
+		case bounds.High >= math.MaxUint64:
+			cells[i] = fmt.Sprintf("%.0f or more", bounds.Low)
+		default:
 			cells[i] = fmt.Sprintf("%.0f to %.0f", bounds.Low, bounds.High)
 		}
 	}
 	return cells
+}
+
+// spellBounds gives the bounds where the measured counts have taken their column.
+func spellBounds(f *finding.Finding) string {
+	cells := derivedColumn(f)
+	if len(cells) == 1 {
+		return "as the count must be " + cells[0]
+	}
+	var shares []string
+	for _, i := range telling(f) {
+		shares = append(shares, cells[i]+" for "+clipped(f.Arms[i]))
+	}
+	return "as the shares must be " + strings.Join(shares, ", ")
 }
 
 // telling returns the arms to show, in order: all, or of a large switch those with the largest shares.

@@ -35,6 +35,10 @@ func Table() []Waiver {
 			Source: "`-O1` and above run `require<profile-summary>` before the inliner", covers: (*Judge).inlinedWithoutSummary,
 		},
 		{
+			Name: "imported-body", Reason: "the function is available_externally, so it is never emitted, and its counts are those of the whole program",
+			Source: "elim-avail-extern drops such bodies before code generation", covers: (*Judge).importedCount,
+		},
+		{
 			Name: "latch-probability", Reason: "LLVM keeps a loop's probability on each copy of its latch on purpose, and the body's total frequency is kept",
 			Source: "LLVM 128785, 157754 and 182404", covers: (*Judge).keepsLatchProbability,
 		},
@@ -93,4 +97,13 @@ func (j *Judge) inlinedWithoutSummary(site profile.Site) bool {
 	before := j.step.Before.Func(site.Func.Name)
 	untouched := before != nil && profile.EntryClaim(before).Equal(profile.EntryClaim(site.Func))
 	return untouched && !strings.Contains(j.step.Pipeline, "require<profile-summary>")
+}
+
+// importedCount does not cover what a pass does to the code of an imported body, whose weights go wherever it is inlined.
+func (j *Judge) importedCount(site profile.Site) bool {
+	if site.Func.Linkage() != "available_externally" {
+		return false
+	}
+	inlinesElsewhere := j.step != nil && j.step.Function != site.Func.Name && strings.HasSuffix(j.step.Pass, "inline")
+	return site.Kind == profile.Entry || inlinesElsewhere
 }

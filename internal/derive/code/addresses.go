@@ -27,6 +27,23 @@ func AddressTaken(m *ir.Module) map[string]bool {
 	return taken
 }
 
+// Resolve returns the function that an alias stands for, and any other name as it is.
+func Resolve(m *ir.Module, name string) string {
+	const mostAliases = 8
+	for range mostAliases {
+		alias := m.Global(name)
+		if alias == nil || alias.Keyword != "alias" || alias.Init == nil {
+			break
+		}
+		alias.Init.Walk(func(c *ir.Const) {
+			if c.Kind == ir.GlobalConst {
+				name = c.Name
+			}
+		})
+	}
+	return name
+}
+
 // AddGlobals adds the names that an operand refers to, if it is a constant.
 func AddGlobals(names map[string]bool, operand ir.Value) {
 	if c, isConst := operand.(*ir.Const); isConst {

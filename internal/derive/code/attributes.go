@@ -17,16 +17,6 @@ func MayFail(m *ir.Module, call *ir.Instr) bool {
 // NeverReturns reports whether a call of m is marked as one that does not return.
 func NeverReturns(m *ir.Module, call *ir.Instr) bool { return m.CallHas(call, "noreturn") }
 
-// ReturnsTwice reports whether an instruction is a call that may return more often than it is made.
-func ReturnsTwice(in *ir.Instr) bool {
-	if in.Call == nil {
-		return false
-	}
-	name := in.CalleeName()
-	wellKnown := strings.HasSuffix(name, "setjmp") || name == "vfork" || name == "getcontext"
-	return wellKnown || in.Call.Attrs != "" && in.Block.Func.Scope.Expand(in.Call.Attrs).Has("returns_twice")
-}
-
 func markedToReturn(m *ir.Module, call *ir.Instr) bool {
 	return m.CallHas(call, "willreturn") && m.CallHas(call, "nounwind")
 }
@@ -46,6 +36,19 @@ func removable(m *ir.Module, call *ir.Instr) bool {
 	}
 	callee := m.Func(call.CalleeName())
 	return callee != nil && Dispensable(callee.Attrs())
+}
+
+// Writes reports whether an instruction of m may change memory that the program can read.
+func Writes(m *ir.Module, in *ir.Instr) bool {
+	if in.Call == nil {
+		return in.Op == ir.OpStore || in.Op == ir.OpAtomicRMW || in.Op == ir.OpCmpXchg
+	}
+	switch ir.IntrinsicFamily(in.CalleeName()) {
+	case "lifetime", "invariant", "assume", "noalias", "dbg", "pseudoprobe", "sideeffect", "stacksave", "stackrestore", "prefetch":
+		return false
+	}
+	callee := m.Func(in.CalleeName())
+	return callee == nil || !ir.OnlyReads(callee.Attrs())
 }
 
 // writesNarrowly reports whether a function writes only through its arguments, or to errno.

@@ -20,6 +20,8 @@ type Body struct {
 	Known    *bound.Known // the premises, in a body of Before
 	Ran      []bool       // by block: the premises allow that it ran
 	returned []bool       // by block: the premises show that its calls returned
+	exits    *Exits
+	repeats  []bool // by instruction: it may return twice
 
 	edges  *cfg.Graph
 	tree   *cfg.Tree
@@ -163,6 +165,9 @@ func (b *Body) Expands(in *ir.Instr) bool {
 
 // Invariant reports whether a value is the same on every trip of a loop.
 func (b *Body) Invariant(v ir.Value, loop *cfg.Loop) bool {
+	if c, isConst := v.(*ir.Const); isConst {
+		return c.Kind != ir.UndefConst && c.Kind != ir.PoisonConst // each use may see another value
+	}
 	in, isInstr := v.(*ir.Instr)
 	if !isInstr || !loop.Contains(in.Block) {
 		return true
@@ -176,13 +181,23 @@ func (b *Body) LeavesLoop(term *ir.Instr) bool {
 	return loop != nil && slices.ContainsFunc(term.Blocks, func(succ *ir.Block) bool { return !loop.Contains(succ) })
 }
 
-// LeavesOf returns the instructions from which the term of a value is computed.
-func LeavesOf(b *Body, v ir.Value) (leaves []*ir.Instr) {
+// InputsOf returns the instructions and parameters from which the term of a value is computed.
+func InputsOf(b *Body, v ir.Value) (inputs []ir.Value) {
 	for stack := []ir.Value{v}; len(stack) > 0; {
-		in, isInstr := stack[len(stack)-1].(*ir.Instr)
-		if stack = stack[:len(stack)-1]; isInstr && b.Expands(in) {
+		v, stack = stack[len(stack)-1], stack[:len(stack)-1]
+		if in, isInstr := v.(*ir.Instr); isInstr && b.Expands(in) {
 			stack = append(stack, in.Args...)
-		} else if isInstr {
+		} else if _, isConst := v.(*ir.Const); !isConst {
+			inputs = append(inputs, v)
+		}
+	}
+	return inputs
+}
+
+// LeavesOf returns the instructions among the InputsOf a value.
+func LeavesOf(b *Body, v ir.Value) (leaves []*ir.Instr) {
+	for _, input := range InputsOf(b, v) {
+		if in, isInstr := input.(*ir.Instr); isInstr {
 			leaves = append(leaves, in)
 		}
 	}

@@ -83,3 +83,11 @@ func RealCalls(block *ir.Block) (calls []*ir.Instr) {
 	}
 	return calls
 }
+
+// IsVolatile reports whether an instruction is a volatile access.
+func IsVolatile(in *ir.Instr) bool { return in.Flags != "" && in.Flags.Has("volatile") }
+
+// MayTrapIn reports whether a block has a volatile store, past which LLVM does not take a run to go on.
+func MayTrapIn(block *ir.Block) bool {
+	return slices.ContainsFunc(block.Instrs, func(in *ir.Instr) bool { return in.Op == ir.OpStore && IsVolatile(in) })
+}

@@ -79,7 +79,7 @@ func (b *Body) balance(block *ir.Block, arrivals []arrival) {
 // resumes reports whether one of the blocks has a call that may return twice.
 func (b *Body) resumes(blocks []*ir.Block) bool {
 	for _, block := range blocks {
-		if slices.ContainsFunc(block.Instrs, ReturnsTwice) {
+		if slices.ContainsFunc(block.Instrs, b.ReturnsTwice) {
 			return true
 		}
 	}

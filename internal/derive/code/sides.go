@@ -4,6 +4,7 @@ package code
 import (
 	"weighbridge/internal/derive/bound"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 )
 
@@ -44,6 +45,7 @@ func (s *Sides) load(bodies map[string]*Body, m *ir.Module, name string) *Body {
 	if f := m.Func(name); f != nil && f.Defined {
 		if err := f.Load(); err == nil {
 			b = NewBody(m, f)
+			b.exits = s.Premises.Exits
 		} else if s.Err == nil {
 			s.Err = err
 		}
@@ -70,7 +72,27 @@ func (s *Sides) Before(name string) *Body {
 }
 
 // After returns a definition of the module after the step, or nil.
-func (s *Sides) After(name string) *Body { return s.load(s.after, s.Step.After, name) }
+func (s *Sides) After(name string) *Body {
+	if s.Emptied(name) {
+		return nil
+	}
+	return s.load(s.after, s.Step.After, name)
+}
+
+// Emptied reports whether the step took away a function's code and profile. The inliner
+// does that to one which this module no longer calls, and deletes it some steps later.
+func (s *Sides) Emptied(name string) bool {
+	change := s.Changes[name]
+	if change.Before == nil || !change.Before.Defined {
+		return false
+	}
+	after := s.load(s.after, s.Step.After, name)
+	if after == nil || !after.IsStub() || profile.EntryClaim(after.Function).Weights != nil {
+		return false
+	}
+	before := s.Before(name)
+	return before != nil && !before.IsStub()
+}
 
 // Layout returns the sizes of types.
 func (s *Sides) Layout() *ir.Layout {

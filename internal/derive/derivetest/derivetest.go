@@ -24,6 +24,7 @@ import (
 
 	"weighbridge/internal/derive/bound"
 	"weighbridge/internal/derive/code"
+	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
@@ -94,7 +95,16 @@ func Parse(t testing.TB, text string) Case {
 func (c Case) Site(t testing.TB, name string) profile.Site {
 	t.Helper()
 	function, local, _ := strings.Cut(name[1:], " %")
-	sites := profile.Sites(c.Step.After.Func(function))
+	return SiteNamed(t, c.Step.After.Func(function), local)
+}
+
+// SiteNamed returns a select by its name, a terminator by its block's, or for "" the entry.
+func SiteNamed(t testing.TB, f *ir.Function, local string) profile.Site {
+	t.Helper()
+	if err := f.Load(); err != nil {
+		t.Fatal(err)
+	}
+	sites := profile.Sites(f)
 	if local == "" {
 		return sites[0]
 	}
@@ -103,7 +113,7 @@ func (c Case) Site(t testing.TB, name string) profile.Site {
 			return site
 		}
 	}
-	t.Fatalf("there is no site %s", name)
+	t.Fatalf("there is no site %%%s in @%s", local, f.Name)
 	return profile.Site{}
 }
 

@@ -35,6 +35,7 @@ type Account struct {
 
 	After flow.Counts // its counts after the step, unless it never ran or From gives them all
 	Limit walk.Limit
+	Part  *Part // if the step split it from a coroutine
 }
 
 // Expansion is a call that the step inlined or deleted.

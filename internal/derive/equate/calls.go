@@ -1,7 +1,6 @@
 package equate
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -27,8 +26,8 @@ func (r *Relation) bookCalls() {
 	changes := r.callChanges(obscure)
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		c := changes[name]
-		if name == "" && obscure && c.before != nil {
-			e.loseIndirect()
+		if name == "" && c.before != nil {
+			e.lose(name, r.lostPointers(c), true)
 		}
 		if !code.Defines(s.Before, name) && !code.Defines(s.After, name) {
 			continue
@@ -51,7 +50,7 @@ func (r *Relation) callChanges(obscure bool) map[string]*callChange {
 	m, s := r.Match, r.Match.Sides.Step
 	changes := make(map[string]*callChange)
 	of := func(call *ir.Instr) *callChange {
-		name := call.CalleeName()
+		name := code.Resolve(s.Before, call.CalleeName())
 		if changes[name] == nil {
 			changes[name] = &callChange{}
 		}
@@ -68,7 +67,12 @@ func (r *Relation) callChanges(obscure bool) map[string]*callChange {
 			c := of(call.Instr)
 			c.before = append(c.before, r.Calls[p]...)
 			c.deep = c.deep || call.Frame.Dead || obscure || m.Sides.Removable(s.Before, call.Instr)
-			r.dropCallbacks(call)
+			if call.Images == 0 {
+				c.vanished = append(c.vanished, r.Calls[p]...)
+			}
+			if call.Images == 0 && (call.Frame == m.Root || call.Frame.Dead) {
+				r.eq.dropCallbacks(call.Instr, r.eq.System.Sum(r.Calls[p]...))
+			}
 		case call.Origin == match.Nowhere:
 			c := of(call.Instr)
 			c.after, c.novel = append(c.after, r.Calls[p]...), true
@@ -90,25 +94,13 @@ func (r *Relation) callChanges(obscure bool) map[string]*callChange {
 	return changes
 }
 
-// dropCallbacks allows for a deleted call, such as one of atexit, that was handed a function.
-func (r *Relation) dropCallbacks(call *match.Place) {
-	if call.Images > 0 || call.Frame != r.Match.Root || code.Defines(r.Match.Sides.Step.Before, call.Instr.CalleeName()) {
-		return
-	}
-	for _, arg := range call.Instr.CallArgs() {
-		if c, isConst := arg.(*ir.Const); isConst && c.Kind == ir.GlobalConst {
-			r.eq.lose(c.Name, r.eq.System.Var(), true)
-		}
-	}
-}
-
 // lose notes calls of a function that were made before the step, and may not be now. If the
 // loss is deep, so may the calls that they made; otherwise those have been booked where they are now.
 func (e *Equations) lose(name string, calls linear.Var, deep bool) {
-	if calls != linear.Zero && name == "" && deep {
-		e.loseIndirect()
+	if calls != linear.Zero && name == "" {
+		e.loseIndirect(calls)
 	}
-	if calls == linear.Zero || !code.Defines(e.Sides.Step.Before, name) {
+	if name = code.Resolve(e.Sides.Step.Before, name); calls == linear.Zero || !code.Defines(e.Sides.Step.Before, name) {
 		return
 	}
 	a := e.account(name)
@@ -127,23 +119,6 @@ func (e *Equations) lose(name string, calls linear.Var, deep bool) {
 	}
 }
 
-// loseIndirect allows for calls through a pointer that may not be made now.
-func (e *Equations) loseIndirect() {
-	if e.lostIndirect {
-		return
-	}
-	e.lostIndirect = true
-	if err := e.Sides.Step.Before.LoadAll(); err != nil {
-		e.Sides.Err = cmp.Or(e.Sides.Err, err)
-		return
-	}
-	for _, name := range slices.Sorted(maps.Keys(code.AddressTaken(e.Sides.Step.Before))) {
-		if e.Sides.Premises.MayRun(name) {
-			e.lose(name, e.System.Var(), true)
-		}
-	}
-}
-
 // dropCalls passes the loss of a function's runs on to its callees.
 func (e *Equations) dropCalls(a *Account) {
 	b := e.Sides.Before(a.Name)
@@ -154,6 +129,7 @@ func (e *Equations) dropCalls(a *Account) {
 	for _, in := range b.Code {
 		if code.IsRealCall(in) && b.MayRun(in.Block) {
 			e.lose(in.CalleeName(), a.droppedFlow.Calls[in], true)
+			e.dropCallbacks(in, a.droppedFlow.Calls[in])
 		}
 	}
 }
@@ -161,7 +137,7 @@ func (e *Equations) dropCalls(a *Account) {
 // gain notes calls of a function that are made after the step. Unless they are
 // novel, each is one of the calls that were noted as lost.
 func (e *Equations) gain(name string, calls linear.Var, novel bool) {
-	if calls == linear.Zero || !code.Defines(e.Sides.Step.After, name) {
+	if name = code.Resolve(e.Sides.Step.After, name); calls == linear.Zero || !code.Defines(e.Sides.Step.After, name) {
 		return
 	}
 	a := e.account(name)
@@ -212,7 +188,8 @@ func (e *Equations) relateAcross(t Transfer, entry linear.Var) {
 // callChange is what became of the calls that one function made of another.
 type callChange struct {
 	before, after []linear.Var
-	novel         bool // a call after the step may be none of those before it
-	deep          bool // see lose
-	moved         bool // a call left its place
+	vanished      []linear.Var // those before the step that have no image
+	novel         bool         // a call after the step may be none of those before it
+	deep          bool         // see lose
+	moved         bool         // a call left its place
 }

@@ -28,13 +28,14 @@ type Equations struct {
 	Entries   map[Transfer]linear.Var // how many calls each transfer takes along
 	Walked    []string                // the functions for which a walk was tried
 
-	options      Options
-	pending      []func()
-	lostIndirect bool
-	moved        map[Transfer][]linear.Var
-	movedBy      map[Transfer]rule.Set
-	absorbed     map[Transfer]bool
-	thunks       []func() // they tie each thunk's entry, once all calls are booked
+	options  Options
+	pending  []func()
+	pointed  pointed
+	taken    map[*ir.Module]map[string]bool // see addressTaken
+	moved    map[Transfer][]linear.Var
+	movedBy  map[Transfer]rule.Set
+	absorbed map[Transfer]bool
+	thunks   []func() // they tie each thunk's entry, once all calls are booked
 }
 
 // Options adjust Write.
@@ -50,6 +51,7 @@ func Write(sides *code.Sides, options Options) *Equations {
 		Sides: sides, System: linear.New(), Accounts: map[string]*Account{}, PremiseOf: map[linear.Var]profile.Site{},
 		Facts: map[*ir.Instr]Fact{}, Entries: map[Transfer]linear.Var{}, options: options,
 		moved: map[Transfer][]linear.Var{}, movedBy: map[Transfer]rule.Set{}, absorbed: map[Transfer]bool{},
+		taken: map[*ir.Module]map[string]bool{},
 	}
 	for _, change := range sides.Step.Changes {
 		if change.After != nil {
@@ -59,7 +61,7 @@ func Write(sides *code.Sides, options Options) *Equations {
 	e.followConstructors()
 	e.catchUp()
 	for _, change := range sides.Step.Changes {
-		deleted := change.Before != nil && !code.Defines(sides.Step.After, change.Before.Name)
+		deleted := change.Before != nil && (!code.Defines(sides.Step.After, change.Before.Name) || sides.Emptied(change.Before.Name))
 		if !deleted || !sides.Premises.MayRun(change.Before.Name) {
 			continue
 		}
@@ -68,6 +70,13 @@ func Write(sides *code.Sides, options Options) *Equations {
 			e.catchUp()
 		}
 	}
+	for _, change := range sides.Step.Changes {
+		if change.Before == nil && change.After != nil {
+			e.enterNew(change.After.Name)
+			e.catchUp()
+		}
+	}
+	e.shareIndirect()
 	for _, t := range e.Transfers {
 		e.equate(e.movedBy[t], e.Entries[t], e.moved[t]...)
 	}
@@ -121,11 +130,11 @@ func (e *Equations) relateChange(change step.Change) {
 		return
 	}
 	before, after := e.Sides.Before(name), e.Sides.After(name)
-	if before == nil || after == nil || e.becameThunk(before, after) {
+	if before == nil || after == nil || e.becameThunk(before, after) || e.splitCoroutine(before, after) {
 		return
 	}
 	m := match.New(e.Sides, before, after, e.Sides.Lineage.Origins(name), change.Origins == nil)
-	if !e.options.Exhaustive {
+	if m.Elides = e.elidesFrame(before, after); !e.options.Exhaustive && !m.Elides {
 		a.From = m.Unchanged()
 	}
 	if a.From == nil {

@@ -56,7 +56,7 @@ func (e *Equations) writeFlow(b *code.Body, c flow.Counts, byBlock []rule.Set, f
 	}
 	return flow.Write(e.System, flow.Function{Body: b, Counts: c, Rules: byBlock, Outcomes: func(call *ir.Instr) flow.Outcomes {
 		switch {
-		case code.ReturnsTwice(call):
+		case b.ReturnsTwice(call):
 			return flow.Repeats | flow.Fails
 		case fails(call):
 			return flow.Fails

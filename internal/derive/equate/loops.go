@@ -64,23 +64,40 @@ func (r *Relation) boundLoop(loop *cfg.Loop) {
 		}
 		return
 	}
-	for _, exit := range loop.Exits() {
-		r.boundTrips(loop, exit, entries, len(leaving)+len(leaks) == 1)
+	if !hasUnnaturalCycle(after.Body, loop) {
+		for _, exit := range loop.Exits() {
+			r.boundTrips(loop, exit, leaks)
+		}
 	}
+}
+
+// hasUnnaturalCycle reports whether a loop holds a cycle that is no loop, whose blocks may run any number of times on one trip.
+func hasUnnaturalCycle(b *code.Body, loop *cfg.Loop) bool {
+	return slices.ContainsFunc(loop.Blocks, func(from *ir.Block) bool {
+		return slices.ContainsFunc(from.Succs(), func(to *ir.Block) bool {
+			return loop.Contains(to) && b.CFG().Rank(to) <= b.CFG().Rank(from) && !b.Dominators().Dominates(to, from)
+		})
+	})
+}
+
+// onEveryTrip reports whether a block runs once on each trip that a loop completes.
+func onEveryTrip(b *code.Body, loop *cfg.Loop, block *ir.Block) bool {
+	avoids := func(latch *ir.Block) bool { return !b.Dominators().Dominates(block, latch) }
+	return b.Loops().Of(block) == loop && !slices.ContainsFunc(loop.Latches, avoids)
 }
 
 // boundTrips bounds an exit that runs on every trip, if it ends the loop on a constant one.
 //
-//	%i = phi i32 [ 0, %entry ], [ %next, %loop ]    entries = leave + early
-//	%next = add i32 %i, 1                           stay = 3*leave + partial
-//	%more = icmp ult i32 %next, 4                   partial <= 3*early
-//	br i1 %more, label %loop, label %exit
+//	%i = phi i32 [ 0, %entry ], [ %next, %loop ]    stay = 3*leave + once + partial
+//	%next = add i32 %i, 1                           partial <= 3*early
+//	%more = icmp ult i32 %next, 4
+//	br i1 %more, label %latch, label %exit
 //
-// early counts the entries that end some other way, and partial the trips that they make.
-func (r *Relation) boundTrips(loop *cfg.Loop, exit cfg.Edge, entries linear.Var, onlyExit bool) {
+// once counts the entries that a later test, whose condition never changes, ends on their
+// first trip. early counts those that end in some other way, and partial the trips that they make.
+func (r *Relation) boundTrips(loop *cfg.Loop, exit cfg.Edge, leaks []linear.Var) {
 	system, after, term := r.eq.System, r.Match.After, exit.From.Term()
-	avoids := func(latch *ir.Block) bool { return !after.Dominators().Dominates(exit.From, latch) }
-	if term.Op != ir.OpBr || after.Loops().Of(exit.From) != loop || slices.ContainsFunc(loop.Latches, avoids) {
+	if term.Op != ir.OpBr || !onEveryTrip(after.Body, loop, exit.From) {
 		return
 	}
 	stays, known := staysBefore(r.Match, loop, exit)
@@ -88,16 +105,23 @@ func (r *Relation) boundTrips(loop *cfg.Loop, exit cfg.Edge, entries linear.Var,
 		return
 	}
 	defer system.Under(system.Rules | rule.ConstantTripCount)()
-	leave, stay := r.Flow.Edges[exit.From.Index][exit.Slot], r.Flow.Edges[exit.From.Index][1-exit.Slot]
-	early := system.Var()
-	system.Equate(entries, leave, early)
-	partial, slack := system.Var(), system.Var()
-	system.Add(linear.Term{Coef: -1, Var: stay}, linear.Term{Coef: stays, Var: leave}, linear.Term{Coef: 1, Var: partial})
-	system.Add(linear.Term{Coef: -stays, Var: early}, linear.Term{Coef: 1, Var: partial}, linear.Term{Coef: 1, Var: slack})
-	if onlyExit {
-		system.Equate(linear.Zero, early)
+	var once []linear.Var
+	early, others := slices.Clone(leaks), slices.DeleteFunc(loop.Exits(), func(other cfg.Edge) bool { return other == exit })
+	for _, other := range others {
+		test, taken := other.From.Term(), r.Flow.Edges[other.From.Index][other.Slot]
+		if !code.Tested(test) || !after.Invariant(test.Args[0], loop) || !onEveryTrip(after.Body, loop, other.From) {
+			early = append(early, taken)
+			continue
+		}
+		if system.Rules |= rule.InvariantExit; after.Dominators().Dominates(exit.From, other.From) {
+			once = append(once, taken)
+		}
 	}
-	r.eq.Facts[term] = Fact{Rule: rule.ConstantTripCount, Suffices: onlyExit, Loop: loop, Trip: stays + 1}
+	leave, stay := r.Flow.Edges[exit.From.Index][exit.Slot], r.Flow.Edges[exit.From.Index][1-exit.Slot]
+	partial, slack := system.Var(), system.Var()
+	system.Add(linear.Term{Coef: -1, Var: stay}, linear.Term{Coef: stays, Var: leave}, linear.Term{Coef: 1, Var: system.Sum(append(once, partial)...)})
+	system.Add(linear.Term{Coef: -stays, Var: system.Sum(early...)}, linear.Term{Coef: 1, Var: partial}, linear.Term{Coef: 1, Var: slack})
+	r.eq.Facts[term] = Fact{Rule: rule.ConstantTripCount, Suffices: len(others)+len(leaks) == 0, Loop: loop, Trip: stays + 1}
 }
 
 // staysBefore returns how often a branch that runs on every trip stays in the loop before it leaves, if that is a constant.

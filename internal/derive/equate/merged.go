@@ -56,8 +56,8 @@ func (e *Equations) becameThunk(before, after *code.Body) bool {
 // followDeleted accounts for the runs of a function that has no body after the step.
 func (e *Equations) followDeleted(before *code.Body) {
 	a := e.account(before.Name)
-	declared := e.Sides.Step.After.Func(before.Name) != nil
-	unexplained := !declared && a.uses == nil && a.lost == nil
+	declared := e.Sides.Step.After.Func(before.Name) != nil && !e.Sides.Emptied(before.Name)
+	unexplained := e.Sides.Step.After.Func(before.Name) == nil && a.uses == nil && a.lost == nil
 	redirected := slices.ContainsFunc(e.Transfers, func(t Transfer) bool { return t.From == a.Name })
 	if unexplained || redirected {
 		if duplicate := e.duplicateOf(before); duplicate != "" {
@@ -107,7 +107,7 @@ func (e *Equations) duplicateOf(before *code.Body) string {
 	}
 	for _, f := range e.Sides.Step.After.Funcs() {
 		sameType := f.Defined && len(f.Params) == len(before.Params) && f.Result.Equal(before.Result)
-		if sameType && f.Load() == nil && f.NumInstrs() == len(before.Code) && code.SameCode(before, e.Sides.After(f.Name)) {
+		if sameType && f.Load() == nil && f.NumInstrs() == len(before.Code) && !f.IsStub() && code.SameCode(before, e.Sides.After(f.Name)) {
 			return f.Name
 		}
 	}

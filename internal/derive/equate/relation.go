@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"weighbridge/internal/derive/code"
 	"weighbridge/internal/derive/flow"
 	"weighbridge/internal/derive/linear"
 	"weighbridge/internal/derive/match"
@@ -153,7 +152,7 @@ func groupKey(g walk.Group) string {
 
 // reenters reports whether a run can come to a node through longjmp.
 func (r *Relation) reenters(n walk.Node) bool {
-	return n.Kind == walk.Anchored && code.ReturnsTwice(r.Match.At(n.Before).Instr)
+	return n.Kind == walk.Anchored && r.Match.At(n.Before).ReturnsTwice()
 }
 
 // tally adds up, for each slot of each frame, the paths that take it.

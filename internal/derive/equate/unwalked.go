@@ -34,18 +34,25 @@ func (e *Equations) relateUnwalked(m *match.Match, entry linear.Var) {
 
 // bookUnwalkedCalls allows for any number of each call that may have been lost or gained.
 func (e *Equations) bookUnwalkedCalls(m *match.Match) {
+	obscure := m.Guessed || m.Promoted || m.Elides
 	for _, f := range m.Frames {
 		for _, in := range f.Code {
 			b := m.At(f.Point(in))
 			if !code.IsRealCall(in) || b.Jumps || !f.MayRun(in.Block) {
 				continue
 			}
-			deep := f.Dead || m.Guessed || e.Sides.Removable(e.Sides.Step.Before, in)
+			deep := f.Dead || obscure || e.Sides.Removable(e.Sides.Step.Before, in)
 			kept := b.Images > 0 && m.At(b.Image).Instr.CalleeName() == in.CalleeName()
-			if inner := f.Inner[in]; inner != nil {
+			if in.CalleeName() == "" {
+				kept = b.Images > 0 && !e.mayPromote(m)
+			}
+			if inner := f.Inner[in]; inner != nil && !m.Promoted {
 				e.lose(inner.Name, e.System.Var(), deep)
 			} else if deep || !kept {
 				e.lose(in.CalleeName(), e.System.Var(), deep)
+			}
+			if b.Images == 0 {
+				e.dropCallbacks(in, e.System.Var())
 			}
 		}
 	}
@@ -54,7 +61,7 @@ func (e *Equations) bookUnwalkedCalls(m *match.Match) {
 			continue
 		}
 		a := m.At(m.After.Point(in))
-		kept := !m.Guessed && a.Origin != match.Nowhere && m.At(a.Origin).Instr.CalleeName() == in.CalleeName()
+		kept := !obscure && a.Origin != match.Nowhere && m.At(a.Origin).Instr.CalleeName() == in.CalleeName()
 		if !kept || e.Sides.Step.After.CallHas(in, "speculatable") {
 			e.gain(in.CalleeName(), e.System.Var(), true)
 		}

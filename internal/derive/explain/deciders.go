@@ -20,11 +20,11 @@ func (e *explanation) describeDeciders(r *equate.Relation, p match.Point) {
 	}
 	switch {
 	case len(testers) > 0 && e.narrow():
-		e.say("it runs %s, and its condition follows from %s before the step", e.runs(), e.outcomes(r, testers))
+		e.say("%sits condition follows from %s before the step", e.itRunsAnd(""), e.outcomes(r, testers))
 	case len(testers) > 0:
-		e.say("it runs %s, and is only partly settled by %s before the step", e.runs(), e.outcomes(r, testers))
+		e.say("%sis only partly settled by %s before the step", e.itRunsAnd("it "), e.outcomes(r, testers))
 	case len(passed) > 0 && e.narrow():
-		e.say("it runs %s, and each of its arms goes with certain ways through %s before the step", e.runs(), e.outcomes(r, passed))
+		e.say("%seach of its arms goes with certain ways through %s before the step", e.itRunsAnd(""), e.outcomes(r, passed))
 	}
 }
 
@@ -32,7 +32,11 @@ func (e *explanation) describeDeciders(r *equate.Relation, p match.Point) {
 func (e *explanation) outcomes(r *equate.Relation, sites []match.Point) string {
 	var items []string
 	for _, q := range sites {
-		if item := fmt.Sprintf("%s (%s)", e.name(r.Match.SiteAt(q)), e.went(r.Match.SiteAt(q))); !slices.Contains(items, item) {
+		item := e.name(r.Match.SiteAt(q))
+		if went := e.went(r.Match.SiteAt(q)); went != "" {
+			item = fmt.Sprintf("%s (%s)", item, went)
+		}
+		if !slices.Contains(items, item) {
 			items = append(items, item)
 		}
 	}

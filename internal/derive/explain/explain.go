@@ -49,7 +49,7 @@ func (x *Explainer) Explain(site profile.Site) string {
 	e := &explanation{Explainer: x, eq: eq, account: a, site: site, bounds: x.solution.Bounds(site)}
 	source, aliased := x.solution.Alias(site)
 	switch {
-	case x.solution.Limit(a.Name) == walk.Contradictory:
+	case x.solution.Infeasible(a.Name):
 		e.say("the counts before the step contradict each other, or what the step did")
 	case aliased:
 		e.sameAs(source)
@@ -64,13 +64,15 @@ func (x *Explainer) Explain(site profile.Site) string {
 // mostListed is how many like things one reason names.
 const mostListed = 3
 
-// mostSpelled is how many arms of a site it gives counts for.
-const mostSpelled = 8
-
-func (e *explanation) say(format string, args ...any) {
+// say adds a clause, unless one of its counts is vague. It reports whether it did.
+func (e *explanation) say(format string, args ...any) bool {
+	if slices.ContainsFunc(args, vague) {
+		return false
+	}
 	if clause := fmt.Sprintf(format, args...); !slices.Contains(e.clauses, clause) {
 		e.clauses = append(e.clauses, clause)
 	}
+	return true
 }
 
 func label(block *ir.Block) string { return "%" + ir.Quote(block.Name) }
@@ -87,53 +89,7 @@ func (e *explanation) name(site profile.Site) string {
 	return name
 }
 
-// went spells the premises of a site of Before.
-func (e *explanation) went(site profile.Site) string {
-	known := e.eq.Sides.Known(site.Func.Name)
-	var arms []string
-	for arm := range min(site.Arms, mostSpelled) {
-		if ratio := known.RatioAt(site.Slot); ratio != nil {
-			arms = append(arms, strconv.FormatUint(ratio[arm], 10))
-		} else {
-			arms = append(arms, known.At(site.Slot+arm).String())
-		}
-	}
-	if site.Arms > mostSpelled {
-		arms = append(arms, "...")
-	}
-	return strings.Join(arms, ":")
-}
-
-// times spells how often something happens.
-func times(i bound.Interval) string {
-	if i == bound.Exactly(1) {
-		return "once"
-	}
-	return i.String() + " times"
-}
-
-// runs spells how often the site runs.
-func (e *explanation) runs() string { return times(e.bounds.Total) }
-
 func (e *explanation) narrow() bool { return e.bounds.Narrow(solve.Wide) }
-
-// count bounds a sum of variables.
-func (e *explanation) count(parts ...linear.Var) bound.Interval {
-	return e.solution.Count(e.site, parts...)
-}
-
-// spell gives the counts of the arms of a site, added up over some of its copies.
-func (e *explanation) spell(copies ...[]linear.Var) string {
-	var arms []string
-	for arm := range min(len(copies[0]), mostSpelled) {
-		var column []linear.Var
-		for _, copied := range copies {
-			column = append(column, copied[arm])
-		}
-		arms = append(arms, e.count(column...).String())
-	}
-	return strings.Join(arms, ":")
-}
 
 func armName(in *ir.Instr, arm int) string {
 	switch {
@@ -150,11 +106,14 @@ func armName(in *ir.Instr, arm int) string {
 func (e *explanation) sameAs(source profile.Site) {
 	switch {
 	case source.Instr == nil:
-		e.say("the step left the calls of @%s alone, and there were %s", ir.Quote(source.Func.Name), e.went(source))
+		if name := ir.Quote(source.Func.Name); !e.say("the step left the calls of @%s alone, and there were %s", name, e.went(source)) {
+			e.say("the step left the calls of @%s alone", name)
+		}
 	case source.Arms == 2 && source.Kind != profile.Switch && e.account.SourceOf(e.site.Slot) != source.Slot:
-		e.say("it runs exactly when %s did before the step, which went %s, and tests the opposite", e.name(source), e.went(source))
+		e.say("it runs exactly when %s did before the step, %s, and tests the opposite", e.name(source), e.whichWent(source))
 	default:
-		e.say("it runs exactly when %s did before the step, and decides alike; that went %s", e.name(source), e.went(source))
+		e.say("it runs exactly when %s did before the step, and decides alike", e.name(source))
+		e.say("that went %s", e.went(source))
 	}
 }
 
@@ -183,10 +142,22 @@ func (e *explanation) describe() {
 	for _, r := range e.account.Relations[:min(len(e.account.Relations), mostListed)] {
 		e.describePaths(r)
 	}
-	if e.clauses == nil && e.account.Relations == nil {
-		e.say("the step could not be followed through @%s, and by flow alone it runs %s", ir.Quote(e.account.Name), e.runs())
-	} else if e.clauses == nil {
-		e.say("no site before the step tests its condition, and it runs %s", e.runs())
+	if e.clauses == nil {
+		e.describeUntied()
+	}
+}
+
+// describeUntied explains a site that nothing before the step is tied to.
+func (e *explanation) describeUntied() {
+	a, why, then := e.account, "no site before the step tests its condition", "and it runs"
+	switch {
+	case a.Part != nil:
+		why, then = "it is in a part of the coroutine @"+ir.Quote(a.Part.Coroutine), "and by flow alone it runs"
+	case a.Relations == nil:
+		why, then = "the step could not be followed through @"+ir.Quote(a.Name), "and by flow alone it runs"
+	}
+	if !e.say("%s, %s %s", why, then, e.runs()) {
+		e.say("%s", why)
 	}
 }
 
@@ -195,11 +166,14 @@ func (e *explanation) describeEntry() {
 	if before := e.eq.Sides.Before(a.Name); before != nil {
 		e.say("@%s was entered %s", ir.Quote(a.Name), times(before.Known.At(0)))
 	}
+	if a.Part != nil {
+		e.describePart(a.Part)
+	}
 	e.describeRemoved(0, "calls")
 	for _, r := range a.Relations {
 		entry := r.Counts(r.Match.After)[0]
 		if r.Match.Root.Name != a.Name {
-			e.say("%s calls of @%s now go to it", e.count(entry), ir.Quote(r.Match.Root.Name))
+			e.say("%s calls of @%s now go to it", e.some(entry), ir.Quote(r.Match.Root.Name))
 		}
 		var jumps []linear.Var
 		for _, call := range r.Match.Root.CallsOf(r.Match.Root.Name) {
@@ -208,20 +182,31 @@ func (e *explanation) describeEntry() {
 			}
 		}
 		if jumps != nil {
-			e.say("%s of the calls were tail calls that are now jumps", e.count(jumps...))
+			e.say("%s of the calls were tail calls that are now jumps", e.some(jumps...))
 		}
 	}
 	for _, t := range e.eq.Transfers {
 		if t.From == a.Name {
-			e.say("%s of the calls now go to @%s", e.count(e.eq.Entries[t]), ir.Quote(t.To))
+			e.say("%s of the calls now go to @%s", e.some(e.eq.Entries[t]), ir.Quote(t.To))
 		}
 	}
-	if a.Added != nil {
-		e.say("the step added %s calls", e.count(a.Added[0]))
+	if a.Added != nil && e.count(a.Added[0]).High > 0 {
+		e.say("the step added %s calls", e.some(a.Added[0]))
 	}
-	if e.clauses == nil {
+	if e.clauses == nil && e.bounds.Total.High == 0 {
 		e.say("nothing calls @%s", ir.Quote(a.Name))
+	} else if e.clauses == nil {
+		e.say("it is not known how often @%s is called", ir.Quote(a.Name))
 	}
+}
+
+func (e *explanation) describePart(part *equate.Part) {
+	coroutine, how := ir.Quote(part.Coroutine), "destroyed"
+	if part.Resumes {
+		how = "resumed"
+	}
+	e.say("it is entered when the coroutine @%s is %s", coroutine, how)
+	e.say("the suspensions there were %s %s", how, times(e.count(part.Entries)))
 }
 
 // describeRest explains a site that the step left in place, in a function that lost or gained calls.
@@ -264,12 +249,15 @@ func (e *explanation) describeRemoved(slot int, what string) {
 		deleted = append(deleted, e.account.Dropped[slot:][:arms])
 	}
 	if inlined != nil && settled {
-		e.say("the step inlined %s of the %s into %s, where the caller settles the condition", e.spell(inlined...), what, list(callers))
+		e.say("the step inlined %s of the %s into %s, where the caller settles the condition", some(e.spell(inlined...)), what, list(callers))
 	} else if inlined != nil {
-		e.say("the step inlined %s of the %s into %s", e.spell(inlined...), what, list(callers))
+		e.say("the step inlined %s of the %s into %s", some(e.spell(inlined...)), what, list(callers))
 	}
-	if deleted != nil {
-		e.say("the step did away with %s of the %s", e.spell(deleted...), what)
+	if deleted == nil || e.count(slices.Concat(deleted...)...).High == 0 {
+		return
+	}
+	if !e.say("the step did away with %s of the %s", e.spell(deleted...), what) {
+		e.say("the step may have done away with some of the %s", what)
 	}
 }
 

@@ -20,8 +20,8 @@ func (e *explanation) describePaths(r *equate.Relation) {
 	a := r.Match.At(p)
 	if r.Match.MovedAhead(a) {
 		origin := r.Match.SiteAt(a.Origin)
-		e.say("it runs %s, and tests ahead of the loop what %s tested, with the same outcome, on every trip; that went %s",
-			e.runs(), e.name(origin), e.went(origin))
+		e.say("%stests ahead of the loop what %s tested, with the same outcome, on every trip", e.itRunsAnd("it "), e.name(origin))
+		e.say("that went %s", e.went(origin))
 		return
 	}
 	if a.Pair != nil {
@@ -54,8 +54,8 @@ func (e *explanation) describeKnown(r *equate.Relation, p match.Point) bool {
 		part, total := e.count(taken[w]...), e.bounds.Total
 		if part == total && total.Exact() {
 			e.say("the condition is %s%s, which covers all its runs", armName(e.site.Instr, w.Arm), when(r, w))
-		} else {
-			e.say("the condition is %s%s, %s of %s times", armName(e.site.Instr, w.Arm), when(r, w), part, total)
+		} else if !e.say("the condition is %s%s, %s of %s times", armName(e.site.Instr, w.Arm), when(r, w), part, total) {
+			e.say("the condition is %s%s", armName(e.site.Instr, w.Arm), when(r, w))
 		}
 	}
 	return ways != nil && !others
@@ -71,7 +71,7 @@ func (e *explanation) describeCopy(r *equate.Relation, a *match.Place) {
 	if a.Pair.Crossed {
 		verb += " the inverse of"
 	}
-	e.say("it %s %s, which went %s", verb, e.name(origin), e.went(origin))
+	e.say("it %s %s, %s", verb, e.name(origin), e.whichWent(origin))
 	ways, taken, _ := r.KnownWays(a.Origin, func(t walk.Tally) bool { return t.Alone })
 	ways = slices.DeleteFunc(ways, func(w equate.Way) bool { return !e.count(taken[w]...).Exact() })
 	for _, w := range ways[:min(len(ways), mostListed)] {
@@ -94,11 +94,15 @@ func (e *explanation) describeSiblings(r *equate.Relation, a *match.Place) int {
 	}
 	alike := !slices.ContainsFunc(arms, func(one []linear.Var) bool { return len(one) != len(arms[0]) })
 	if len(arms) > mostListed && alike {
-		e.say("the %d other copies take %s together", len(arms), e.spell(arms...))
+		if !e.say("the %d other copies take %s together", len(arms), e.spell(arms...)) {
+			e.say("there are %d other copies", len(arms))
+		}
 		return len(arms)
 	}
 	for i, block := range blocks[:min(len(blocks), mostListed)] {
-		e.say("the copy in %s takes %s", label(block), e.spell(arms[i]))
+		if !e.say("the copy in %s takes %s", label(block), e.spell(arms[i])) {
+			e.say("another copy is in %s", label(block))
+		}
 	}
 	return len(arms)
 }

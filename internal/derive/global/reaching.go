@@ -187,7 +187,7 @@ func (r *reaching) scan(b *code.Body, entry contents, visit func(*ir.Instr, cont
 				held |= effect &^ onEntry
 			} else if in.Op == ir.OpStore && accessed(in) == r.global {
 				held = r.stored(in)
-			} else if code.ReturnsTwice(in) {
+			} else if b.ReturnsTwice(in) {
 				held |= r.all
 			}
 		}

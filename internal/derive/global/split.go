@@ -32,7 +32,7 @@ func (r *reaching) split() map[*ir.Instr][]linear.Var {
 	for _, b := range r.funcs {
 		size += len(b.Code)
 		tooLarge := len(r.values) > mostValues || size > mostInstrs
-		if tooLarge || r.wild != 0 || r.exposed(b) || slices.ContainsFunc(b.Code, resumesElsewhere) {
+		if tooLarge || r.wild != 0 || r.exposed(b) || resumesElsewhere(b) {
 			return r.runs
 		}
 	}
@@ -163,6 +163,6 @@ func (s *splitter) pass(b *code.Body, in *ir.Instr, runs byValue, held []content
 }
 
 // resumesElsewhere reports whether a run may come out of a call other than by one return to the next instruction.
-func resumesElsewhere(in *ir.Instr) bool {
-	return in.Call != nil && in.Op != ir.OpCall || code.ReturnsTwice(in)
+func resumesElsewhere(b *code.Body) bool {
+	return slices.ContainsFunc(b.Code, func(in *ir.Instr) bool { return in.Call != nil && in.Op != ir.OpCall || b.ReturnsTwice(in) })
 }

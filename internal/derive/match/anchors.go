@@ -21,22 +21,23 @@ const (
 // anyPlain is the class of all the effects that a pass may rewrite at will: a new store can do the work of any.
 const anyPlain = "*"
 
+// anyIndirect is the class of the calls through a pointer.
+const anyIndirect = "call "
+
 // effectClass names the instructions that a pass could merge with in, or is "" if in has no effect.
 func effectClass(in *ir.Instr) string {
 	switch {
-	case code.IsRealCall(in):
+	case code.IsRealCall(in), code.Suspends(in), code.EndsCoroutine(in):
 		return "call " + in.CalleeName()
-	case in.Op == ir.OpStore && isVolatile(in):
+	case in.Op == ir.OpStore && code.IsVolatile(in):
 		return "volatile store"
 	case in.Op == ir.OpStore:
 		return in.Args[0].Type().String()
-	case in.Op == ir.OpLoad && isVolatile(in):
+	case in.Op == ir.OpLoad && code.IsVolatile(in):
 		return "volatile load"
 	}
 	return ""
 }
-
-func isVolatile(in *ir.Instr) bool { return in.Flags != "" && in.Flags.Has("volatile") }
 
 // FindAnchors marks the side effects that both sides must meet in the same order, and the calls that may not return.
 func (m *Match) FindAnchors(ordering Ordering) {
@@ -84,11 +85,11 @@ func (m *Match) anchoredBy(b *Place, unsettled map[string]bool) rule.Set {
 	mayBeElsewhere := b.Images == 0 && (m.Guessed || m.Outlined || b.Frame == m.Root)
 	switch {
 	case b.Frame.Dead || mayBeElsewhere:
-	case isVolatile(b.Instr):
+	case code.IsVolatile(b.Instr):
 		return rule.EffectOrder
 	case b.Instr.Call != nil && !m.Sides.Removable(m.Sides.Step.Before, b.Instr):
 		// What has no image may also have been inlined in its turn.
-		name := b.Instr.CalleeName()
+		name := code.Resolve(m.Sides.Step.Before, b.Instr.CalleeName())
 		external := name != "" && !code.Defines(m.Sides.Step.Before, name)
 		if b.Images > 0 || external && b.Frame.Traced {
 			return rule.EffectOrder
@@ -149,12 +150,35 @@ func (m *Match) unsettledClasses() map[string]bool {
 		a, class := m.At(m.After.Point(in)), effectClass(in)
 		if a.Origin == Nowhere {
 			unsettled[class] = true
-			unsettled[anyPlain] = unsettled[anyPlain] || in.Op == ir.OpStore && len(m.Frames) == 1
+			m.unsettleReplaced(in, unsettled)
 		} else if was := effectClass(m.At(a.Origin).Instr); was != class && in.Call == nil {
 			unsettled[class], unsettled[was] = true, true
 		}
 	}
 	return unsettled
+}
+
+// unsettleReplaced adds the classes whose work a new instruction may do, although their members are still there.
+//
+//	loop:  store i32 %v, ptr %p    =>    vector:  call void @llvm.masked.store(...)    ; %loop is the fallback
+//	call void %p()                 =>    direct:  call void @f()                       ; and so is the call of %p
+func (m *Match) unsettleReplaced(in *ir.Instr, unsettled map[string]bool) {
+	if len(m.Frames) == 1 && code.Writes(m.After.Module, in) {
+		unsettled[anyPlain] = true
+	}
+	if !code.IsRealCall(in) {
+		return
+	}
+	unsettled[anyIndirect] = true
+	isVector := func(v ir.Value) bool { return v.Type().Kind == ir.VectorKind }
+	if !isVector(in) && !slices.ContainsFunc(in.CallArgs(), isVector) {
+		return
+	}
+	for _, scalar := range m.Root.Code { // it may be the vector variant of any call in a loop
+		if code.IsRealCall(scalar) && m.Root.Loops().Of(scalar.Block) != nil {
+			unsettled[effectClass(scalar)] = true
+		}
+	}
 }
 
 // Stayed reports whether an instruction still shares its block with something that cannot move.

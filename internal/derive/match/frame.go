@@ -95,6 +95,11 @@ type Place struct {
 	Effect rule.Set // likewise, for Anchor and for a call that does not fail
 }
 
+// ReturnsTwice reports whether the instruction is a call that is not expanded, and may return more often than it is made.
+func (p *Place) ReturnsTwice() bool {
+	return p.Frame.ReturnsTwice(p.Instr) && p.Frame.Inner[p.Instr] == nil
+}
+
 // Ran reports whether the premises allow that a terminator or select took an arm.
 func (m *Match) Ran(p Point, arm int) bool {
 	f, in := m.At(p).Frame, m.At(p).Instr

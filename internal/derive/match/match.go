@@ -27,6 +27,8 @@ type Match struct {
 	Ordering  Ordering // under which the anchors were last found
 	Guessed   bool     // the origins are not the optimiser's
 	Outlined  bool     // some of its code is now in a function that the step made
+	Promoted  bool     // a call through a pointer was inlined for only some of its targets
+	Elides    bool     // a coroutine's frame is now on its stack, so that the sides make different calls
 	Recurses  bool     // some call of itself became a jump
 	SameEdges bool     // it has the blocks and edges that it had
 
@@ -151,6 +153,7 @@ func (m *Match) frameOf(origin step.Origin) *Frame {
 			return nil
 		}
 		inner := f.Inner[call]
+		m.Promoted = m.Promoted || inner != nil && inner.Name != callee
 		if inner == nil {
 			b := m.Sides.Before(callee)
 			if b == nil {
@@ -173,7 +176,8 @@ func (m *Match) link(after, before Point, same bool) {
 	a, b := m.At(after), m.At(before)
 	switch {
 	case a.Instr.Call != nil && b.Instr.Call != nil:
-		if b.Frame.Inner[b.Instr] != nil || !m.sameCallee(b.Instr, a.Instr) {
+		if inlined := b.Frame.Inner[b.Instr] != nil; inlined || !m.sameCallee(b.Instr, a.Instr) {
+			m.Promoted = m.Promoted || inlined && b.Instr.CalleeName() == "" && a.Instr.CalleeName() == ""
 			return
 		}
 		if a.Instr.CalleeName() != b.Instr.CalleeName() {

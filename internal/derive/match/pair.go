@@ -22,6 +22,9 @@ func (m *Match) PairSites() bool {
 		m.Rules |= rule.InterchangedLoops
 		return false
 	}
+	if m.Promoted || m.Elides {
+		return false
+	}
 	for _, site := range m.After.Sites[1:] {
 		m.pairOf(m.After.Point(site.Instr))
 	}
@@ -117,6 +120,8 @@ func (m *Match) branchArms(b, a *Place) ([]Arms, rule.Set) {
 		return nil, rule.WidenedCondition
 	case !m.exitsAlike(b, a):
 		return nil, rule.ChangedExit
+	case m.Guessed && m.armsRejoin(b):
+		return nil, 0
 	case bySuccessors != unrelated:
 		return bySuccessors.arms(), rule.SameSuccessors
 	}

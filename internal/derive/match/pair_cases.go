@@ -41,7 +41,11 @@ func (m *Match) selectArms(b, a *Place) ([]Arms, rule.Set) {
 	if p := m.byCode(b, a); p != unrelated {
 		return p.arms(), rule.SameCondition
 	}
-	if before, after := m.SameComparison(b, a); after != nil && !before.Args[0].Type().IsInt(1) {
+	if m.ShareSubject(b, a) && b.Frame == m.Root && m.SameEdges {
+		return nil, 0 // the limit may have moved past a value for which both arms give the same
+	}
+	mayTie := m.mayTie(b) || m.mayTie(a)
+	if before, after := m.SameComparison(b, a); after != nil && !before.Args[0].Type().IsInt(1) && !(m.Guessed && mayTie) {
 		inlined, duplicated := b.Frame != m.Root, !m.SameEdges && b.Images > 1
 		if m.kept(b.Frame, before, after) || inlined || duplicated {
 			return straight.arms(), rule.SamePredicate
@@ -51,14 +55,30 @@ func (m *Match) selectArms(b, a *Place) ([]Arms, rule.Set) {
 	_, isConst := is[0].(*ir.Const)
 	valuesTell := !a.Instr.Typ.IsInt(1) && !ir.SameValue(is[1], is[2])
 	switch {
-	case isConst || !a.Same || !valuesTell:
-	case m.ShareSubject(b, a): // the limit may have moved past a value for which both arms give the same
+	case isConst || !a.Same || !valuesTell || mayTie || m.ShareSubject(b, a):
 	case m.kept(b.Frame, was[1], is[1]) && m.kept(b.Frame, was[2], is[2]):
 		return straight.arms(), rule.SameOperands
 	case m.kept(b.Frame, was[1], is[2]) && m.kept(b.Frame, was[2], is[1]):
 		return crossed.arms(), rule.SameOperands
 	}
 	return nil, 0
+}
+
+// mayTie reports whether a select's condition can tell when its two values are equal. A pass may then pick either.
+//
+//	%q = udiv i32 %k, 30
+//	%c = icmp ult i32 %k, 30                 =>    %c = icmp ule i32 %q, 1    ; the same result
+//	%v = select i1 %c, i32 %q, i32 1               %v = select i1 %c, i32 %q, i32 1
+func (m *Match) mayTie(site *Place) bool {
+	f, operands := site.Frame, site.Instr.Args
+	first, second := m.Term(f, operands[1]), m.Term(f, operands[2])
+	base, offset := m.Table.Offset(first)
+	if other, otherOffset := m.Table.Offset(second); base == other && offset != otherOffset {
+		return false
+	}
+	tested := code.InputsOf(f.Body, operands[0])
+	values := append(code.InputsOf(f.Body, operands[1]), code.InputsOf(f.Body, operands[2])...)
+	return slices.ContainsFunc(values, func(v ir.Value) bool { return slices.Contains(tested, v) })
 }
 
 // ShareSubject reports whether two sites test something about one value.

@@ -33,6 +33,12 @@ func (m *Match) bySuccessors(b, a *Place) (p polarity, crosses bool) {
 	return unrelated, swapped(0) || swapped(1)
 }
 
+// armsRejoin reports whether both arms of a branch before the step do the same next. Like a select, it then only picks values, which may be equal.
+func (m *Match) armsRejoin(b *Place) bool {
+	next := m.firstShared(b.Frame, b.Instr.Blocks[0])
+	return next != Nowhere && next == m.firstShared(b.Frame, b.Instr.Blocks[1])
+}
+
 // firstShared returns the first store, call, decision or return from the start of
 // a block that both sides have, as its point before the step.
 func (m *Match) firstShared(f *Frame, block *ir.Block) Point {

@@ -32,8 +32,8 @@ func (m *Match) expandVanished() {
 				call.Jumps, call.Rules, m.Recurses = true, rule.TailCall, true
 				continue
 			}
-			callee := m.Sides.Before(in.CalleeName())
-			if callee == nil || len(callee.Code) > budget || f.within(callee) || m.guessesLost(in) {
+			callee := m.Sides.Before(m.calleeIn(f, in))
+			if callee == nil || len(callee.Code) > budget || f.within(callee) || m.guessesLost(callee.Name) {
 				continue
 			}
 			dead := f.Dead || m.Sides.Removable(m.Sides.Step.Before, in)
@@ -54,7 +54,20 @@ func (m *Match) vanished(f *Frame, in *ir.Instr) bool {
 	if in.Call == nil || m.At(f.Point(in)).Images > 0 || f.Inner[in] != nil {
 		return false
 	}
-	return f.MayRun(in.Block) && code.Defines(m.Sides.Step.Before, in.CalleeName())
+	return f.MayRun(in.Block) && code.Defines(m.Sides.Step.Before, m.calleeIn(f, in))
+}
+
+// calleeIn returns the function that a call of a frame enters, if it is named there or was passed to the frame.
+func (m *Match) calleeIn(f *Frame, call *ir.Instr) string {
+	callee := call.Callee()
+	for param, passed := callee.(*ir.Param); passed && f.passes(param); param, passed = callee.(*ir.Param) {
+		f, callee = f.Parent, f.Call.Args[param.Index]
+	}
+	name := call.CalleeName()
+	if c, isConst := callee.(*ir.Const); isConst && c.Kind == ir.GlobalConst {
+		name = c.Name
+	}
+	return code.Resolve(m.Sides.Step.Before, name)
 }
 
 // outlines reports whether the function now hands a part of its work to one that the step made.
@@ -73,8 +86,8 @@ func (f *Frame) within(b *code.Body) bool {
 }
 
 // guessesLost reports whether a call that seems to have vanished may be one that has no origin.
-func (m *Match) guessesLost(call *ir.Instr) bool {
-	for _, in := range m.After.CallsOf(call.CalleeName()) {
+func (m *Match) guessesLost(callee string) bool {
+	for _, in := range m.After.CallsOf(callee) {
 		if m.At(m.After.Point(in)).Origin == Nowhere {
 			return true
 		}

@@ -8,6 +8,7 @@ const (
 	Unreachable
 	ConstantTripCount
 	InvariantLoop
+	InvariantExit
 	CountedReturn
 
 	LibraryReturns
@@ -42,6 +43,7 @@ const (
 	CallBalance
 	RedirectedCall
 	MergedFunction
+	SplitCoroutine
 
 	GlobalStores
 	GlobalFlow
@@ -50,7 +52,7 @@ const (
 const proved, assumed = true, false
 
 var table = []Rule{
-	{Flow, "flow", proved, "What enters a block or a loop leaves it, unless one of its calls does not return.", `
+	{Flow, "flow", proved, "What enters a block or a loop leaves it, unless one of its calls does not return, or returns twice as `setjmp`, `fork` and a suspension do.", `
   br i1 %c, label %a, label %b      ; 30:70
 a:
   br i1 %d, label %x, label %y      ; runs 30 times`},
@@ -73,6 +75,10 @@ b:
 	{InvariantLoop, "invariant-loop", proved, "In a run that ends, a loop whose conditions never change makes one trip.", `
 loop:
   br i1 %argument, label %loop, label %exit    ; never goes to %loop`},
+	{InvariantExit, "invariant-exit", proved, "A test that every trip makes, and whose condition never changes, ends a counted loop on the first trip or never.", `
+  br i1 %more, label %latch, label %exit       ; 3:1 for the entries that %flag lets go on,
+latch:
+  br i1 %flag, label %loop, label %exit        ; and 1:0 for the others`},
 	{CountedReturn, "counted-return", proved, "A call returned if the site after it ran as often as its block was entered.", `
 a:                                  ; entered 30 times
   call void @unknown()
@@ -109,7 +115,7 @@ a:                                  ; entered 30 times
 	{SameCases, "same-cases", assumed, "A switch or indirect branch that keeps its cases or targets takes the arm that it took.", `
 - switch i32 %x, label %d [ i32 1, label %a ]
 + switch i32 %y, label %d [ i32 1, label %a ]`},
-	{SameOperands, "same-operands", assumed, "A select that keeps its two values picks the one that it picked, although it tests something else.", `
+	{SameOperands, "same-operands", assumed, "A select that keeps its two values picks the one that it picked, although it tests something else, unless that can tell when the values are equal.", `
 - %v = select i1 %old, i32 %x, i32 %y    ; 30:70
 + %v = select i1 %new, i32 %y, i32 %x    ; 70:30`},
 	{SameValue, "same-value", assumed, "A load, call or phi gives what the like run of its origin gave.", `
@@ -185,6 +191,9 @@ join:
 define void @g(i1 %c) {
 - br i1 %c, label %a, label %b      ; as in @f
 + tail call void @f(i1 %c)`},
+	{SplitCoroutine, "split-coroutine", assumed, "The parts of a coroutine make its calls, and are entered as often as its suspensions were resumed or destroyed.", `
+- switch i8 %suspend, label %leave [ i8 0, label %a  i8 1, label %b ]    ; 10:9:1
++ define void @f.resume(ptr %frame) {                                    ; entered 9 times`},
 
 	{GlobalStores, "global-stores", assumed, "A load of an internal global that the step changed sees only what the stores on the edges that ran can leave there.", `
   store i1 true, ptr @g

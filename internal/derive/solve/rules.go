@@ -34,7 +34,7 @@ func (s *Solution) provedByCode(site profile.Site, bounds bound.Bounds) rule.Set
 		return 0
 	}
 	alone := s.codeAlone(site.Func)
-	if alone == nil || alone.infeasible(site.Func.Name) {
+	if alone == nil || alone.Infeasible(site.Func.Name) {
 		return 0
 	}
 	byCode, feasible := alone.bySimplex(site)
@@ -70,7 +70,7 @@ func (s *Solution) rulesOfEquations(site profile.Site) rule.Set {
 func (s *Solution) codeAlone(f *ir.Function) *Solution {
 	alone, found := s.alone[f.Name]
 	if !found {
-		unknown := code.Lookup(func(string) *bound.Known { return &bound.Known{} }, code.AssumeNothing())
+		unknown := code.Lookup(func(string) *bound.Known { return &bound.Known{} }, s.eq.Sides.Premises.Exits.AssumingNothing())
 		// A callee that cannot be parsed only leaves the site with the rules of the step's own equations.
 		alone, _ = Probe(s.eq.Sides.Step.After, f, unknown)
 		s.alone[f.Name] = alone

@@ -41,7 +41,7 @@ func (s *Solution) Functions() []string {
 
 // Limit returns what kept the named function from being solved, or "".
 func (s *Solution) Limit(name string) walk.Limit {
-	if s.infeasible(name) {
+	if s.Infeasible(name) {
 		return walk.Contradictory
 	}
 	if a := s.eq.Accounts[name]; a != nil {
@@ -50,8 +50,8 @@ func (s *Solution) Limit(name string) walk.Limit {
 	return ""
 }
 
-// infeasible reports whether the equations of a function have no solution, so that they say nothing.
-func (s *Solution) infeasible(name string) bool {
+// Infeasible reports whether the equations of a function have no solution, so that they say nothing.
+func (s *Solution) Infeasible(name string) bool {
 	a := s.eq.Accounts[name]
 	return a != nil && (s.refuted[name] || !s.solved && a.After != nil)
 }
@@ -78,7 +78,7 @@ func (s *Solution) Source(site profile.Site) (source profile.Site, found bool) {
 func (s *Solution) Alias(site profile.Site) (source profile.Site, found bool) {
 	slot := s.eq.Accounts[site.Func.Name].SourceOf(site.Slot)
 	before := s.eq.Sides.Before(site.Func.Name)
-	if slot < 0 || before == nil || s.infeasible(site.Func.Name) {
+	if slot < 0 || before == nil || s.Infeasible(site.Func.Name) {
 		return source, false
 	}
 	return before.SiteAtSlot(slot), true
@@ -88,7 +88,7 @@ func (s *Solution) Alias(site profile.Site) (source profile.Site, found bool) {
 func (s *Solution) intervals(site profile.Site) (counts []bound.Interval, total bound.Interval, ratio []uint64) {
 	counts, total = make([]bound.Interval, site.Arms), bound.Interval{High: bound.Unbounded}
 	a := s.eq.Accounts[site.Func.Name]
-	if s.infeasible(site.Func.Name) {
+	if s.Infeasible(site.Func.Name) {
 		for arm := range counts {
 			counts[arm] = total
 		}
@@ -123,7 +123,7 @@ func (s *Solution) intervals(site profile.Site) (counts []bound.Interval, total 
 // needsSimplex reports whether the simplex may improve on the intervals of a site.
 func (s *Solution) needsSimplex(site profile.Site, counts []bound.Interval) bool {
 	a := s.eq.Accounts[site.Func.Name]
-	if a == nil || a.After == nil || s.infeasible(a.Name) {
+	if a == nil || a.After == nil || s.Infeasible(a.Name) {
 		return false
 	}
 	return !bound.AllExact(counts) && site.Arms <= mostArms && a.SourceOf(site.Slot) < 0
@@ -132,7 +132,7 @@ func (s *Solution) needsSimplex(site profile.Site, counts []bound.Interval) bool
 // Bounds returns the bounds of a site of the step's After.
 func (s *Solution) Bounds(site profile.Site) bound.Bounds {
 	key := siteKey{site.Func.Name, site.Slot}
-	if b, found := s.bounds[key]; found {
+	if b, found := s.bounds[key]; found && !s.refuted[site.Func.Name] {
 		return b
 	}
 	counts, total, ratio := s.intervals(site)
@@ -141,12 +141,30 @@ func (s *Solution) Bounds(site profile.Site) bound.Bounds {
 	}
 	b, feasible := s.bySimplex(site)
 	if !feasible {
-		s.refuted[site.Func.Name] = true
+		s.refute(s.eq.Accounts[site.Func.Name])
 		return s.Bounds(site)
 	}
 	s.bounds[key] = b
 	return b
 }
+
+// refute disbelieves the equations of a function, and of those whose runs it shares.
+func (s *Solution) refute(a *equate.Account) {
+	s.refuted[a.Name] = true
+	relations := slices.Clone(a.Relations)
+	for _, x := range a.Expanded {
+		relations = append(relations, x.Relation)
+	}
+	for _, r := range relations {
+		s.refuted[r.Match.After.Name] = true
+		for _, f := range r.Match.Frames {
+			s.refuted[f.Name] = true
+		}
+	}
+}
+
+// Refutations counts the functions whose equations the simplex has found to have no solution. If it grows, earlier bounds may be void.
+func (s *Solution) Refutations() int { return len(s.refuted) }
 
 // bySimplex bounds a site that has variables by the equations nearest to them.
 func (s *Solution) bySimplex(site profile.Site) (b bound.Bounds, feasible bool) {
@@ -173,12 +191,12 @@ func (s *Solution) bySimplex(site profile.Site) (b bound.Bounds, feasible bool) 
 // Next returns the premises of the next step.
 func (s *Solution) Next() code.Premises {
 	const mostSimplexes = 64 // the other sites pass on their intervals
-	simplexes := 0
+	simplexes, refutations := 0, s.Refutations()
 	next := make(map[string]*bound.Known)
 	for _, name := range s.eq.Names {
 		a := s.eq.Accounts[name]
 		if !code.Defines(s.eq.Sides.Step.After, name) || a.After == nil && a.From == nil {
-			if s.eq.Sides.Premises.MayRun(name) {
+			if s.eq.Sides.Premises.Of(name) != nil {
 				next[name] = nil
 			}
 			continue
@@ -200,6 +218,9 @@ func (s *Solution) Next() code.Premises {
 			}
 		}
 		next[name] = known
+	}
+	if s.Refutations() > refutations {
+		return s.Next()
 	}
 	return s.eq.Sides.Premises.With(next)
 }

@@ -7,7 +7,6 @@ import (
 	"weighbridge/internal/derive/equate"
 	"weighbridge/internal/derive/linear"
 	"weighbridge/internal/derive/rule"
-	"weighbridge/internal/derive/walk"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 )
@@ -39,7 +38,7 @@ func (s *Solution) sites(site profile.Site) []profile.Site {
 	if a == nil {
 		return []profile.Site{site}
 	}
-	if s.Limit(a.Name) == walk.Contradictory {
+	if s.Infeasible(a.Name) {
 		return nil
 	}
 	if source, found := s.Alias(site); found {

@@ -128,6 +128,8 @@ func (w *walker) proceed(t *cursor, f *match.Frame, rest []*ir.Instr) match.Poin
 			return match.Returned
 		case in.Op == ir.OpResume:
 			return w.unwind(t, p)
+		case in.Op == ir.OpUnreachable && code.MayTrapIn(in.Block):
+			return match.Gone
 		case in.Op == ir.OpUnreachable:
 			w.rules |= rule.Unreachable
 			return match.Never

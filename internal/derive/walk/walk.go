@@ -5,7 +5,6 @@ package walk
 import (
 	"slices"
 
-	"weighbridge/internal/derive/code"
 	"weighbridge/internal/derive/match"
 	"weighbridge/internal/derive/rule"
 	"weighbridge/internal/derive/symbolic"
@@ -126,7 +125,7 @@ func (w *walker) endsAtAnchor(t cursor) bool {
 	const mostMovesPast, mostFailures = 64, 8
 	forked, looped := t.splits > 0, w.visits[t.after] > 0
 	long := t.moves > mostMovesPast || t.failures > mostFailures
-	return w.apart() || forked || looped || long || code.ReturnsTwice(w.m.At(t.before).Instr)
+	return w.apart() || forked || looped || long || w.m.At(t.before).ReturnsTwice()
 }
 
 // unguessed reports whether all that is known on a path follows from the code since its start.
@@ -370,7 +369,7 @@ func Together(m *match.Match) (*Graph, Limit) {
 
 // losesLongjmp reports whether a run may come back to a place at which the walk has no node.
 func losesLongjmp(p match.Place) bool {
-	return p.Instr != nil && !p.Anchor && code.ReturnsTwice(p.Instr)
+	return p.Instr != nil && !p.Anchor && p.ReturnsTwice()
 }
 
 func walkOnce(m *match.Match, watches []watch) *walker {

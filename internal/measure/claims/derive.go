@@ -33,17 +33,36 @@ func (c *carrier) derive(s *step.Step) (*deriver, *measure.Step, error) {
 			told.Updates = append(told.Updates, measure.Update{Name: change.Before.Name})
 		}
 	}
-	for _, name := range shared.Functions() {
-		if old := s.Before.Func(name); c.functions[name] == nil && old != nil && old.Defined {
+	updates, err := d.boundAll()
+	told.Updates = append(told.Updates, updates...)
+	return d, told, err
+}
+
+// boundAll starts again if some equations turn out to have no solution, since those prove nothing.
+func (d *deriver) boundAll() (updates []measure.Update, _ error) {
+	refutations := d.refutations()
+	for _, name := range d.shared.Functions() {
+		if old := d.step.Before.Func(name); d.carrier.functions[name] == nil && old != nil && old.Defined {
 			continue // it has no profile, or one that contradicts itself
 		}
-		update, err := d.bound(s.After.Func(name))
+		update, err := d.bound(d.step.After.Func(name))
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		told.Updates = append(told.Updates, update)
+		updates = append(updates, update)
 	}
-	return d, told, nil
+	if d.refutations() > refutations {
+		return d.boundAll()
+	}
+	return updates, nil
+}
+
+func (d *deriver) refutations() int {
+	n := d.shared.Refutations()
+	for _, own := range d.own {
+		n += own.Refutations()
+	}
+	return n
 }
 
 func (d *deriver) bound(f *ir.Function) (_ measure.Update, err error) {
@@ -51,7 +70,7 @@ func (d *deriver) bound(f *ir.Function) (_ measure.Update, err error) {
 	if err := f.Load(); err != nil {
 		return measure.Update{}, err
 	}
-	if c.own[name] != nil {
+	if c.own[name] != nil && d.own[name] == nil {
 		if d.own[name], err = derive.Step(d.step, d.ownPremises(name)); err != nil {
 			return measure.Update{}, err
 		}

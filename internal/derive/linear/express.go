@@ -1,0 +1,187 @@
+package linear
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Form is a sum of terms, divided by a whole number.
+type Form struct {
+	Terms []Term
+	Over  int64
+}
+
+// Price says how much a multiple of a given variable burdens a form.
+type Price func(v Var, negative, scaled bool) int
+
+// Express returns for each target a cheap form, over the given variables alone, that equals it in every
+// solution, or nil if the nearest equations give none. Propagate must have been called.
+func (s *System) Express(targets []Var, given func(Var) bool, price Price) []Form {
+	const firstRows, mostRows, mostWork = 256, 4096, 500_000
+	e := &elimination{system: s, given: given, pivots: map[Var]sparse{}}
+	rows := s.nearest(targets, mostRows)
+	for done, batch := 0, firstRows; ; batch *= 2 {
+		for ; done < min(batch, len(rows)) && e.work < mostWork; done++ {
+			e.add(s.rows[rows[done]])
+		}
+		if forms := e.forms(targets, price); forms != nil || done == len(rows) || e.work >= mostWork {
+			return forms
+		}
+	}
+}
+
+// nearest returns at most so many equations that open variables connect the targets to, the nearest first.
+func (s *System) nearest(targets []Var, most int) (rows []int32) {
+	reached, seenVars, seenRows := slices.Clone(targets), map[Var]bool{}, map[int32]bool{}
+	for next := 0; next < len(reached) && len(rows) < most; next++ {
+		if s.Fixed(reached[next]) {
+			continue
+		}
+		for u := s.vars[reached[next]].rows; u >= 0; u = s.uses[u].next {
+			row := s.uses[u].row
+			if seenRows[row] {
+				continue
+			}
+			seenRows[row], rows = true, append(rows, row)
+			for _, t := range s.rows[row] {
+				if !seenVars[t.Var] {
+					seenVars[t.Var], reached = true, append(reached, t.Var)
+				}
+			}
+		}
+	}
+	return rows[:min(len(rows), most)]
+}
+
+// elimination rids equations of the variables that are not given. Those stand at their
+// negated numbers, so they come first, and a sum comes before the parts that define it.
+type elimination struct {
+	system    *System
+	given     func(Var) bool
+	pivots    map[Var]sparse // by their first coordinate
+	relations []sparse       // among the given variables alone
+	work      int
+}
+
+// reduce returns what the pivots leave of a sum. A variable that is fixed, but not at 0, stays in it as an unknown.
+func (e *elimination) reduce(terms []Term) (rest sparse) {
+	for _, t := range terms {
+		if _, most := e.system.Interval(t.Var); most == 0 {
+			continue
+		}
+		if !e.given(t.Var) {
+			t.Var = -t.Var
+		}
+		rest = append(rest, coordinate{t.Var, whole(t.Coef)})
+	}
+	slices.SortFunc(rest, func(a, b coordinate) int { return int(a.at - b.at) })
+	for len(rest) > 0 && e.pivots[rest[0].at] != nil {
+		pivot := e.pivots[rest[0].at]
+		rest = rest.less(rest[0].value.div(pivot[0].value), pivot)
+		e.work += len(rest)
+	}
+	return rest
+}
+
+func (s sparse) hasUnknown() bool { return len(s) > 0 && s[0].at < 0 }
+
+func (e *elimination) add(row []Term) {
+	if rest := e.reduce(row); rest.hasUnknown() {
+		e.pivots[rest[0].at] = rest
+	} else if len(rest) > 0 {
+		e.relations = append(e.relations, rest)
+	}
+}
+
+func (e *elimination) forms(targets []Var, price Price) (forms []Form) {
+	sums := make([]sparse, len(targets))
+	for i, v := range targets {
+		if sums[i] = e.reduce([]Term{{1, v}}); sums[i].hasUnknown() {
+			return nil
+		}
+	}
+	e.combineRelations()
+	for _, sum := range sums {
+		// The multiple of 1 that makes the sum whole is its denominator.
+		terms := append(sparse{{Zero, whole(1)}}, e.cheapest(sum, price)...).inWholeNumbers()
+		if terms == nil {
+			return nil
+		}
+		forms = append(forms, Form{Terms: terms[1:], Over: terms[0].Coef})
+	}
+	return forms
+}
+
+// combineRelations applies each relation of two variables to the others, since cheapest takes one at a time.
+//
+//	true = 49 false,  runs = true + false    =>    runs = 50 false
+func (e *elimination) combineRelations() {
+	const mostAdded = 256
+	var added []sparse
+	for _, pair := range e.relations {
+		if len(pair) != 2 || len(added) > mostAdded {
+			continue
+		}
+		for _, other := range e.relations {
+			added = append(added, other.cancelledBy(pair)...)
+		}
+	}
+	e.relations = append(e.relations, added...)
+}
+
+// cheapest searches, best first, among the sums that the relations make equal to one.
+func (e *elimination) cheapest(start sparse, price Price) sparse {
+	const mostExpanded, mostTried = 64, 4000
+	type candidate struct {
+		sum  sparse
+		cost int
+	}
+	priced := func(sum sparse) candidate {
+		c := candidate{sum: sum}
+		for _, x := range sum {
+			cost := price(x.at, x.value.sign() < 0, x.value != whole(1) && x.value != whole(-1))
+			if c.cost += cost; x.value.big != nil {
+				c.cost += cost // a fraction is as bad as a second term
+			}
+		}
+		return c
+	}
+	best := priced(start)
+	open, seen := []candidate{best}, map[string]bool{start.key(): true}
+	for expanded := 0; len(open) > 0 && expanded < mostExpanded && len(seen) < mostTried; expanded++ {
+		from := open[0]
+		if open = open[1:]; from.cost < best.cost {
+			best = from
+		}
+		for _, relation := range e.relations {
+			for _, next := range from.sum.cancelledBy(relation) {
+				if key := next.key(); !seen[key] {
+					seen[key], open = true, append(open, priced(next))
+				}
+			}
+		}
+		slices.SortStableFunc(open, func(a, b candidate) int { return a.cost - b.cost })
+	}
+	if len(open) > 0 && open[0].cost < best.cost {
+		best = open[0]
+	}
+	return best.sum
+}
+
+// cancelledBy returns the sums that a relation makes of one by cancelling a term.
+func (s sparse) cancelledBy(relation sparse) (all []sparse) {
+	for _, x := range relation {
+		if i, shared := slices.BinarySearchFunc(s, x.at, func(c coordinate, at Var) int { return int(c.at - at) }); shared {
+			all = append(all, s.less(s[i].value.div(x.value), relation))
+		}
+	}
+	return all
+}
+
+func (s sparse) key() string {
+	var key []byte
+	for _, c := range s {
+		key = fmt.Append(key, c.at, c.value.n, c.value.big, ";")
+	}
+	return string(key)
+}
