@@ -100,9 +100,8 @@ func endsEarly(call *inject.Call) bool {
 
 // repeat makes the calls that a step can have changed, and returns the functions whose code or counts are new.
 func (r *repeater) repeat(s *step.Step) ([]update, error) {
-	parsed := &parsedStep{Step: s, ready: make(chan error, 1)}
-	parsed.parse()
-	if err := <-parsed.ready; err != nil {
+	parsed := &parsedStep{Step: s}
+	if err := parsed.parse(); err != nil {
 		return nil, err
 	}
 	versions, calls := map[string]*version{}, []*inject.Call{}
