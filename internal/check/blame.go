@@ -24,11 +24,12 @@ type blamedStep struct {
 	offAfter int
 	suspects []*suspect
 
-	waivers   *waiver.Judge
-	witnesses *witness.Step             // nil until they are needed
-	limits    map[derive.Limit][]string // the functions that were not solved
-	outside   []finding.Outside
-	reach     finding.Reach
+	seeksTwins bool
+	waivers    *waiver.Judge
+	witnesses  *witness.Step             // nil until they are needed
+	limits     map[derive.Limit][]string // the functions that were not solved
+	outside    []finding.Outside
+	reach      finding.Reach
 }
 
 // suspect is a site that is loose or off after a step, and that was not simply carried over.

@@ -35,6 +35,7 @@ type Options struct {
 	EveryStep    bool // take no shortcut
 	Audit        bool // derive every step, test every measured count against its bounds, and set Report.Audit
 	NoTwins      bool // look for no twins, where nobody will read them
+	TwinSteps    int  // if set, look for twins only in the first so many steps of each pass that have findings
 	KeepEvidence bool // set Finding.Evidence
 	Progress     func(Progress)
 }
@@ -62,7 +63,7 @@ func newFollower(options Options) *follower {
 	if options.Jobs <= 0 {
 		options.Jobs = runtime.GOMAXPROCS(0)
 	}
-	return &follower{Options: options, scope: measure.Scope{Function: options.Function, Pass: options.Pass}}
+	return &follower{Options: options, scope: measure.Scope{Function: options.Function, Pass: options.Pass}, twinSteps: map[string]int{}}
 }
 
 // follow completes the report, and returns the last module unless the pipeline was cut short.

@@ -32,12 +32,21 @@ func (b *blamedStep) addEvidence(ctx context.Context, found *finding.Finding, d 
 	if found.Verdict == finding.Derivable {
 		found.Formula = d.Result.Formula(d.Site)
 	}
-	if found.Verdict == finding.Undetermined && !b.NoTwins {
+	if found.Verdict == finding.Undetermined && b.seeksTwins {
 		if twin, exists := p.witnesses.Twin(ctx, d.Site, d.Premises, b.Tolerance); exists {
 			found.Twin, found.TwinCounts = true, [][]uint64{twin[0].After(d.Site), twin[1].After(d.Site)}
 		}
 	}
 	return nil
+}
+
+// spendOnTwins reports whether a step is one in which twins are looked for. It is asked in the order of the steps.
+func (f *follower) spendOnTwins(b *blamedStep) bool {
+	if f.NoTwins || len(b.suspects) == 0 {
+		return false
+	}
+	f.twinSteps[b.step.Pass]++
+	return f.TwinSteps == 0 || f.twinSteps[b.step.Pass] <= f.TwinSteps
 }
 
 func withdraw(found *finding.Finding, outcome witness.Outcome, rules rule.Set) {

@@ -16,8 +16,9 @@ import (
 // follower is the measure.Observer that makes a report.
 type follower struct {
 	Options
-	scope  measure.Scope
-	mender Mender // nil in a check
+	twinSteps map[string]int // by pass
+	scope     measure.Scope
+	mender    Mender // nil in a check
 
 	input    *measure.Input
 	sampled  bool // its profile comes from samples
@@ -128,6 +129,7 @@ func (f *follower) Steps(ctx context.Context, steps []*measure.Step) (weights []
 	blamed := make([]*blamedStep, len(steps))
 	for i, s := range steps {
 		blamed[i] = f.blame(s)
+		blamed[i].seeksTwins = f.spendOnTwins(blamed[i])
 	}
 	group, judging := bug.WithContext(ctx)
 	group.SetLimit(f.Jobs)

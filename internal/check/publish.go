@@ -39,6 +39,9 @@ func (f *follower) admit(suspects []*suspect) (findings []*finding.Finding) {
 		if s.finding == nil || s.finding.Verdict == finding.Inherited && !f.input.Measured {
 			continue
 		}
+		if f.input.Guessed && s.finding.Kind != finding.Missing && s.finding.Kind != finding.Unknown {
+			continue
+		}
 		if f.identify(s.finding); f.tooRare(s.state, s.site) {
 			continue
 		}

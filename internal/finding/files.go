@@ -24,5 +24,10 @@ type Skip struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// NoProfile is the reason for skipping a file in which nothing claims a count.
-const NoProfile = "has no profile"
+// Some of the reasons for a Skip.
+const (
+	NoProfile  = "has no profile" // nothing in it claims a count
+	NoPipeline = "names no pipeline"
+	NoFunction = "defines no function"
+	Panicked   = "weighbridge failed on it"
+)

@@ -87,6 +87,8 @@ func (f *Finding) isBetterExample(other *Finding) bool {
 		return f.Rank() < other.Rank()
 	case hasFormula != (other.Formula != nil):
 		return hasFormula
+	case f.Twin != other.Twin:
+		return f.Twin
 	}
 	return f.FunctionSize < other.FunctionSize
 }

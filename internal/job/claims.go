@@ -56,10 +56,15 @@ func (j *Job) unrunSource(ctx context.Context, m *ir.Module) (measure.Source, er
 	switch {
 	case err != nil:
 		return nil, err
-	case made.Mixed || len(made.Injected) == 0:
+	case made.Mixed:
 		return claims.ReadMixed(made, j.Tolerance)
+	case len(made.Injected) > 0:
+		return runs.OfCalls(made), nil
 	}
-	return runs.OfCalls(made), nil
+	if made, err = made.Guess(j.Tolerance); err != nil {
+		return nil, err
+	}
+	return claims.ReadMixed(made, j.Tolerance)
 }
 
 func (j *Job) injectHint() string {

@@ -15,6 +15,9 @@ import (
 // testTimeout limits opt's run on one file of a suite, unless the options set a limit.
 const testTimeout = 2 * time.Minute
 
+// twinSteps is check.Options.TwinSteps for a suite. The functions of one test are mostly variations of each other.
+const twinSteps = 2
+
 // replayer checks commands with one optimiser.
 type replayer struct {
 	options   check.Options
@@ -35,7 +38,7 @@ func (s *suite) replayer(ctx context.Context, path string) *replayer {
 	r := &replayer{opt: &replay.Opt{}}
 	s.replayers[path] = r
 	r.options, r.err = j.checkOptions(ctx, "")
-	r.optimizer, r.options.Progress = r.options.Optimizer, nil
+	r.optimizer, r.options.Progress, r.options.TwinSteps = r.options.Optimizer, nil, twinSteps
 	if _, isLLVM := r.optimizer.(*record.Optimizer); isLLVM {
 		llvm, _ := j.LLVM.Toolchain(ctx) // the optimiser was made of it
 		r.opt, r.err = replay.New(ctx, llvm, cmp.Or(j.OptTimeout, testTimeout))

@@ -49,14 +49,12 @@ func skipFor(reason string, cause error) *skipError {
 
 // Some of the reasons for skipping a command.
 const (
-	noPipeline = "names no pipeline"
-	noFunction = "defines no function"
-	optFailed  = "opt failed when it was wrapped"
-	invalidIR  = "is not valid IR"
+	optFailed = "opt failed when it was wrapped"
+	invalidIR = "is not valid IR"
 )
 
 // routineReasons are those of commands that healthy tests have, and that hide no finding.
-var routineReasons = []string{noPipeline, noFunction, optFailed, lit.MustFail, replay.ErrUnsafe.Error()}
+var routineReasons = []string{finding.NoPipeline, finding.NoFunction, optFailed, lit.MustFail, replay.ErrUnsafe.Error()}
 
 // fileCheck is the check of one file's commands.
 type fileCheck struct {
@@ -69,7 +67,7 @@ type fileCheck struct {
 func (s *suite) checkFile(ctx context.Context, file suiteFile) (o outcome) {
 	// One odd file among thousands must not cost the findings of the others.
 	if o.panicked = bug.Catch(func() { s.checkCommands(ctx, file, &o) }); o.panicked != nil {
-		o.skips = slices.Insert(o.skips, 0, finding.Skip{Reason: "weighbridge failed on it", Detail: o.panicked.Error()})
+		o.skips = slices.Insert(o.skips, 0, finding.Skip{Reason: finding.Panicked, Detail: o.panicked.Error()})
 	}
 	return o
 }
@@ -99,7 +97,7 @@ func (f *fileCheck) checkCommand(ctx context.Context, c command) (*finding.Repor
 	case f.pipeline != "":
 		plan.SetPipeline(f.pipeline)
 	case !plan.RunsPasses():
-		return nil, &skipError{reason: noPipeline}
+		return nil, &skipError{reason: finding.NoPipeline}
 	case plan.Unsafe():
 		return nil, &skipError{reason: replay.ErrUnsafe.Error()}
 	}
@@ -158,7 +156,7 @@ func (f *fileCheck) source(ctx context.Context, c command, stage *replay.Stage, 
 	}
 	// A pass may make a function, which then needs claims.
 	if !f.job.Presence && !slices.ContainsFunc(m.Funcs(), func(fn *ir.Function) bool { return fn.Defined }) {
-		return nil, &skipError{reason: noFunction}
+		return nil, &skipError{reason: finding.NoFunction}
 	}
 	j := *f.job
 	j.Inject = c.inject

@@ -84,7 +84,7 @@ func (j *Job) refusal(skip finding.Skip) error {
 		hint = j.injectHint()
 	case skip.Detail != "":
 		hint = ": " + skip.Detail
-	case skip.Reason == noFunction:
+	case skip.Reason == finding.NoFunction:
 		hint = ""
 	}
 	return fmt.Errorf("cannot check %s: %s%s", skip.File, skip.Reason, hint)

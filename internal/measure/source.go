@@ -65,6 +65,7 @@ type Input struct {
 	// Measured says that the counts were observed, and owe nothing to the claims.
 	Measured bool
 	MadeUp   bool   // they were observed in made-up calls, and not in the program's runs
+	Guessed  bool   // the claims were made up without a call, so a pass that departs from them may know better
 	Scale    uint64 // how many runs the claims add up, if Measured
 	PlusOne  bool   // every weight is a count plus one, as clang's -fprofile-instr-use writes them
 	// Contradictions are in the definitions that Functions leaves out because their claims cannot be true.

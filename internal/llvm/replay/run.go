@@ -98,7 +98,10 @@ func (s *Stage) Run(ctx context.Context, name string, module []byte, pipeline st
 }
 
 // Result is the module that the command writes, as text.
-func (p *Plan) Result(ctx context.Context) ([]byte, error) {
+func (p *Plan) Result(ctx context.Context) ([]byte, error) { return p.ResultWith(ctx) }
+
+// ResultWith is Result under further flags.
+func (p *Plan) ResultWith(ctx context.Context, flags ...string) ([]byte, error) {
 	if p.Unsafe() {
 		return nil, ErrUnsafe
 	}
@@ -111,7 +114,7 @@ func (p *Plan) Result(ctx context.Context) ([]byte, error) {
 		return nil, err
 	}
 	defer stage.Close()
-	return stage.Run(ctx, toolchain.StdinName, input, join(p.Preparation, p.Passes), p.Legacy...)
+	return stage.Run(ctx, toolchain.StdinName, input, join(p.Preparation, p.Passes), slices.Concat(p.Legacy, flags)...)
 }
 
 // MergedProfile is what `llvm-profdata merge` makes of some profiles. The flags must name no file.

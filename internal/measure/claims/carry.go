@@ -85,6 +85,7 @@ func (c *carrier) begin() (*measure.Input, error) {
 	}
 	input := &measure.Input{
 		Module: c.module, Active: len(c.reading.Functions) - len(c.skip), PlusOne: c.reading.PlusOne, Contradictions: c.reading.Contradictions,
+		Guessed: c.guessed,
 	}
 	var names []string
 	for _, f := range c.module.Funcs() {

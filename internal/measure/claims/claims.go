@@ -20,6 +20,7 @@ type Source struct {
 	module  *ir.Module
 	reading *premise.Profile
 	notes   []string
+	guessed bool
 }
 
 // Read reads a module's profile. Claims may miss the facts of the code by the tolerance.
@@ -53,7 +54,7 @@ func ReadMixed(made *inject.Result, tolerance float64) (*Source, error) {
 		}
 		return made.Injected[name]
 	})
-	s.notes = made.Notes()
+	s.notes, s.guessed = made.Notes(), made.Guessed
 	return s, nil
 }
 

@@ -54,9 +54,12 @@ func annotated(f *ir.Function, counts profile.Counts, countsEveryCall bool) *ir.
 }
 
 // Notes name the functions that are left without a profile.
-func (r *Result) Notes() []string {
-	if len(r.Failed) == 0 {
-		return nil
+func (r *Result) Notes() (notes []string) {
+	if r.Guessed {
+		notes = append(notes, GuessedNote)
 	}
-	return []string{"No plausible profile was found, so not checked: " + measure.SomeOf(r.Failed) + "."}
+	if len(r.Failed) > 0 {
+		notes = append(notes, "No plausible profile was found, so not checked: "+measure.SomeOf(r.Failed)+".")
+	}
+	return notes
 }

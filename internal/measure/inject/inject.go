@@ -39,6 +39,8 @@ type Result struct {
 	Failed   map[string]bool // those that have none still, since no made-up call of theirs was valid
 	// Mixed says that other functions had a profile, to whose counts the new ones bear no relation.
 	Mixed bool
+	// Guessed says that the weights are those of no call, and may be impossible in ways that only a pass sees.
+	Guessed bool
 	// Calls are those whose counts add up to the profiles. They can be replayed on any version of Module.
 	Calls []*Call
 
