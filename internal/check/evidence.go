@@ -42,7 +42,7 @@ func (b *blamedStep) addEvidence(ctx context.Context, found *finding.Finding, d 
 
 // spendOnTwins reports whether a step is one in which twins are looked for. It is asked in the order of the steps.
 func (f *follower) spendOnTwins(b *blamedStep) bool {
-	if f.NoTwins || len(b.suspects) == 0 {
+	if f.NoTwins || f.input.Guessed || len(b.suspects) == 0 {
 		return false
 	}
 	f.twinSteps[b.step.Pass]++
@@ -77,6 +77,7 @@ func (b *blamedStep) newProof(d measure.Derivation, rules rule.Set) (*proof, err
 			return nil, err
 		}
 		b.witnesses = witness.New(b.step.Step, affected)
+		b.witnesses.Brief = b.input.Guessed
 	}
 	return &proof{site: d.Site, rules: rules, premises: d.Premises, witnesses: b.witnesses}, nil
 }

@@ -134,11 +134,13 @@ func (f *fileCheck) checkCommand(ctx context.Context, c command) (*finding.Repor
 // source returns the counts of the module that a command's passes start from.
 func (f *fileCheck) source(ctx context.Context, c command, stage *replay.Stage, input []byte) (_ *subject, err error) {
 	llvm := c.replayer.opt.LLVM
-	// A profile that is made up for one data layout may be impossible under another.
-	if c.plan.Preparation != "" || c.inject && c.plan.SetsLayout(input) {
-		if input, err = stage.Run(ctx, f.name, input, c.plan.Preparation); err != nil {
-			return nil, err
-		}
+	if c.plan.Preparation != "" {
+		input, err = stage.Run(ctx, f.name, input, c.plan.Preparation)
+	} else if c.inject { // a profile that is made up for one data layout may be impossible under another
+		input, err = c.plan.WithLayout(ctx, stage, f.name, input)
+	}
+	if err != nil {
+		return nil, err
 	}
 	key := fmt.Sprint(sha256.Sum256(input), c.inject)
 	if source := f.sources[key]; source != nil {

@@ -119,7 +119,7 @@ func (m *machine) callBuiltin(fn builtin, site *callSite) {
 // enter pushes a frame. Old C calls functions with too few or too many arguments, so that is allowed.
 func (m *machine) enter(callee *instance, from caller, base int, args []uint64) {
 	depth, end := len(m.callers), base+callee.frameSize
-	if depth == maxCallDepth || end > maxStackWords {
+	if depth == maxCallDepth || end > maxStackWords || depth == maxMadeUpDepth && m.world != nil && !m.world.replay {
 		m.trap(TrapCallDepth)
 	}
 	if depth == cap(m.callers) {

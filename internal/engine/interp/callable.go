@@ -13,6 +13,9 @@ import (
 // callMemoryLimit is the bytes that one made-up call may use.
 const callMemoryLimit = 64 << 20
 
+// maxMadeUpDepth ends an explored call whose recursion seems endless. A replay may go deeper, since a pass may have outlined code.
+const maxMadeUpDepth = 2_000
+
 // Loader prepares modules for calls of single functions. The versions of a module
 // that one Loader loads share what has been lowered. It is safe for concurrent use.
 type Loader struct{ engine *interpreter }

@@ -75,6 +75,8 @@ type searcher struct {
 	distinct  map[uint64]int // how many trials have each hash of the counts
 	fuel      int64          // the most that one call gets
 	wasted    int64          // by calls that got it and ran out
+	starved   int            // calls that more fuel would have taken further
+	futile    int64          // spent since lastNew by the other calls that were not valid
 	hasInputs bool           // some call has made a choice
 
 	lastNew, lastArm int64 // the Steps when a call last reached anything new, and when a valid one last took a new arm
@@ -103,9 +105,9 @@ func Inputs(ctx context.Context, module *interp.Callable, function string, optio
 			input.Choices, aimedAt = s.mutation()
 		}
 		if quiet++; s.try(input, aimedAt) {
-			quiet, s.lastNew = 0, s.Steps
+			quiet, s.lastNew, s.futile = 0, s.Steps, 0
 		}
-		if !s.hasInputs && s.Endings[interp.OutOfFuel] <= calls {
+		if !s.hasInputs && s.starved <= calls {
 			break // every call would do the same
 		}
 	}
@@ -122,8 +124,10 @@ func (s *searcher) patience() int {
 // sated ends a search before its patience does, where the calls are long or have nothing to choose.
 func (s *searcher) sated(calls int) bool {
 	switch c := s.coverage; {
-	case s.Surplus == 0 || len(s.Result.Trials) == 0:
+	case s.Surplus == 0:
 		return false
+	case len(s.Result.Trials) == 0:
+		return s.futile > 10*s.Surplus
 	case c.takenArms < c.armsInSight:
 		return s.Steps-s.lastNew > max(10*s.Surplus, s.lastNew)
 	case c.armsInSight == len(c.functions): // there are only entries
@@ -135,12 +139,19 @@ func (s *searcher) sated(calls int) bool {
 // try makes a call, and reports whether it reached something new.
 func (s *searcher) try(input interp.Input, aimedAt *reached) (isNew bool) {
 	fuel := s.nextFuel()
-	trial, comparisons := s.module.Explore(input, min(fuel, s.Budget-s.Steps))
+	given := min(fuel, s.Budget-s.Steps)
+	trial, comparisons := s.module.Explore(input, given)
 	outcome := trial.Outcome
 	s.Steps += outcome.Steps + callOverhead
 	s.Endings[outcome.Ending]++
 	s.hasInputs = s.hasInputs || len(trial.Input.Choices) > 0
-	if outcome.Ending == interp.OutOfFuel && fuel == s.fuel {
+	starved := outcome.Ending == interp.OutOfFuel && outcome.Steps == given
+	if starved {
+		s.starved++
+	} else if !outcome.Valid() {
+		s.futile += outcome.Steps
+	}
+	if starved && fuel == s.fuel {
 		s.wasted, s.fuel = s.wasted+outcome.Steps, max(min(2*s.fuel, s.Budget/2), s.fuel)
 	}
 	p := &parent{Trial: trial, comparisons: comparisons}

@@ -3,11 +3,10 @@
 package replay
 
 import (
-	"bytes"
 	"context"
 	"regexp"
-	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"weighbridge/internal/llvm/toolchain"
@@ -36,9 +35,10 @@ type Opt struct {
 	LLVM    *toolchain.Toolchain
 	Timeout time.Duration // of one run
 
-	flags   toolchain.FlagKinds
-	levels  func() (map[string]toolchain.PassLevel, error)
-	accepts func(flag string) bool
+	flags    toolchain.FlagKinds
+	levels   func() (map[string]toolchain.PassLevel, error)
+	accepts  func(flag string) bool
+	headings sync.Map // by target flags, the `target` lines that they give a module
 }
 
 // Plan is what a command has opt do.
@@ -152,11 +152,4 @@ func (p *Plan) Flags() (words []string) {
 		words = append(words, f.String())
 	}
 	return append(words, p.Legacy...)
-}
-
-// SetsLayout reports whether the flags decide the data layout of a module, given as text.
-func (p *Plan) SetsLayout(module []byte) bool {
-	return slices.ContainsFunc(p.flags, func(f flag) bool {
-		return f.name == "data-layout" || f.name == "mtriple" && !bytes.Contains(module, []byte("target datalayout"))
-	})
 }

@@ -127,10 +127,14 @@ func (in *injector) callOften(ctx context.Context, root string, globals interp.G
 	seed := uint64(len(in.tried))
 	in.tried[root] = true
 	options := search.Options{Globals: globals, Budget: in.budget, Patience: quietCalls, Surplus: surplus, Trials: mostCalls}
-	trials := search.Inputs(ctx, in.module, root, options).Trials
-	if len(trials) == 0 && in.budget < mostBudget {
+	found := search.Inputs(ctx, in.module, root, options)
+	if len(found.Trials) == 0 && in.budget < mostBudget {
 		options.Seed, options.Budget = 1, min(secondTry*in.budget, mostBudget)
-		trials = search.Inputs(ctx, in.module, root, options).Trials
+		found = search.Inputs(ctx, in.module, root, options)
+	}
+	trials := found.Trials
+	if len(trials) == 0 && found.Steps >= options.Budget {
+		in.budget = max(in.budget/secondTry, leastBudget) // a module with one endless function mostly has more
 	}
 	// A call whose path a pass may change is a last resort.
 	if settled := slices.DeleteFunc(slices.Clone(trials), func(t interp.Trial) bool { return t.Outcome.Arbitrary }); len(settled) > 0 {

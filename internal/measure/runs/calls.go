@@ -28,13 +28,28 @@ func (s *Calls) Follow(ctx context.Context, request measure.Request, observer me
 	for attempt := 1; ; attempt++ {
 		r := newRepeater(made, request, observer)
 		err := r.run(ctx)
-		if err == nil && len(r.strayed) > 0 && attempt < mostAttempts {
+		if err == nil && attempt < mostAttempts && r.gainsByRetry() {
 			made = made.With(slices.DeleteFunc(slices.Clone(made.Calls), func(c *inject.Call) bool { return r.strayed[c] }))
 			continue
 		}
 		r.summary.Notes = append(made.Notes(), r.lostNotes(s.made)...)
 		return r.summary, err
 	}
+}
+
+// gainsByRetry reports whether the calls that did not stray could show something in a function that was lost.
+func (r *repeater) gainsByRetry() bool {
+	for _, call := range r.made.Calls {
+		if r.strayed[call] {
+			continue
+		}
+		for name := range call.Outcome.Counts {
+			if r.unknown[name] && (r.chooses[name] || len(call.Outcome.Counts) > 1) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // repeater is one pass over a pipeline's steps.
@@ -46,6 +61,7 @@ type repeater struct {
 	reach   map[string][]*inject.Call             // the calls that enter each function, or did so once
 	strayed map[*inject.Call]bool
 	unknown map[string]bool // the functions that those entered
+	chooses map[string]bool // those that a step left with a site beside their entry
 }
 
 func newRepeater(made *inject.Result, request measure.Request, observer measure.Observer) *repeater {
@@ -53,7 +69,7 @@ func newRepeater(made *inject.Result, request measure.Request, observer measure.
 	r := &repeater{
 		counter: &counter{Source: source, Request: request, observer: observer, scale: claimScale{runs: 1}},
 		made:    made, loader: interp.NewLoader(), latest: map[*inject.Call]profile.ModuleCounts{},
-		reach: map[string][]*inject.Call{}, strayed: map[*inject.Call]bool{}, unknown: map[string]bool{},
+		reach: map[string][]*inject.Call{}, strayed: map[*inject.Call]bool{}, unknown: map[string]bool{}, chooses: map[string]bool{},
 	}
 	for _, call := range made.Calls {
 		r.record(call, call.Outcome.Counts)
@@ -108,6 +124,7 @@ func (r *repeater) repeat(s *step.Step) ([]update, error) {
 	for i, change := range s.Changes {
 		name := nameOf(change)
 		versions[name], calls = parsed.versions[i], append(calls, r.reach[name]...)
+		r.chooses[name] = r.chooses[name] || versions[name] != nil && len(versions[name].Sites) > 1
 	}
 	if changesGlobals(s) {
 		calls = r.made.Calls

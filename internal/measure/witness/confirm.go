@@ -34,7 +34,9 @@ func (s *Step) Confirm(ctx context.Context, site profile.Site, premises derive.P
 
 func (s *Step) confirmIn(ctx context.Context, w *world, roots []string, site profile.Site, premises derive.Premises) (Outcome, error) {
 	w.gather(ctx, roots, site)
-	w.insist(ctx, roots, site)
+	if !s.Brief {
+		w.insist(ctx, roots, site)
+	}
 	calls, exits := slices.DeleteFunc(slices.Clone(w.calls), func(c *Call) bool { return !c.regular }), derive.AssumeReturns()
 	reaches := func(c *Call) bool { return c.reaches(site) }
 	if !slices.ContainsFunc(calls, reaches) {

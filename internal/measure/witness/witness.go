@@ -22,6 +22,9 @@ type Call struct {
 
 // Step makes the calls of one step, as they are needed. It is not safe for concurrent use.
 type Step struct {
+	// Brief spares the long searches, where others have already failed.
+	Brief bool
+
 	step     *step.Step
 	lineage  *step.Lineage
 	affected []string
