@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strings"
 
 	"weighbridge/internal/derive"
 	"weighbridge/internal/finding"
@@ -36,6 +37,43 @@ func (b *blamedStep) inherits(found *finding.Finding, premises []earlier, calls 
 		return fmt.Sprintf("its weights follow from %s, which has only a hint", finding.Describe(premises[hint].site)), true
 	}
 	return b.misled(calls)
+}
+
+// callsOfIdleCallers returns the calls through which the step may have inlined a function into one that never ran.
+// No bound rests on them, but if that caller claims to run, the inliner takes its claim from the callee's.
+func (b *blamedStep) callsOfIdleCallers(site profile.Site) (calls []derive.Call) {
+	if site.Kind != profile.Entry || !strings.HasSuffix(b.step.Pass, "inline") {
+		return nil
+	}
+	for _, change := range b.step.Changes {
+		if change.Before == nil {
+			continue
+		}
+		if s := b.states.At(change.Before.Name, b.time-1); !s.known() || !s.idle() || s.records[0].standing == right {
+			continue
+		}
+		for in := range change.Before.Instrs() {
+			if in.Call != nil && leadsTo(b.step.Before, in.CalleeName(), site.Func.Name, map[string]bool{}) {
+				calls = append(calls, derive.Call{Instr: in})
+			}
+		}
+	}
+	return calls
+}
+
+// leadsTo reports whether a function of m is another, or may call it by name.
+func leadsTo(m *ir.Module, from, to string, seen map[string]bool) bool {
+	f := m.Func(from)
+	if from == to || seen[from] || f == nil || !f.Defined || f.Load() != nil {
+		return from == to
+	}
+	seen[from] = true
+	for in := range f.Instrs() {
+		if in.Call != nil && leadsTo(m, in.CalleeName(), to, seen) {
+			return true
+		}
+	}
+	return false
 }
 
 // findingAmong returns the finding about the first of some sites that is in doubt and has one, or nil.

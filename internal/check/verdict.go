@@ -66,6 +66,7 @@ func (b *blamedStep) giveVerdict(ctx context.Context, s *suspect) error {
 		return nil
 	}
 	support := d.Result.Support(d.Site)
+	support.Calls = append(support.Calls, b.callsOfIdleCallers(d.Site)...)
 	premises := append(b.premisesOf(d, support), s.sources...)
 	cameFrom := found.Because
 	b.conclude(found, s.state, &fault{d.Bounds, explain(d)})

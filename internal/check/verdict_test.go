@@ -168,3 +168,39 @@ func TestAReasonNamesOnlyTheSitesThatTestTheSameValues(t *testing.T) {
 		"simplifycfg %entry derivable [50 50]: it runs 100 times, and its condition follows from "+
 			"the branch in %entry (25:75) and the branch in %second (25:50) before the step")
 }
+
+// @idle claims 20 calls and has none, so the inliner takes 20 from @inner and @outer that they still get.
+const idleCaller = `@sink = global i32 0
+define void @inner() alwaysinline !prof !{!"function_entry_count", i64 30} {
+  store volatile i32 1, ptr @sink
+  ret void
+}
+define void @outer() alwaysinline !prof !{!"function_entry_count", i64 30} {
+  call void @inner() noinline
+  ret void
+}
+define void @idle() !prof !{!"function_entry_count", i64 20} {
+  call void @outer()
+  ret void
+}
+define i32 @main() !prof !{!"function_entry_count", i64 1} {
+entry:
+  br label %drive
+drive:
+  %k = phi i32 [ 0, %entry ], [ %next, %drive ]
+  call void @outer() noinline
+  %next = add i32 %k, 1
+  %more = icmp ult i32 %next, 30
+  br i1 %more, label %drive, label %done, !prof !{!"branch_weights", i32 29, i32 1}
+done:
+  ret i32 0
+}`
+
+func TestAnEntryCountThatAnIdleCallerMisledIsInherited(t *testing.T) {
+	options := interpreted(t, "always-inline")
+	findings := mustCheck(t, testkit.Parse(t, idleCaller), options).Findings
+	i := slices.IndexFunc(findings, func(f *finding.Finding) bool { return f.Function == "outer" })
+	if i < 0 || findings[i].Verdict != finding.Inherited {
+		t.Errorf("got %q", lines(findings))
+	}
+}

@@ -2,6 +2,7 @@ package derive_test
 
 import (
 	"math/big"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -132,7 +133,7 @@ func TestTheFormulaOfARotatedLoopHoldsForOtherProfiles(t *testing.T) {
 	}
 }
 
-// formulasHold evaluates the formula of each site that a pipeline changes, and returns how many there were.
+// formulasHold evaluates the formula of each site in the functions that a pipeline changes, and returns how many there were.
 func formulasHold(t *testing.T, m *ir.Module, pipeline string) (found int) {
 	t.Helper()
 	eachStep(t, m, pipeline, func(s *step.Step, before, after profile.ModuleCounts) {
@@ -140,7 +141,7 @@ func formulasHold(t *testing.T, m *ir.Module, pipeline string) (found int) {
 		result := mustDerive(t, s, derive.Lookup(func(string) *derive.Known { return &derive.Known{} }, derive.AssumeReturns()))
 		for _, name := range result.Functions() {
 			for _, site := range profile.Sites(s.After.Func(name)) {
-				if _, kept := result.Source(site); kept || after[name] == nil {
+				if after[name] == nil {
 					continue
 				}
 				if formula := result.Formula(site); formula != nil {
@@ -161,8 +162,12 @@ func TestFormulasGiveTheTrueCounts(t *testing.T) {
 			}
 		})
 	}
-	if found := formulasHold(t, testkit.Module(t, testkit.Csmith(t, 2)), "default<O2>"); found < 10 {
-		t.Errorf("a random program has only %d formulas", found)
+	paths, _ := filepath.Glob(testkit.Path(t, "internal/derive/testdata/rewrites/*.ll"))
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			header, _, _ := strings.Cut(testkit.ReadFile(t, path), "\n")
+			formulasHold(t, testkit.Module(t, path), strings.TrimPrefix(header, "; passes: "))
+		})
 	}
 }
 

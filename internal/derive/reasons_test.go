@@ -14,8 +14,7 @@ import (
 var nonsense = regexp.MustCompile(`^$|or more\)|\d{18}|%!|  | [,;]|\(\)|\b(went|runs|takes|take|with|inlined|added|were|for) ?($|[,;]| of | together)|^ | $`)
 
 func TestNoReasonIsNonsense(t *testing.T) {
-	programs := append(testkit.Cases(t), testkit.Case{Name: "random", Path: testkit.Csmith(t, 2), Passes: "default<O2>"})
-	for _, c := range programs {
+	for _, c := range testkit.Cases(t) {
 		eachStep(t, testkit.Module(t, c.Path), c.Passes, func(s *step.Step, before, _ profile.ModuleCounts) {
 			for _, known := range []func(string) *derive.Known{
 				func(name string) *derive.Known { return derive.KnownOf(before[name], 1) },

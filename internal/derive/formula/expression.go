@@ -33,7 +33,7 @@ type expression struct {
 	over  int64
 }
 
-// spell follows the grammar in docs/verdicts.md. The sites of the function home go without its name.
+// spell follows the grammar in docs/evidence.md. The sites of the function home go without its name.
 func (e expression) spell(home string) string {
 	if len(e.terms) == 0 {
 		return "0"

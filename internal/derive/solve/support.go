@@ -14,7 +14,7 @@ import (
 // Support is what the bounds of a site rest on.
 type Support struct {
 	Sites []profile.Site // of the step's Before: those that the site came from, and those whose counts were used
-	Calls []Call         // of an entry: the calls that the step inlined, straight from the function that it changed
+	Calls []Call         // of an entry: the calls, in the function that the step changed, through which it inlined this one
 
 	// Rules holds every rule that the bounds rest on. Where the code after the step gives the
 	// shares whatever the counts, it holds only the rules for those, and not for how often the site runs.
@@ -96,8 +96,12 @@ func (s *Solution) inlinedCalls(site profile.Site) (calls []Call) {
 		return nil
 	}
 	for _, x := range a.Expanded {
-		if x.Frame.Traced && x.Frame.Parent == x.Relation.Match.Root {
-			calls = append(calls, Call{x.Frame.Call, s.Count(site, x.Relation.Counts(x.Frame)[0])})
+		outermost := x.Frame
+		for outermost.Parent != x.Relation.Match.Root {
+			outermost = outermost.Parent
+		}
+		if outermost.Traced && !slices.ContainsFunc(calls, func(c Call) bool { return c.Instr == outermost.Call }) {
+			calls = append(calls, Call{outermost.Call, s.Count(site, x.Relation.Counts(outermost)[0])})
 		}
 	}
 	return calls

@@ -17,6 +17,7 @@ round:
 
 header:
   %level = phi i32 [ 0, %round ], [ 1, %body ]
+  %fresh = phi i32 [ 1, %round ], [ 0, %body ]
   %i = phi i32 [ 0, %round ], [ %i.next, %body ]
   %open = icmp ugt i32 %limit, %level
   br i1 %open, label %body, label %skip
@@ -28,7 +29,7 @@ body:
   br i1 %more, label %header, label %full
 
 skip:
-  %last = phi i32 [ %level, %header ]
+  %last = phi i32 [ %fresh, %header ]
   br label %rest
 
 full:
