@@ -108,6 +108,9 @@ func (x *instrumenter) instr(original *ir.Instr) {
 		x.redirect(&in)
 	case in.Op == ir.OpUnreachable && !x.naked:
 		x.raw("call void @llvm.trap()\n")
+	case beginsSplit(&in):
+		x.copy(fmt.Sprintf("%s = bitcast %s %s to %[2]s\n", ir.Ref(original), in.Typ, ir.Ref(in.Args[1])))
+		return
 	case in.Call != nil:
 		x.stripCall(&in)
 	}
@@ -141,7 +144,7 @@ func (x *instrumenter) stripCall(in *ir.Instr) {
 	if call.Marker == "tail" && !in.Flags.Has("tailcc") && !in.Flags.Has("swifttailcc") {
 		call.Marker = ""
 	}
-	if in.Call = &call; in.CalleeName() == coroutineID {
+	if in.Call = &call; isSplitID(in) {
 		x.keepSplit(in)
 	}
 	// No node is printed, so an operand such as the !0 of llvm.read_register is written in place.
