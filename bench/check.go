@@ -13,8 +13,12 @@ import (
 
 // check runs `weighbridge check -O2`, verdicts included.
 func (l *lab) check(input string, flags ...string) (*finding.Report, cost, error) {
+	return l.checkAt("-O2", input, flags...)
+}
+
+func (l *lab) checkAt(level, input string, flags ...string) (*finding.Report, cost, error) {
 	var out bytes.Buffer
-	args := []string{l.weighbridge, "check", input, "-O2", "--opt", l.llvm.Opt, "--format", "json", "--fail-on", "none"}
+	args := []string{l.weighbridge, "check", input, level, "--opt", l.llvm.Opt, "--format", "json", "--fail-on", "none"}
 	c, err := l.timeCommand(proc.Command{Args: append(args, flags...), Stdout: &out})
 	if err != nil {
 		return nil, c, err

@@ -18,12 +18,18 @@ type Program struct {
 	Source string
 }
 
+// turns orders the themes. The last two come less often, since only the native engine runs them.
+var turns = [Period]int{0, 1, 2, 3, 4, 0, 1, 2, 3, 5, 0, 4}
+
+// Period is the number of seeds after which the themes repeat.
+const Period = 12
+
 // New returns the program of a seed. Consecutive seeds take the themes in turn.
 func New(seed int) Program {
-	theme := themes[seed%len(themes)]
+	theme := themes[turns[seed%len(turns)]]
 	w := &writer{random: rand.New(rand.NewPCG(uint64(seed), 0)), theme: theme} //nolint:gosec // it must repeat
 	w.text.WriteString(prelude + theme.prelude)
-	for range 2 + w.random.IntN(2) {
+	for range 1 + w.random.IntN(theme.mostFunctions) {
 		body := w.statement(theme.constructs, 0) + "\n  " + w.expand("$s", 0)
 		head := w.expand("$linkage", 0)
 		fmt.Fprintf(&w.text, "%sunsigned f%d(unsigned x, unsigned y) {\n  %s\n  return x + y;\n}\n", head, w.functions, body)

@@ -12,17 +12,18 @@ type theme struct {
 	prelude         string
 	round           string // the body of main's loop; %d is the last function
 	constructs      []construct
+	mostFunctions   int
 }
 
 const plainRound = "x = f%d(i, $argument); $plain"
 
 var themes = []theme{
-	{"callbacks", ".c", "", plainRound, callbacks},
-	{"vectors", ".c", "", plainRound, vectors},
-	{"setjmp", ".c", "#include <setjmp.h>\n", plainRound, jumps},
-	{"virtual", ".cpp", "", plainRound, virtualCalls},
-	{"exceptions", ".cpp", "", "try { x = f%d(i, $argument); } catch (unsigned e) { y += e; } catch (...) { g++; }", exceptions},
-	{"coroutines", ".cpp", coroutinePrelude, plainRound, coroutines},
+	{"callbacks", ".c", "", plainRound, callbacks, 3},
+	{"vectors", ".c", "", plainRound, vectors, 3},
+	{"setjmp", ".c", "#include <setjmp.h>\n", plainRound, jumps, 3},
+	{"virtual", ".cpp", "", plainRound, virtualCalls, 3},
+	{"exceptions", ".cpp", "", "try { x = f%d(i, $argument); } catch (unsigned e) { y += e; } catch (...) { g++; }", exceptions, 2},
+	{"coroutines", ".cpp", coroutinePrelude, plainRound, coroutines, 1},
 }
 
 const prelude = `#include <stdio.h>

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"weighbridge/bench/generate"
+	"weighbridge/internal/finding"
+)
+
+// generatedTally adds up the checks of some generated programs.
+type generatedTally struct {
+	programs, failed, tested, outside, unsolved, miscompiles int
+	bugs, notBorneOut                                        int // of --no-run
+}
+
+// auditGenerated holds the bounds against a run on what csmith does not write. It names each program that goes wrong.
+func auditGenerated(l *lab) error {
+	const programs = 300
+	tallies := map[string]*generatedTally{}
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
+	for seed := range programs {
+		group.Go(func() error {
+			program, turn := generate.New(seed), seed/generate.Period
+			level, cflags := []string{"-O2", "-O3"}[turn%2], []string{"", "-mavx2"}[turn/2%2]
+			run, unrun, err := l.checkBothWays(program, level, cflags)
+			mu.Lock()
+			defer mu.Unlock()
+			if tallies[program.Theme] == nil {
+				tallies[program.Theme] = &generatedTally{}
+			}
+			for _, fault := range tallies[program.Theme].add(run, unrun, err) {
+				fmt.Printf("%s %s %s: %s\n", program.Name, level, cflags, fault)
+			}
+			return l.ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	header("theme", "programs", "not checked", "sites tested", "outside their bounds", "unsolved", "miscompiles", "bugs of --no-run", "not borne out")
+	for _, theme := range slices.Sorted(maps.Keys(tallies)) {
+		t := tallies[theme]
+		row(theme, t.programs, t.failed, t.tested, t.outside, t.unsolved, t.miscompiles, t.bugs, t.notBorneOut)
+	}
+	return nil
+}
+
+// checkBothWays gives a program its exact profile, and checks that with an audit and without a run.
+func (l *lab) checkBothWays(program generate.Program, level, cflags string) (run, unrun *finding.Report, err error) {
+	source := filepath.Join(l.dir, program.Name)
+	if err := os.WriteFile(source, []byte(program.Source), 0o600); err != nil {
+		return nil, nil, err
+	}
+	if strings.HasSuffix(source, ".cpp") {
+		cflags += " -std=c++20"
+	}
+	if _, err := l.time(l.weighbridge, "measure", source, "--opt", l.llvm.Opt, "--cflags="+cflags, "-o", source+".ll"); err != nil {
+		return nil, nil, err
+	}
+	if run, _, err = l.checkAt(level, source+".ll", "--audit"); err != nil {
+		return nil, nil, err
+	}
+	unrun, _, err = l.checkAt(level, source+".ll", "--no-run")
+	return run, unrun, err
+}
+
+// add counts the checks of one program, and describes what is wrong with them.
+func (t *generatedTally) add(run, unrun *finding.Report, err error) (faults []string) {
+	if t.programs++; err != nil {
+		t.failed++
+		return []string{err.Error()}
+	}
+	for _, reach := range run.Audit.Passes {
+		t.tested, t.unsolved = t.tested+reach.Tested, t.unsolved+reach.Unsolved
+	}
+	if t.outside += run.Unsound; run.Unsound > 0 {
+		faults = append(faults, fmt.Sprintf("outside their bounds: %+v", run.Audit.Outside))
+	}
+	for _, f := range run.Findings {
+		if f.Kind == finding.Behavior {
+			t.miscompiles++
+			faults = append(faults, "a miscompile in "+f.Pass)
+		}
+	}
+	unseen := unrun.NotSeenIn(run)
+	for _, f := range unrun.Findings {
+		if !f.Accuses() {
+			continue
+		}
+		if t.bugs++; slices.Contains(unseen, f) {
+			t.notBorneOut++
+			faults = append(faults, fmt.Sprintf("the run does not bear out step %d (%s) in @%s, %%%s: %s", f.Step, f.Pass, f.Function, f.Block, f.Because))
+		}
+	}
+	return faults
+}
