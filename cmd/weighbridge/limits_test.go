@@ -3,7 +3,9 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -75,5 +77,21 @@ func TestTooMuchForACapOnMemoryIsRefusedInWords(t *testing.T) {
 		if output, err := exec.CommandContext(t.Context(), "sh", args...).CombinedOutput(); !strings.HasPrefix(string(output), "weighbridge: "+want) {
 			t.Errorf("want %s, got %v and:\n%.500s", want, err, output)
 		}
+	}
+}
+
+func TestInputThatCannotFitIsRefusedBeforeItIsParsed(t *testing.T) {
+	t.Parallel()
+	command := exec.CommandContext(t.Context(), "sh", capped(2048, "check", "-", "-O2")...)
+	line := "; " + strings.Repeat("x", 1<<20-3) + "\n"
+	var lines []io.Reader
+	for range 250 {
+		lines = append(lines, strings.NewReader(line))
+	}
+	command.Stdin = io.MultiReader(lines...)
+	output, _ := command.CombinedOutput()
+	want := regexp.MustCompile("^weighbridge: out of memory: reading the 250 MiB of .* that `ulimit -v` leaves for it\n$")
+	if !want.Match(output) || command.ProcessState.ExitCode() != statusTrouble {
+		t.Errorf("%v:\n%.500s", command.ProcessState, output)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -40,9 +41,12 @@ func IsBitcode(data []byte) bool {
 // DecodeText returns a text file as UTF-8 with LF line ends. A byte-order mark says that it
 // is UTF-16, as a PowerShell redirect writes it; other bytes stay as they are, as LLVM takes them.
 func DecodeText(data []byte) (string, error) {
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	if err != nil {
-		return "", err
+	text := string(data)
+	if text != "" && text[0] >= utf8.RuneSelf { // other text has no mark, and is spared two copies
+		var err error
+		if text, _, err = transform.String(unicode.BOMOverride(transform.Nop), text); err != nil {
+			return "", err
+		}
 	}
 	if strings.IndexByte(text, '\r') >= 0 {
 		text = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)

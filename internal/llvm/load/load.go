@@ -15,6 +15,7 @@ import (
 	"weighbridge/internal/bug"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm/toolchain"
+	"weighbridge/internal/memory"
 )
 
 // Options says how inputs become IR.
@@ -163,7 +164,9 @@ func (l *loader) read(ctx context.Context, name string, data []byte) (m *ir.Modu
 	case isIndexedProfile(data):
 		err = fmt.Errorf("%s is a profile, not a program: give it with --profile", name)
 	default:
-		m, err = ir.Read(name, data)
+		if err = memory.Tightest().Admit(name, len(data), copiesInReading); err == nil {
+			m, err = ir.Read(name, data)
+		}
 	}
 	if err != nil || l.profile == nil {
 		return m, err
