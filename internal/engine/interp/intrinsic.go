@@ -55,7 +55,7 @@ func (l *lowerer) intrinsic(in *ir.Instr, name string) {
 	}
 	for _, family := range []func(string, arguments, *ir.Type) (value, bool){
 		l.memoryIntrinsic, l.integerIntrinsic, l.floatIntrinsic, l.hintIntrinsic, l.vectorIntrinsic,
-		l.rearrangingIntrinsic, l.maskedIntrinsic, l.predicatedIntrinsic, l.x86Intrinsic,
+		l.rearrangingIntrinsic, l.maskedIntrinsic, l.predicatedIntrinsic, l.loopIntrinsic, l.x86Intrinsic,
 	} {
 		if result, known := family(name, args, in.Typ); known {
 			l.define(in, result)
@@ -95,7 +95,7 @@ func (l *lowerer) madeUpIntrinsic(in *ir.Instr, name string, a arguments) bool {
 }
 
 func (l *lowerer) memoryIntrinsic(name string, a arguments, result *ir.Type) (value, bool) {
-	switch name {
+	switch strings.TrimSuffix(name, ".element.unordered.atomic") {
 	case "memcpy", "memmove", "memcpy.inline":
 		to, from, size := a.at(0).word(), a.at(1).word(), a.at(2).word()
 		if n := size.imm; size.isConstant() && n > 0 && (n <= 8 || n <= 32 && n%8 == 0) && !l.strict {

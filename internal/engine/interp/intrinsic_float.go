@@ -57,7 +57,7 @@ func (l *lowerer) floatIntrinsic(name string, a arguments, result *ir.Type) (val
 		evaluate := total(func(a []*big.Int) *big.Int { return format.encode(f(format.decode(a[0]))) })
 		return byLane(result, func(i int) value { return l.exactly(evaluate, x.typ.Scalar(), x.lane(i)) }), true
 	}
-	if f := mathFunction(name); f != nil {
+	if f := mathFunction(name); f != nil && (isHardwareFloat(x.typ.Scalar()) || !l.madeUp) {
 		if isApproximate(name) {
 			l.helper(func(m *machine) { m.process.approximate = true })
 		}

@@ -30,6 +30,8 @@ func (l *lowerer) integerIntrinsic(name string, a arguments, result *ir.Type) (v
 		return pair(l.overflowing(arithmeticOf(name), signed, a.at(0), a.at(1))), true
 	case "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat", "sshl.sat", "ushl.sat":
 		return l.saturating(arithmeticOf(name), signed, a.at(0), a.at(1)), true
+	case "smul.fix", "umul.fix", "smul.fix.sat", "umul.fix.sat":
+		return l.fixedProduct(a.at(0), a.at(1), a.immediate(2), signed, strings.HasSuffix(name, ".sat")), true
 	}
 	return value{}, false
 }
@@ -134,4 +136,18 @@ func onWideBits(name string, x *big.Int, width int) *big.Int {
 		return z.Rsh(z, uint(8*len(data)-width))
 	}
 	return big.NewInt(int64(count))
+}
+
+// fixedProduct multiplies two numbers that have some bits after the point, and rounds down.
+func (l *lowerer) fixedProduct(x, y value, point uint64, signed, saturates bool) value {
+	width := x.width()
+	require(point <= uint64(width))
+	whole := l.binary(ir.OpMul, l.resize(x, 2*width+1, signed), l.resize(y, 2*width+1, signed))
+	whole = l.binary(ir.OpAShr, whole, splat(whole.typ, int64(point)))
+	if saturates {
+		bound := powerOfTwo(width - int(bit(signed)))
+		whole = l.extreme(ir.SLT, whole, splatBig(whole.typ, new(big.Int).Sub(bound, big.NewInt(1))))
+		whole = l.extreme(ir.SGT, whole, splatBig(whole.typ, new(big.Int).Neg(bound)))
+	}
+	return l.resize(whole, width, false)
 }

@@ -49,10 +49,13 @@ func (l *lowerer) rearrangingIntrinsic(name string, a arguments, result *ir.Type
 			count = l.binary(ir.OpAdd, count, l.resize(a.at(1).lane(i), 64, false))
 		}
 		return packed, true
-	case "partial.reduce.add":
-		sum := a.at(0)
+	case "partial.reduce.add", "partial.reduce.fadd":
+		sum, add := a.at(0), ir.OpAdd
+		if name == "partial.reduce.fadd" {
+			add = ir.OpFAdd
+		}
 		for start := 0; start < lanesOf(a.at(1).typ); start += lanesOf(result) {
-			sum = l.binary(ir.OpAdd, sum, byLane(result, func(i int) value { return a.at(1).lane(start + i) }))
+			sum = l.binary(add, sum, byLane(result, func(i int) value { return a.at(1).lane(start + i) }))
 		}
 		return sum, true
 	}
@@ -78,10 +81,12 @@ func (l *lowerer) maskedIntrinsic(name string, a arguments, result *ir.Type) (va
 		return l.loadLanes(l.packedAddresses(a.at(0), result, a.at(1)), a.at(1), a.at(2)), true
 	case "masked.compressstore":
 		l.storeLanes(a.at(0), l.packedAddresses(a.at(1), a.at(0).typ, a.at(2)), a.at(2))
-	case "vector.histogram.add":
+	case "vector.histogram.add", "vector.histogram.uadd.sat", "vector.histogram.umax", "vector.histogram.umin":
+		_, operation, _ := strings.Cut(name, "histogram.")
 		for i := range lanesOf(a.at(0).typ) {
 			bucket := l.maskedPointer(a.at(0).lane(i), a.at(2).lane(i))
-			l.storeValue(l.binary(ir.OpAdd, l.loadValue(a.at(1).typ, bucket), a.at(1)), bucket)
+			updated, _ := l.reduce(operation, arguments{l.loadValue(a.at(1).typ, bucket), a.at(1)}, splat(ir.I1, 1))
+			l.storeValue(updated, bucket)
 		}
 	default:
 		return value{}, false
@@ -170,6 +175,8 @@ func (l *lowerer) predicatedIntrinsic(name string, a arguments, result *ir.Type)
 	switch name {
 	case "load", "gather":
 		return l.loadLanes(l.laneAddresses(a.at(0), result), enabled, splat(result, 0)), true
+	case "load.ff": // it may stop early, but need not
+		return pair(l.loadLanes(l.laneAddresses(a.at(0), result.Member(0)), enabled, splat(result.Member(0), 0)), length), true
 	case "strided.load":
 		return l.loadLanes(l.stridedAddresses(a.at(0), result, a.at(1)), enabled, splat(result, 0)), true
 	case "store", "scatter":

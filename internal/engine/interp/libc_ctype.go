@@ -66,6 +66,7 @@ func addCharacters(lib library) {
 		lib.add(class.name, func(_ *machine, a []uint64) uint64 { return class.bit * bit(class.has(byte(a[0]))) })
 	}
 	lib.add("isascii", func(_ *machine, a []uint64) uint64 { return bit(a[0] < 128) })
+	lib.add("toascii", func(_ *machine, a []uint64) uint64 { return a[0] & 127 })
 	lib.add("__ctype_b_loc", characterTable(classTableID, 2, func(c int32) (bits uint64) {
 		for _, class := range classes {
 			bits |= class.bit * bit(class.has(byte(c)))

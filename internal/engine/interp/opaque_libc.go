@@ -13,7 +13,8 @@ import (
 // computed are the functions, beside those of math.h, that a made-up call runs as a program does.
 var computed = strings.Fields(`memcpy memmove mempcpy memset bcopy bzero __memcpy_chk __memmove_chk __memset_chk
 	strlen strnlen strcpy stpcpy strncpy stpncpy strcat strncat strcmp strncmp memcmp bcmp
-	strchr strrchr memchr memrchr strstr strspn strcspn strpbrk abs labs llabs isdigit isascii toascii`)
+	strchr strrchr memchr memrchr strstr strspn strcspn strpbrk abs labs llabs imaxabs isdigit isascii toascii
+	ffs ffsl ffsll`)
 
 // knows reports whether a call of a declaration is left to the interpreter's library.
 func (w *world) knows(name string, d *describedCall) bool {
@@ -29,6 +30,9 @@ func (w *world) knows(name string, d *describedCall) bool {
 
 // madeUpBuiltin adapts a library function to made-up memory, in which two strings would hardly ever be equal.
 func madeUpBuiltin(name string, run builtin) builtin {
+	if name == "isdigit" { // passes fold it to 1, where glibc gives a bit of its table
+		return func(_ *machine, a []uint64) uint64 { return bit(a[0]-'0' < 10) }
+	}
 	isText := name == "strcmp" || name == "strncmp"
 	if run == nil || !isText && name != "memcmp" && name != "bcmp" {
 		return run

@@ -10,6 +10,8 @@ import (
 
 // process is the state that libc and the operating system would hold.
 type process struct {
+	loopCounter uint64 // see setLoopCounter
+
 	status       int
 	stdout       engine.Output
 	flushed      int    // how much of stdout a real libc would have written by now, at least
