@@ -121,7 +121,7 @@ func (l *lowerer) canFold(in *ir.Instr, f *fact) bool {
 		return !f.notIndex && in.Typ.Bits == 64 && in.Args[0].Type().Bits == 32
 	case ir.OpICmp:
 		term := in.Block.Term()
-		return f.uses == 1 && term.Op == ir.OpBr && len(term.Args) == 1 && term.Args[0] == ir.Value(in)
+		return f.uses == 1 && !l.reversesStack(in) && term.Op == ir.OpBr && len(term.Args) == 1 && term.Args[0] == ir.Value(in)
 	}
 	return keepsBits(in.Op, in.Args[0].Type(), in.Typ)
 }

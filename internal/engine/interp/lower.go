@@ -175,6 +175,9 @@ func (l *lowerer) wordInstruction(in *ir.Instr) bool {
 	switch t := in.Args[0].Type(); {
 	case in.Op.IsBinary():
 		result = l.wordBinary(in.Op, t, l.operand(in.Args[0]), l.operand(in.Args[1]))
+	case l.reversesStack(in):
+		x, y := l.operand(in.Args[0]), l.operand(in.Args[1])
+		result = l.wordCompare(in.Op, in.Pred, t, l.swappedOnStack(x, y), l.swappedOnStack(y, x))
 	case in.Op == ir.OpICmp, in.Op == ir.OpFCmp:
 		result = l.wordCompare(in.Op, in.Pred, t, l.operand(in.Args[0]), l.operand(in.Args[1]))
 	case in.Op.IsCast():

@@ -29,3 +29,20 @@ func (m *machine) soil(id objectID) {
 		data[i] = dirt
 	}
 }
+
+// reversesStack reports whether an instruction asks which of two pointers is lower, in a run where the stack
+// seems to lie the other way round. Inlining changes the order of allocas, so no count may depend on it.
+func (l *lowerer) reversesStack(in *ir.Instr) bool {
+	return l.scattering%2 == 1 && in.Op == ir.OpICmp && in.Pred != ir.EQ && in.Pred != ir.NE && in.Args[0].Type().Kind == ir.PointerKind
+}
+
+// swappedOnStack returns y if both point into allocas, and not into the same one. Otherwise it returns x.
+func (l *lowerer) swappedOnStack(x, y operand) operand {
+	return l.produceBy(func(m *machine) uint64 {
+		isAlloca := func(id objectID) bool { return int(id) < len(m.objects) && m.objects[id].state == onStack }
+		if a, b := idOf(m.get(x)), idOf(m.get(y)); a != b && isAlloca(a) && isAlloca(b) {
+			return m.get(y)
+		}
+		return m.get(x)
+	})
+}

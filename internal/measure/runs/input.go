@@ -126,7 +126,7 @@ func (in *input) probe(ctx context.Context, runner engine.Engine, runs int) erro
 
 // probeFrames looks for a program that depends on its stack frames, which passes are free to change. It costs new builds.
 func (in *input) probeFrames(ctx context.Context, runner engine.Engine) error {
-	for _, dirt := range []byte{0, 0xA5, 0x5A} {
+	for _, dirt := range []string{"\x00", "\xA5", "\x5A"} {
 		results, err := engine.Probe(ctx, runner, disturbFrames(in.ran, in.counts, dirt), 2)
 		if err != nil {
 			return err

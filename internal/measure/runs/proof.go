@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,7 +70,24 @@ func (c *counter) settle(ctx context.Context, s *analysedStep, seen engine.Resul
 			"After step %d (%s) %s. The input is unstable or has undefined behaviour, so no pass is blamed, and the later steps were not compared.",
 			s.Index, s.Pass, firstLine(seen.Err))})
 	}
+	if !endless {
+		if blameless, err := c.behavesWithOtherFrames(ctx, s); blameless || err != nil {
+			return seen, cmp.Or[error](err, &unprovedFailure{fmt.Sprintf(
+				"After step %d (%s) the program's behaviour depends on where its allocas lie, so no pass is blamed, and the later steps were not compared.",
+				s.Index, s.Pass)})
+		}
+	}
 	return seen, c.askOtherEngine(ctx, s, &behaviorChange{s, seen})
+}
+
+// behavesWithOtherFrames reports whether the step's result behaves once its allocas lie in another order.
+// Only after inlining may two allocas that the program compares be in one frame.
+func (c *counter) behavesWithOtherFrames(ctx context.Context, s *analysedStep) (bool, error) {
+	if err := s.After.LoadAll(); err != nil {
+		return false, err
+	}
+	moved, err := runOnce(ctx, c.engine, disturbFrames(s.After, c.input.counts, ""))
+	return err == nil && c.behaves(moved), err
 }
 
 // repeat runs the input and the step in turns, so that a clock which ticks between two runs of the
