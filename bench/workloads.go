@@ -8,6 +8,7 @@ func workloads() []workload {
 		{name: "parse", summary: "reading all of duktape's IR, beside opt", run: parseDuktape},
 		{name: "interp", summary: "the interpreter on a compute-bound program, beside lli", run: interpretCompute},
 		{name: "opt", summary: "the built-in passes and analyses on duktape, beside opt", run: optDuktape},
+		{name: "pass-growth", summary: "the time and memory of each built-in pass when its input grows tenfold", run: passGrowth},
 		{name: "sweep", summary: "the sites that each built-in pass leaves off, beside LLVM's", run: sweepPasses, long: true},
 		{name: "reduce", summary: "reducing csmith findings, beside llvm-reduce with an equivalent script", run: reduceCsmith},
 		{name: "queue", summary: "the queue's share of a campaign, and the jobs a second that each database takes", run: queue},

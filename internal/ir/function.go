@@ -114,7 +114,9 @@ func (f *Function) NumInstrs() int { return f.numInstr }
 // SetMeta attaches node to an instruction of f, or to f itself if in is nil.
 // A nil node removes the attachment. The rest of f's text stays as it was read.
 func (f *Function) SetMeta(in *Instr, kind string, node *Node) {
-	f.state = max(f.state, annotated)
+	if f.state < annotated { // others may be reading the code of a rewritten function
+		f.state = annotated
+	}
 	if in == nil {
 		f.Meta = f.Meta.With(kind, node)
 	} else {

@@ -1,6 +1,7 @@
 package pass
 
 import (
+	"cmp"
 	"io"
 	"regexp"
 
@@ -38,16 +39,22 @@ func inlineCalls(c *Context, onlyMandatory bool) error {
 		Limits: c.Options.Inline, Scale: c.Options.Scale, OnlyMandatory: onlyMandatory,
 		Passed: remarks(c.Options.Remarks), Missed: remarks(c.Options.RemarksMissed),
 	}
-	others := weigh.Ignorance(c.Module)
+	others, background := weigh.Ignorance(c.Module), weigh.NewBackground(c.Options.Jobs)
+	var failure error
+	await := func(name string) { failure = cmp.Or(failure, background.Await(name)) }
 	commit := func(r inline.Result) (*ir.Module, error) {
 		caller := r.Changes[0].After.Name
-		if err := weigh.Copies(&step.Step{Function: caller, Before: c.Module, After: r.After, Changes: r.Changes}, others, r.Estimates); err != nil {
-			return nil, err
+		background.Copies(&step.Step{Function: caller, Before: c.Module, After: r.After, Changes: r.Changes}, others, r.Estimates)
+		if c.run.isWatched() {
+			await(caller)
 		}
-		err := c.Commit(r.After, caller, r.Changes)
-		return c.Module, err
+		if failure == nil {
+			failure = c.Commit(r.After, caller, r.Changes)
+		}
+		return c.Module, failure
 	}
-	return inline.Run(c.Module, options, inline.Host{Edit: c.Edit, Addressed: c.run.addressed, Commit: commit})
+	err := inline.Run(c.Module, options, inline.Host{Edit: c.Edit, Addressed: c.run.addressed, Commit: commit, Await: await})
+	return cmp.Or(err, failure, background.AwaitAll())
 }
 
 func rotateLoops(c *Context, e *edit.Editor) {

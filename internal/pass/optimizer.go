@@ -76,6 +76,11 @@ type run struct {
 	interrupted func() error
 }
 
+// isWatched reports whether anyone looks at the steps, and not only at the result.
+func (r *run) isWatched() bool {
+	return r.request.Step != nil || r.request.Feed != nil || r.options.VerifyEach
+}
+
 func (r *run) context(invocation Invocation, m *ir.Module, out io.Writer) *Context {
 	return &Context{Module: m, Options: r.options, Out: out, invocation: invocation, run: r}
 }

@@ -4,6 +4,7 @@
 package global
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -27,6 +28,9 @@ type program struct {
 	callers map[string][]*code.Body
 	users   map[string][]*code.Body // of each global
 	closed  bool                    // main is there, and nothing outside the module can call into it by name
+
+	mentions     map[string][]*ir.Instr // the calls of each function, and the plain accesses of each global
+	returnsTwice map[*code.Body][]*ir.Instr
 }
 
 // BoundLoads ties the sites that test a changed global to what is stored in it, and reports whether there were any.
@@ -130,6 +134,7 @@ func accessed(in *ir.Instr) string {
 
 func newProgram(e *equate.Equations, intervals func(profile.Site) []bound.Interval) *program {
 	p := &program{eq: e, bodies: map[string]*code.Body{}, ran: map[*code.Body][]bool{}, open: map[*code.Body][]bool{}, escapes: map[string]bool{}, callers: map[string][]*code.Body{}, users: map[string][]*code.Body{}}
+	p.mentions, p.returnsTwice = map[string][]*ir.Instr{}, map[*code.Body][]*ir.Instr{}
 	p.closed = code.Defines(e.Sides.Step.After, "main")
 	for _, global := range e.Sides.Step.After.Globals() {
 		if global.Init != nil {
@@ -163,6 +168,12 @@ func newProgram(e *equate.Equations, intervals func(profile.Site) []bound.Interv
 }
 
 func (p *program) record(b *code.Body, in *ir.Instr) {
+	if name := cmp.Or(in.CalleeName(), accessed(in)); name != "" {
+		p.mentions[name] = append(p.mentions[name], in)
+	}
+	if b.ReturnsTwice(in) {
+		p.returnsTwice[b] = append(p.returnsTwice[b], in)
+	}
 	operands := in.Args
 	if name := in.CalleeName(); name != "" {
 		p.callers[name], operands = append(p.callers[name], b), operands[:len(operands)-1]

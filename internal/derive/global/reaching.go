@@ -46,6 +46,7 @@ type reaching struct {
 	seen    map[*ir.Instr]contents  // by each load
 	funcs   []*code.Body            // those that use it, and their callers
 	stores  []*ir.Instr
+	events  map[*ir.Block][]*ir.Instr  // see findEvents
 	runs    map[*ir.Instr][]linear.Var // see split
 }
 
@@ -65,8 +66,9 @@ func (p *program) follow(name string) *reaching {
 	if !plain {
 		return nil
 	}
-	r.summarize(r.withCallers(storers))
 	r.funcs = r.withCallers(p.users[name])
+	r.findEvents()
+	r.summarize(r.withCallers(storers))
 	r.seen = r.spread(r.funcs)
 	for load := range r.seen {
 		r.seen[load] |= r.wild
@@ -74,25 +76,49 @@ func (p *program) follow(name string) *reaching {
 	return r
 }
 
+// findEvents lists the instructions that matter to the global, so that a long block is not read again for each of many globals.
+func (r *reaching) findEvents() {
+	r.events = map[*ir.Block][]*ir.Instr{}
+	note := func(instrs []*ir.Instr) {
+		for _, in := range instrs {
+			r.events[in.Block] = append(r.events[in.Block], in)
+		}
+	}
+	note(r.mentions[r.global])
+	for _, b := range r.funcs {
+		note(r.mentions[b.Name])
+		note(r.returnsTwice[b])
+	}
+	for block, instrs := range r.events {
+		instrs = append(instrs, block.Term())
+		slices.SortFunc(instrs, func(x, y *ir.Instr) int { return x.Index - y.Index })
+		r.events[block] = slices.Compact(instrs)
+	}
+}
+
+func (r *reaching) eventsOf(block *ir.Block) []*ir.Instr {
+	if events := r.events[block]; events != nil {
+		return events
+	}
+	return block.Instrs[len(block.Instrs)-1:]
+}
+
 // findStores numbers the values that are stored. It fails unless each is a constant and each access has the global's type.
 func (r *reaching) findStores(typ *ir.Type) (storers []*code.Body, plain bool) {
-	for _, b := range slices.Compact(slices.Clone(r.users[r.global])) {
-		for _, in := range b.Code {
-			plainLoad := in.Op == ir.OpLoad && in.Typ.Equal(typ)
-			if accessed(in) != r.global || !r.ran[b][in.Block.Index] || plainLoad {
-				continue
-			}
-			value := ir.AsInt(in.Args[0])
-			storesConstant := in.Op == ir.OpStore && value != nil && value.Typ.Equal(typ)
-			if !storesConstant || len(r.values) == mostContents {
-				return nil, false
-			}
-			if !slices.Contains(r.values, value.Bits) {
-				r.values = append(r.values, value.Bits)
-			}
-			r.all, storers = r.all|r.stored(in), append(storers, b)
-			r.stores = append(r.stores, in)
+	for _, in := range r.mentions[r.global] {
+		if in.Op == ir.OpLoad && in.Typ.Equal(typ) || accessed(in) != r.global {
+			continue
 		}
+		value := ir.AsInt(in.Args[0])
+		storesConstant := in.Op == ir.OpStore && value != nil && value.Typ.Equal(typ)
+		if !storesConstant || len(r.values) == mostContents {
+			return nil, false
+		}
+		if !slices.Contains(r.values, value.Bits) {
+			r.values = append(r.values, value.Bits)
+		}
+		r.all, storers = r.all|r.stored(in), append(storers, r.bodies[in.Block.Func.Name])
+		r.stores = append(r.stores, in)
 	}
 	return storers, true
 }
@@ -129,7 +155,7 @@ func (r *reaching) summarize(storers []*code.Body) {
 		again = false
 		for _, b := range storers {
 			effect := r.effects[b]
-			r.scan(b, onEntry, func(in *ir.Instr, held contents) {
+			r.scan(b, onEntry, r.eventsOf, func(in *ir.Instr, held contents) {
 				if in.Op == ir.OpRet {
 					effect |= held
 				}
@@ -152,7 +178,7 @@ func (r *reaching) spread(funcs []*code.Body) map[*ir.Instr]contents {
 	for again := true; again; {
 		again = false
 		for _, b := range slices.Backward(funcs) {
-			r.scan(b, r.entries[b], func(in *ir.Instr, held contents) {
+			r.scan(b, r.entries[b], r.eventsOf, func(in *ir.Instr, held contents) {
 				if in.Op == ir.OpLoad && accessed(in) == r.global {
 					seen[in] |= held
 				} else if callee := r.callee(in); callee != nil && r.entries[callee]|held != r.entries[callee] {
@@ -171,13 +197,13 @@ func (p *program) callee(in *ir.Instr) *code.Body {
 	return nil
 }
 
-// scan tells visit what the global may hold before each instruction of a function, perhaps more than once.
-func (r *reaching) scan(b *code.Body, entry contents, visit func(*ir.Instr, contents)) {
+// scan tells visit what the global may hold before the chosen instructions of each block, perhaps more than once.
+func (r *reaching) scan(b *code.Body, entry contents, chosen func(*ir.Block) []*ir.Instr, visit func(*ir.Instr, contents)) {
 	starts := make([]contents, len(b.Blocks))
 	starts[0] = entry
 	for queue := []*ir.Block{b.Blocks[0]}; len(queue) > 0 && r.ran[b][0] && entry != 0; queue = queue[1:] {
 		held, thrown := starts[queue[0].Index], contents(0)
-		for _, in := range queue[0].Instrs {
+		for _, in := range chosen(queue[0]) {
 			visit(in, held)
 			thrown = held | r.all
 			if effect, stores := r.effects[r.callee(in)]; stores && held != 0 {

@@ -111,7 +111,8 @@ func (s *splitter) splitFunction(b *code.Body) byValue {
 	flows, rules := s.flowsOf(b)
 	s.eq.System.Rules |= rules // for all that the split goes on to say
 	held := make([]contents, len(b.Code))
-	s.scan(b, s.entries[b], func(in *ir.Instr, may contents) { held[in.Index] |= may })
+	everything := func(block *ir.Block) []*ir.Instr { return block.Instrs }
+	s.scan(b, s.entries[b], everything, func(in *ir.Instr, may contents) { held[in.Index] |= may })
 	starts, arriving := make([]byValue, len(b.Blocks)), make([][]byValue, len(b.Blocks))
 	for _, block := range b.CFG().RPO {
 		starts[block.Index] = s.parts(flows.Blocks[block.Index], held[block.Instrs[0].Index])

@@ -17,7 +17,10 @@ func (e *Editor) addEdges(b *ir.Block) {
 func (e *Editor) dropEdges(b *ir.Block, drop func(*ir.Block) bool) {
 	state := &e.blocks[b.Index]
 	state.preds = slices.DeleteFunc(state.preds, drop)
+	e.wide.preds[b].reset()
 	for _, phi := range b.Phis() {
+		e.wide.incoming[phi].reset()
+		e.wide.operands[phi].reset()
 		kept := 0
 		for i, from := range phi.Blocks {
 			if !drop(from) {
@@ -32,50 +35,22 @@ func (e *Editor) dropEdges(b *ir.Block, drop func(*ir.Block) bool) {
 
 // keepEdges forgets all but the first n of the edges from pred to b.
 func (e *Editor) keepEdges(pred, b *ir.Block, n int) {
-	state := &e.blocks[b.Index]
-	state.preds = deleteAll(state.preds, laterPlaces(state.preds, pred, n))
+	later := func(at []int) []int { return at[min(n, len(at)):] }
+	state, preds := &e.blocks[b.Index], e.predPlaces(b)
+	state.preds = preds.remove(state.preds, later(preds.find(state.preds, pred)))
 	for _, phi := range b.Phis() {
-		places := laterPlaces(phi.Blocks, pred, n)
-		phi.Args, phi.Blocks = deleteAll(phi.Args, places), deleteAll(phi.Blocks, places)
+		incoming := e.incomingPlaces(phi)
+		at := later(incoming.find(phi.Blocks, pred))
+		phi.Args, phi.Blocks = e.operandPlaces(phi).remove(phi.Args, at), incoming.remove(phi.Blocks, at)
 	}
 	e.changed = true
 }
 
-// laterPlaces returns where b stands among blocks, but for the first n times.
-func laterPlaces(blocks []*ir.Block, b *ir.Block, n int) (places []int) {
-	for i, other := range blocks {
-		if other == b {
-			places = append(places, i)
-		}
-	}
-	return places[min(n, len(places)):]
-}
-
-// deleteAll removes the elements at the given places, which are in order.
-func deleteAll[T any](list []T, places []int) []T {
-	for gone, place := range places {
-		end := len(list)
-		if gone+1 < len(places) {
-			end = places[gone+1]
-		}
-		copy(list[place-gone:], list[place+1:end])
-	}
-	return list[:len(list)-len(places)]
-}
-
 // renamePred makes the edges from old to b come from another block.
 func (e *Editor) renamePred(b, old, with *ir.Block) {
-	replaceBlock(e.blocks[b.Index].preds, old, with)
+	e.predPlaces(b).replace(e.Preds(b), old, with)
 	for _, phi := range b.Phis() {
-		replaceBlock(phi.Blocks, old, with)
-	}
-}
-
-func replaceBlock(blocks []*ir.Block, old, with *ir.Block) {
-	for i, b := range blocks {
-		if b == old {
-			blocks[i] = with
-		}
+		e.incomingPlaces(phi).replace(phi.Blocks, old, with)
 	}
 }
 

@@ -1,8 +1,8 @@
 // Package edit changes functions and remembers where each instruction came from.
 //
 // An [Editor] keeps predecessors, users and origins up to date, so that an edit
-// costs what it touches and not the size of the function: an edge costs as much
-// as its target has ways in. While it is open, Index is only a unique number:
+// costs what it touches and not the size of the function, though splitting edges
+// costs as much as their target has ways in. While it is open, Index is only a unique number:
 // of a block until [Editor.Settle], of an instruction until [Editor.Finish].
 // Operands and successors must be changed through its methods.
 package edit
@@ -25,6 +25,7 @@ type Editor struct {
 	blocks     []blockState // by Index
 	paramUsers [][]*ir.Instr
 	watchers   map[ir.Value][]*ir.Instr // whose debug records or metadata operands mention a value
+	wide       wideLists
 	visit      uint32
 	changed    bool
 }

@@ -41,7 +41,10 @@ func (e *Editor) noteUse(user *ir.Instr, v ir.Value) {
 	}
 }
 
-func uses(user *ir.Instr, v ir.Value) bool {
+func (e *Editor) uses(user *ir.Instr, v ir.Value) bool {
+	if user.Block != nil && len(user.Args) > widestScanned {
+		return len(e.operandPlaces(user).find(user.Args, v)) > 0
+	}
 	return user.Block != nil && slices.Contains(user.Args, v)
 }
 
@@ -57,7 +60,7 @@ func (e *Editor) Users(v ir.Value) []*ir.Instr {
 		state := &e.instrs[user.Index]
 		repeated := state.visit == e.visit
 		state.visit = e.visit
-		return repeated || !uses(user, v)
+		return repeated || !e.uses(user, v)
 	}
 	if slices.ContainsFunc(*list, stale) {
 		e.visit++
@@ -70,9 +73,9 @@ func (e *Editor) Users(v ir.Value) []*ir.Instr {
 func (e *Editor) Used(in *ir.Instr) bool {
 	users := &e.instrs[in.Index].users
 	for n := len(*users); n > 0; n-- {
-		if user := (*users)[n-1]; user != in && uses(user, in) {
+		if user := (*users)[n-1]; user != in && e.uses(user, in) {
 			return true
-		} else if user == in && uses(in, in) {
+		} else if user == in && e.uses(in, in) {
 			return len(e.Users(in)) > 1
 		}
 		*users = slices.Clip((*users)[:n-1])
@@ -82,7 +85,7 @@ func (e *Editor) Used(in *ir.Instr) bool {
 
 // SetArg sets one operand of an instruction.
 func (e *Editor) SetArg(in *ir.Instr, i int, v ir.Value) {
-	in.Args[i] = v
+	e.wide.operands[in].set(in.Args, i, v)
 	e.noteUse(in, v)
 	e.changed = true
 }
@@ -97,10 +100,8 @@ func (e *Editor) AddIncoming(phi *ir.Instr, v ir.Value, from *ir.Block) {
 // ReplaceUses makes every use of old, in debug records too, a use of with.
 func (e *Editor) ReplaceUses(old, with ir.Value) {
 	for _, user := range e.Users(old) {
-		for i, arg := range user.Args {
-			if arg == old {
-				e.SetArg(user, i, with)
-			}
+		for _, i := range e.operandPlaces(user).find(user.Args, old) {
+			e.SetArg(user, i, with)
 		}
 	}
 	for _, watcher := range e.watchers[old] {

@@ -17,10 +17,13 @@ type body struct {
 	scale freq.Scale
 	attrs ir.Words
 	graph *cfg.Graph
+	await func(name string) // see Host.Await
 
 	frequencies *freq.Frequencies // see blocks
 	counts      []float64         // see flow
 	ledger      *ledger
+	marks       *marks
+	read        int    // see judgesByBenefit
 	marked      []bool // see marksLifetimes
 	ephemeral   []bool // see findEphemeral
 }
@@ -29,13 +32,14 @@ func (r *inliner) body(f *ir.Function) *body {
 	if b := r.bodies[f.Name]; b != nil && b.f == f {
 		return b
 	}
-	b := &body{f: f, m: r.m, scale: r.Scale, attrs: f.Attrs(), graph: cfg.New(f)}
+	b := &body{f: f, m: r.m, scale: r.Scale, attrs: f.Attrs(), graph: cfg.New(f), await: r.host.Await}
 	r.bodies[f.Name] = b
 	return b
 }
 
 func (b *body) blocks() *freq.Frequencies {
 	if b.frequencies == nil {
+		b.await(b.f.Name)
 		b.frequencies = freq.Branches(b.m, b.f).Blocks(b.scale)
 	}
 	return b.frequencies

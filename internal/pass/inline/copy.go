@@ -46,7 +46,7 @@ func (c *caller) inline(site callSite, callee *body, via []step.Call) {
 		k.tail.Name = callee.f.Name + ".exit"
 	}
 	if call.Op == ir.OpInvoke {
-		k.handler = newHandler(call)
+		k.handler = newHandler(c.e, call)
 	}
 	k.makeBlocks()
 	k.prologue()

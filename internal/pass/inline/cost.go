@@ -18,11 +18,8 @@ type analysis struct {
 	callee *body
 	cost   int
 
-	constants  []ir.Value // by instruction
-	addresses  map[ir.Value]address
-	taken      []*ir.Block // by block: its one successor, where that is known
-	dead       []bool
-	blockCosts []int
+	*marks
+	addresses map[ir.Value]address
 
 	// What accesses to each of the caller's allocas would cost, should it have to stay in memory.
 	promotable map[ir.Value]int
@@ -42,10 +39,8 @@ type address struct {
 }
 
 func newAnalysis(c *caller, call *ir.Instr, callee *body, allowed allowance) *analysis {
-	n := len(callee.f.Blocks)
 	a := &analysis{
-		caller: c, allowance: allowed, call: call, callee: callee, constants: make([]ir.Value, callee.f.NumInstrs()),
-		taken: make([]*ir.Block, n), dead: make([]bool, n), blockCosts: make([]int, n),
+		caller: c, allowance: allowed, call: call, callee: callee, marks: callee.freshMarks(),
 		addresses: map[ir.Value]address{}, promotable: map[ir.Value]int{}, loaded: map[any]bool{},
 	}
 	for i, param := range callee.f.Params {
@@ -87,7 +82,7 @@ func (a *analysis) run(thorough bool) string {
 	if a.callee.f.Prefix.Has("coldcc") {
 		a.cost += 2000
 	}
-	queued := make([]bool, len(a.taken))
+	a.markedBlocks = append(a.markedBlocks, 0)
 	for work := a.callee.f.Blocks[:1:1]; len(work) > 0; work = work[1:] {
 		b, before := work[0], a.cost
 		if reason := a.block(b, thorough); reason != "" {
@@ -104,8 +99,8 @@ func (a *analysis) run(thorough bool) string {
 			a.threshold, a.oneBlockBonus = a.threshold-a.oneBlockBonus, 0
 		}
 		for _, succ := range succs {
-			if !queued[succ.Index] {
-				queued[succ.Index], work = true, append(work, succ)
+			if !a.queued[succ.Index] {
+				a.queued[succ.Index], a.markedBlocks, work = true, append(a.markedBlocks, succ.Index), append(work, succ)
 			}
 		}
 	}
@@ -136,6 +131,7 @@ func (a *analysis) block(b *ir.Block, thorough bool) string {
 		if a.callee.ephemeral[in.Index] {
 			continue
 		}
+		a.markedInstrs = append(a.markedInstrs, in.Index)
 		if a.instrs++; in.Op == ir.OpExtractElement || in.Typ.Kind == ir.VectorKind {
 			a.vectors++
 		}
@@ -185,7 +181,7 @@ func (a *analysis) bury(b *ir.Block) {
 	for work := slices.Clone(b.Succs()); len(work) > 0; work = work[1:] {
 		next := work[0]
 		if !a.dead[next.Index] && !slices.ContainsFunc(a.callee.graph.Preds(next), func(p *ir.Block) bool { return !a.edgeIsDead(p, next) }) {
-			a.dead[next.Index], work = true, append(work, next.Succs()...)
+			a.dead[next.Index], a.markedBlocks, work = true, append(a.markedBlocks, next.Index), append(work, next.Succs()...)
 		}
 	}
 }

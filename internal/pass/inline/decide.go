@@ -136,8 +136,11 @@ func (c *caller) judgesByBenefit(site callSite, callee *body) bool {
 	if !c.isHot(site) {
 		return false
 	}
+	// That reads the whole callee for each call. Past a budget the threshold decides, which reads only its start.
+	const mostInstrsRead = 1 << 22
+	callee.read += callee.f.NumInstrs()
 	entry, _ := callee.entries()
-	return entry > 0 && or(c.CostBenefit, c.summary.Format == "InstrProf")
+	return entry > 0 && callee.read <= mostInstrsRead && or(c.CostBenefit, c.summary.Format == "InstrProf")
 }
 
 // worthwhile reports whether the cycles that a hot call would save pay for the size of the part of the callee that runs.

@@ -22,6 +22,8 @@ type Host struct {
 	Addressed map[string]map[string]bool
 	// Commit publishes what was done to one caller, and returns the module to go on with.
 	Commit func(Result) (*ir.Module, error)
+	// Await returns once the weights of a caller that was committed are final.
+	Await func(name string)
 }
 
 // Result is what inlining into one caller did.

@@ -15,10 +15,10 @@ type handler struct {
 	values []ir.Value // of its phis, on the invoke's edge
 }
 
-func newHandler(invoke *ir.Instr) *handler {
+func newHandler(e *edit.Editor, invoke *ir.Instr) *handler {
 	h := &handler{block: invoke.Blocks[1], pad: edit.Pad(invoke.Blocks[1])}
 	for _, phi := range h.block.Phis() {
-		h.values = append(h.values, phi.Incoming(invoke.Block))
+		h.values = append(h.values, e.Incoming(phi, invoke.Block))
 	}
 	return h
 }

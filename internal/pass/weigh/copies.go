@@ -9,19 +9,20 @@ import (
 	"weighbridge/internal/step"
 )
 
-// Copies moves the estimates for the sites that a step inlined into the first function of its
-// changes, which must not be shared yet, into their bounds. A site whose estimate lies inside keeps its claim.
-func Copies(s *step.Step, others derive.Premises, estimates map[*ir.Instr][]float64) error {
-	if !anyRuns(estimates) {
-		return nil
-	}
+// claimsOfCopies returns new claims for the inlined sites whose estimates lie outside their bounds.
+func claimsOfCopies(s *step.Step, others derive.Premises, estimates map[*ir.Instr][]float64) ([]step.Weights, error) {
 	known := make(map[string]*derive.Known, len(s.Changes))
 	for _, change := range s.Changes {
 		known[change.Before.Name] = knownOf(change.Before)
 	}
-	result, err := derive.Step(s, others.With(known))
+	result, err := derive.Step(s, derive.Lookup(func(name string) *derive.Known {
+		if changed, found := known[name]; found {
+			return changed
+		}
+		return others.Of(name)
+	}, others.Exits))
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var claims []step.Weights
 	for _, site := range profile.Sites(s.Changes[0].After)[1:] {
@@ -37,6 +38,5 @@ func Copies(s *step.Step, others derive.Premises, estimates map[*ir.Instr][]floa
 			claims = append(claims, step.Weights{Site: site, Claim: profile.Claim{Kind: profile.Weights, Weights: weights}})
 		}
 	}
-	write(claims)
-	return nil
+	return claims, nil
 }
