@@ -23,6 +23,9 @@ type blamedStep struct {
 	time     int // the states before the step are at time-1, and those after it at time
 	offAfter int
 	suspects []*suspect
+	flows    []*flowChange
+
+	views map[*state]*blockView // made as they are needed
 
 	seeksTwins bool
 	waivers    *waiver.Judge
@@ -35,7 +38,7 @@ type blamedStep struct {
 // suspect is a site that is loose or off after a step, and that was not simply carried over.
 type suspect struct {
 	before, state *state
-	site          int
+	site          int // -1 for one that has no slots
 	sources       []earlier
 	// finding is nil if the site is not to be reported: it is out of scope, not surely off, or a mere copy of one that was off.
 	finding *finding.Finding
@@ -76,6 +79,7 @@ func (f *follower) blame(s *measure.Step) *blamedStep {
 		var after *state
 		if update.Function != nil {
 			after = b.follow(update)
+			b.followFlow(update, after)
 		}
 		f.set(update.Name, after)
 	}
@@ -87,7 +91,7 @@ func (f *follower) blame(s *measure.Step) *blamedStep {
 func (f *follower) refresh(fn *measure.Function) {
 	name := fn.IR.Name
 	if old := f.states.Current(name); old.known() && (old.idle() || old.SameSites(fn.Version)) {
-		f.set(name, &state{Function: fn, claims: fn.Claims, records: old.records})
+		f.set(name, &state{Function: fn, claims: fn.Claims, records: old.records, trips: f.rereadTrips(old, fn)})
 	} else {
 		f.set(name, f.firstState(fn))
 	}

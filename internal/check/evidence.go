@@ -71,6 +71,11 @@ type proof struct {
 }
 
 func (b *blamedStep) newProof(d measure.Derivation, rules rule.Set) (*proof, error) {
+	witnesses, err := b.witnessesOfStep()
+	return &proof{site: d.Site, rules: rules, premises: d.Premises, witnesses: witnesses}, err
+}
+
+func (b *blamedStep) witnessesOfStep() (*witness.Step, error) {
 	if b.witnesses == nil {
 		affected, err := b.step.Affected()
 		if err != nil {
@@ -79,7 +84,7 @@ func (b *blamedStep) newProof(d measure.Derivation, rules rule.Set) (*proof, err
 		b.witnesses = witness.New(b.step.Step, affected)
 		b.witnesses.Brief = b.input.Guessed
 	}
-	return &proof{site: d.Site, rules: rules, premises: d.Premises, witnesses: b.witnesses}, nil
+	return b.witnesses, nil
 }
 
 func (p *proof) restOn(earlier *proof) {

@@ -50,6 +50,8 @@ func (f *follower) Begin(input *measure.Input) {
 	for _, fn := range input.Functions {
 		s := f.firstState(fn)
 		first.addOff(s)
+		first.addFlowsOff(s, input.Module, f.Tolerance)
+		suspects = append(suspects, f.inputTrips(s)...)
 		f.set(fn.IR.Name, s)
 		for i := range s.records {
 			if s.isOff(i) && f.scope.Watches(fn.IR.Name) {

@@ -29,6 +29,8 @@ type Offer struct {
 	// Finding names the step since which the claim has not been right. It has no ID.
 	Finding *finding.Finding
 	Bounds  derive.Bounds
+	// Choice, if set, stands for the bounds: the claim that suits a block's frequency, or a loop's trips.
+	Choice []uint64
 }
 
 // Mend follows the pipeline as Run does, and returns its last module with the mender's
@@ -56,8 +58,8 @@ func Mend(ctx context.Context, source measure.Source, options Options, mender Me
 			for _, w := range weights {
 				profile.SetClaim(sites[profile.IndexOfSlot(sites, w.Site.Slot)], w.Claim)
 			}
-			mended.SetFunc(fn)
 		}
+		mended.SetFunc(f.mendTrips(s, fn))
 	}
 	if f.unproven > 0 {
 		f.note(fmt.Sprintf("Sites left alone because their bounds rest on assumed rules that no made-up call confirmed: %d.", f.unproven))
@@ -107,8 +109,20 @@ func (f *follower) offer(ctx context.Context, s *state) (weights []step.Weights,
 	if !f.scope.Watches(s.IR.Name) {
 		return nil, nil
 	}
+	write := func(i int, better []uint64) {
+		if weights == nil {
+			s.claims = slices.Clone(s.claims)
+		}
+		s.claims[i] = profile.Claim{Kind: profile.Weights, Weights: better}
+		s.records[i].standing = min(f.judge(s, i).standing, unsure)
+		weights = append(weights, step.Weights{Site: s.Sites[i], Claim: s.claims[i]})
+	}
 	for i := range s.records {
 		r := &s.records[i]
+		if r.refit != nil {
+			write(i, f.offerRefit(s, i))
+			continue
+		}
 		if !s.mendable(i) || r.fault == nil || f.tooRare(s, i) {
 			continue
 		}
@@ -122,12 +136,7 @@ func (f *follower) offer(ctx context.Context, s *state) (weights []step.Weights,
 		found := s.describe(i)
 		f.conclude(found, s, r.fault)
 		found.Rules, found.Confirmed = r.proof.rules.Names(), r.proof.outcome == witness.Confirmed
-		if weights == nil {
-			s.claims = slices.Clone(s.claims)
-		}
-		s.claims[i] = profile.Claim{Kind: profile.Weights, Weights: f.mender.Mend(Offer{found, r.fault.bounds})}
-		r.standing = min(f.judge(s, i).standing, unsure)
-		weights = append(weights, step.Weights{Site: s.Sites[i], Claim: s.claims[i]})
+		write(i, f.mender.Mend(Offer{Finding: found, Bounds: r.fault.bounds}))
 	}
 	return weights, nil
 }

@@ -42,7 +42,7 @@ func (f *follower) admit(suspects []*suspect) (findings []*finding.Finding) {
 		if f.input.Guessed && s.finding.Kind != finding.Missing && s.finding.Kind != finding.Unknown {
 			continue
 		}
-		if f.identify(s.finding); f.tooRare(s.state, s.site) {
+		if f.identify(s.finding); s.site >= 0 && f.tooRare(s.state, s.site) {
 			continue
 		}
 		if s.finding.Verdict == finding.Inherited && f.published[s.earlierFinding] {

@@ -24,6 +24,7 @@ type record struct {
 	blamed   *culprit         // since when it, or a site that it came from, has not been right
 	found    *finding.Finding // about it, or about the site that it is a mere copy of
 	fault    *fault           // for a mender, if it is loose or off
+	refit    *refit           // for a mender: weights that give a block its frequency back
 	proof    *proof           // for a mender: what vouches for its bounds; nil if the claims themselves do
 }
 
@@ -38,6 +39,7 @@ type state struct {
 	*measure.Function
 	claims  []profile.Claim // the version's, or those that a mender wrote
 	records []record        // nil if the counts are not known; only the entry's if it never ran
+	trips   []tripRecord
 }
 
 func (s *state) known() bool { return s != nil && s.records != nil }
@@ -88,6 +90,7 @@ func (f *follower) judged(fn *measure.Function) *state {
 	for i := range s.records {
 		s.records[i] = f.judge(s, i)
 	}
+	s.trips = f.judgeTrips(s)
 	return s
 }
 

@@ -32,6 +32,8 @@ func (t *tally) addSites(fn *ir.Function) {
 	for _, site := range profile.Sites(fn) {
 		t.add(site.Kind, finding.Tally{Sites: 1})
 	}
+	t.add(profile.Block, finding.Tally{Sites: len(fn.Blocks)})
+	t.add(profile.Trips, finding.Tally{Sites: len(profile.TripEstimates(fn))})
 }
 
 func (t *tally) addOff(s *state) {
@@ -61,6 +63,7 @@ func (f *follower) tallyLast(last *ir.Module) (*tally, error) {
 			t.addOff(f.judged(&measure.Function{Version: final, Counts: s.Counts}))
 		case s.idle() || len(s.Sites) == 1 || final.SameSites(s.Version): // a stub has only its entry
 			t.addOff(s)
+			t.addFlowsOff(s, last, f.Tolerance)
 		default:
 			return t, errors.New("the recorded steps do not add up to the optimiser's output in @" + fn.Name)
 		}

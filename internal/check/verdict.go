@@ -20,7 +20,7 @@ type fault struct {
 }
 
 func (b *blamedStep) needsBounds() bool {
-	return b.step.Misbehavior == "" && (len(b.suspects) > 0 || b.auditing())
+	return b.step.Misbehavior == "" && (len(b.suspects)+len(b.flows) > 0 || b.auditing())
 }
 
 // giveVerdicts settles a step's suspects. It changes no state but theirs, so steps can be judged in parallel.
@@ -37,6 +37,9 @@ func (b *blamedStep) giveVerdicts(ctx context.Context) error {
 		if err := settle(ctx, s); err != nil {
 			return err
 		}
+	}
+	if err := b.judgeFlows(ctx); err != nil {
+		return err
 	}
 	if b.auditing() {
 		return b.audit()

@@ -103,5 +103,10 @@ func Exactly(n uint64) Interval { return bound.Exactly(n) }
 // EntryBounds returns the bounds of an entry count that lies in an interval.
 func EntryBounds(count Interval) Bounds { return bound.EntryBounds(count) }
 
+// ExactBounds returns the bounds that hold only the given counts of a site.
+func ExactBounds(kind profile.SiteKind, counts []uint64) Bounds {
+	return bound.Of(kind, KnownOf(counts, 1).Counts, Interval{High: Unbounded}, nil)
+}
+
 // Dispensable reports whether a function's attributes let a pass move a call of it, or make it less often.
 func Dispensable(attrs ir.Words) bool { return code.Dispensable(attrs) }

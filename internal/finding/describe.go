@@ -25,6 +25,9 @@ func New(stepIndex int, pass string, site profile.Site, claim profile.Claim) *Fi
 
 // Locate returns the finding's site in fn, which is its function after its step, loaded.
 func (f *Finding) Locate(fn *ir.Function) (profile.Site, bool) {
+	if f.Site.OfFlow() {
+		return f.locateBlock(fn)
+	}
 	for _, s := range profile.Sites(fn) {
 		if s.Kind == f.Site && (s.Kind == profile.Entry || s.Block().Name == f.Block && s.Instr.Name == f.Instruction) {
 			return s, true
@@ -48,6 +51,10 @@ func Describe(site profile.Site) string {
 	switch site.Kind {
 	case profile.Entry:
 		return "the entry count of " + function
+	case profile.Block:
+		return "the frequency of " + site.Block().Ref() + " of " + function
+	case profile.Trips:
+		return "the estimated trip count in " + site.Block().Ref() + " of " + function
 	case profile.Select:
 		return "the select " + ir.Ref(site.Instr) + " of " + function
 	}
@@ -58,6 +65,8 @@ func siteText(site profile.Site) string {
 	switch site.Kind {
 	case profile.Entry:
 		return "entry of @" + ir.Quote(site.Func.Name)
+	case profile.Block:
+		return "its frequency"
 	case profile.Switch:
 		head, _, _ := strings.Cut(site.Instr.String(), "\n")
 		return head + " ... ]"
@@ -69,6 +78,10 @@ func armNames(site profile.Site) []string {
 	switch site.Kind {
 	case profile.Entry:
 		return []string{"calls"}
+	case profile.Block:
+		return []string{"runs"}
+	case profile.Trips:
+		return []string{"trips"}
 	case profile.Select:
 		return []string{"true", "false"}
 	}
@@ -89,6 +102,9 @@ func armNames(site profile.Site) []string {
 func sourceOf(site profile.Site) *Source {
 	if site.Instr == nil {
 		return placeIn(site.Func.Meta.Get("dbg"))
+	}
+	if site.Kind == profile.Block {
+		return firstPlaceIn(site.Block())
 	}
 	place := placeIn(site.Instr.Meta.Get("dbg"))
 	if cond, isInstr := site.Instr.Args[0].(*ir.Instr); place == nil && isInstr {

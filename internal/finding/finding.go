@@ -71,6 +71,9 @@ type Finding struct {
 	FunctionSize  int    `json:"function_size,omitempty"`  // in instructions, after the step
 	InheritedFrom string `json:"inherited_from,omitempty"` // the ID of an earlier finding
 
+	Copies  []string  `json:"copies,omitempty"`  // of a block: those whose frequencies were added up, if there are several
+	Crosses *Crossing `json:"crosses,omitempty"` // a block that the fault makes hot or cold, or no longer so
+
 	// FileKey names File in a way that does not depend on where its suite lies.
 	FileKey string `json:"-"`
 

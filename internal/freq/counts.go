@@ -74,7 +74,8 @@ func Solve(f *ir.Function, entry uint64, weights func(profile.Site) []uint64) *C
 	}
 	c := newChain(f, edges)
 	counts, endless := c.counts(entry)
-	for _, v := range slices.Concat(c.dependents(f, unknown, counts.Blocks), slices.Concat(endless...)) {
+	unknown = slices.DeleteFunc(unknown, func(b *ir.Block) bool { return len(b.Succs()) < 2 || counts.Blocks[b.Index].Sign() == 0 })
+	for _, v := range slices.Concat(c.dependents(f, unknown), slices.Concat(endless...)) {
 		counts.Blocks[v] = nil
 	}
 	counts.Slots = make([]*big.Rat, profile.Slots(sites))
@@ -209,10 +210,9 @@ func (c chain) integral(entry uint64, flow []wide) ([]uint64, bool) {
 	return whole, slices.Equal(whole, arriving)
 }
 
-// dependents returns the blocks whose count depends on which way the unknown
+// dependents returns the blocks whose count depends on which way some
 // blocks go: those that are control dependent on them, directly or not.
-func (c chain) dependents(f *ir.Function, unknown []*ir.Block, counts []*big.Rat) (found []int) {
-	work := slices.DeleteFunc(unknown, func(b *ir.Block) bool { return len(b.Succs()) < 2 || counts[b.Index].Sign() == 0 })
+func (c chain) dependents(f *ir.Function, work []*ir.Block) (found []int) {
 	if len(work) == 0 {
 		return nil
 	}

@@ -50,6 +50,8 @@ type Function struct {
 type Counts interface {
 	// Total bounds how often a site runs.
 	Total(site int) derive.Interval
+	// Bounds encloses the counts of a site's arms. Unlike Total, it gives an entry in the unit of the other sites.
+	Bounds(site int) derive.Bounds
 	// Error bounds the error of some weights, or of an entry count.
 	Error(site int, weights []uint64) (least, most float64)
 	// Narrow reports whether all the counts that a site may have are within the tolerance of each other.

@@ -81,7 +81,9 @@ func (m *mender) Feeds() bool { return m.feeds }
 
 func (m *mender) Mend(offer check.Offer) []uint64 {
 	change := Change{Finding: offer.Finding, Written: offer.Finding.Derived}
-	if change.Verdict != finding.Derivable {
+	if offer.Choice != nil {
+		change.Written, change.Moved = offer.Choice, change.Verdict != finding.Derivable
+	} else if change.Verdict != finding.Derivable {
 		change.Written, change.Moved = nearest(offer.Bounds, change.Claimed), true
 	}
 	if change.Site != profile.Entry {

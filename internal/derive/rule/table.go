@@ -47,6 +47,8 @@ const (
 
 	GlobalStores
 	GlobalFlow
+
+	CopiesAddUp
 )
 
 const proved, assumed = true, false
@@ -203,4 +205,9 @@ define void @g(i1 %c) {
   %seen = load i1, ptr @g           ; false on the first of 100 calls
   %v = select i1 %seen, i32 4, i32 0    ; 99:1
   store i1 true, ptr @g`},
+
+	{CopiesAddUp, "copies-add-up", assumed, "The copies of a block together run as often as it did. It bounds only their total, and only where executions bear it out.", `
+loop:
+  store i32 %v, ptr %p              ; 1000 times before the step
++ store i32 %v.1, ptr %p.1          ; and both together after it`},
 }

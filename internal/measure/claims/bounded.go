@@ -12,6 +12,7 @@ type bounded struct {
 	*measure.Version
 	unit
 	sites   []siteBounds
+	entry   derive.Bounds // in the unit of the other sites
 	deriver *deriver // of the step that made the bounds, while that is being judged
 }
 
@@ -40,6 +41,13 @@ func (b *bounded) Total(site int) derive.Interval          { return b.sites[site
 func (b *bounded) Narrow(site int, tolerance float64) bool { return b.sites[site].Narrow(tolerance) }
 func (b *bounded) Observed() (profile.Counts, bool)        { return nil, false }
 func (b *bounded) Relative() bool                          { return b.rounded }
+
+func (b *bounded) Bounds(site int) derive.Bounds {
+	if site == 0 {
+		return b.entry
+	}
+	return b.sites[site].Bounds
+}
 
 func (b *bounded) Error(site int, weights []uint64) (least, most float64) {
 	width, _ := b.sites[site].Width().Float64()

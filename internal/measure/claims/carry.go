@@ -94,7 +94,7 @@ func (c *carrier) begin() (*measure.Input, error) {
 		}
 		if reading := c.reading.Functions[f.Name]; reading != nil {
 			b := newBounded(f, unit{assumedCalls: reading.Own.At(0).Low, rounded: reading.Rounded, sampled: reading.Sampled})
-			b.sites[0].Bounds = shared.Bounds(b.Sites[0])
+			b.sites[0].Bounds, b.entry = shared.Bounds(b.Sites[0]), own.Bounds(b.Sites[0])
 			for i := 1; i < len(b.Sites); i++ {
 				b.sites[i].Bounds = own.Bounds(b.Sites[i])
 			}

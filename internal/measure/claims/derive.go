@@ -90,6 +90,7 @@ func (d *deriver) bound(f *ir.Function) (_ measure.Update, err error) {
 			b.sites[i].Bounds = result.Bounds(site)
 		}
 	}
+	b.entry = d.resultFor(name, 1).Bounds(b.Sites[0])
 	if c.skip[name] && b.sites[0].Runs() {
 		return measure.Update{}, errIdleReached
 	}

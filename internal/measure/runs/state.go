@@ -63,6 +63,10 @@ func (o observed) Total(site int) derive.Interval {
 	return derive.Exactly(profile.Sum(o.counts.Of(o.sites[site])))
 }
 
+func (o observed) Bounds(site int) derive.Bounds {
+	return derive.ExactBounds(o.sites[site].Kind, o.counts.Of(o.sites[site]))
+}
+
 func (o observed) Error(site int, weights []uint64) (least, most float64) {
 	counts := o.counts.Of(o.sites[site])
 	if site == 0 {
