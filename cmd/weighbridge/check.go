@@ -45,6 +45,7 @@ With --no-run it runs nothing, and reports what follows from the input's profile
 	flags.BoolVar(&c.noRun, "no-run", false, "run nothing: report what follows from the profile; an input may be a directory of lit tests")
 	flags.BoolVar(&c.options.Inject, "inject", false, "with --no-run, first give each function without a profile a plausible one")
 	flags.BoolVar(&c.options.Presence, "presence", false, "also list each site that a step leaves with no claim, whether or not it ran")
+	flags.BoolVar(&c.options.Hints, "hints", false, "run nothing: report each __builtin_expect, [[likely]] or cold_path that is lost, inverted or made certain")
 	flags.StringVar(&c.after, "after", "", "compare the input with this optimised `FILE`, and run no pass")
 	flags.BoolVar(&c.options.EveryStep, "every-step", false, "take no shortcut: run the whole module after each step")
 	addChoice(cmd, &c.format, "format", "the form of the report", "text", "json", "sarif")
@@ -66,6 +67,9 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 	}
 	if c.options.Presence && !cmd.Flags().Changed("fail-on") {
 		c.failOn = append(c.failOn, string(finding.Missing))
+	}
+	if c.options.Hints {
+		c.noRun, c.text.All = true, true
 	}
 	c.text.Reduce = c.reduceCommand(inputs, programArgs)
 	c.options.KeepEvidence, c.options.Loaded = c.reports.html != "", c.reports.noteDefinitions

@@ -58,6 +58,10 @@ func (c *checkCommand) check(cmd *cobra.Command, j *job.Job, inputs []string) (_
 func (c *checkCommand) refuseConflicts(j *job.Job, hasDirectory bool) error {
 	after, pipeline := c.after != "", c.pipeline.given()
 	switch {
+	case j.Hints && (j.Inject || j.Presence || j.Profile != "" || len(j.Args) > 0):
+		return errors.New("--hints takes the hints for the profile and runs nothing, so it takes no --profile, --inject, --presence or arguments after --")
+	case j.Hints && !after && !pipeline && !hasDirectory:
+		return errors.New("say what to check: -O1, -O2, -O3, --passes PIPELINE or --after FILE")
 	case j.Inject && !c.noRun:
 		return errors.New("--inject needs --no-run; with a run, an input without a profile is measured")
 	case c.noRun && len(j.Args) > 0:

@@ -26,6 +26,17 @@ func (c *Crossing) String() string {
 		ir.Quote(c.Block), threshold, c.Is, c.Count, c.Seems, c.Claimed)
 }
 
+// IsCount reports whether the finding's numbers are counts, and no ratio.
+func (f *Finding) IsCount() bool { return f.Site == profile.Entry || f.Site.OfFlow() }
+
+// Quantity names what a site of the flow claims.
+func (f *Finding) Quantity() string {
+	if f.Site == profile.Trips {
+		return "estimated trip count"
+	}
+	return "frequency"
+}
+
 func (f *Finding) locateBlock(fn *ir.Function) (profile.Site, bool) {
 	for _, b := range fn.Blocks {
 		if b.Name == f.Block {

@@ -36,8 +36,8 @@ var errNoProfile = errors.New("there is no profile")
 // readClaims readies a module that is not run.
 func (j *Job) readClaims(ctx context.Context, m *ir.Module) (*subject, error) {
 	s, m, err := newSubject(m)
-	if err != nil {
-		return nil, err
+	if err != nil || j.Hints {
+		return s, err
 	}
 	if s.Source, err = j.unrunSource(ctx, m); err != nil {
 		return nil, err

@@ -51,6 +51,7 @@ type Options struct {
 	Inject        bool      // where nothing is run, make up a profile for the functions that have none
 
 	Presence bool // also list the sites that a step leaves with no claim; see check.Presence
+	Hints    bool // follow the hints in place of a profile; see check.Hints
 
 	EveryStep, Audit, KeepEvidence, NoTwins bool // see check.Options
 

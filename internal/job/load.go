@@ -23,7 +23,7 @@ func (j *Job) LoadAfter(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	if !profile.Present(after) {
+	if !profile.Present(after) && !j.Hints {
 		j.warn(path + " has no profile, so every site that runs is off; optimise the output of `weighbridge measure`")
 	}
 	j.Optimizer = step.Given{After: after}

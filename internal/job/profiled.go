@@ -13,7 +13,8 @@ import (
 func (j *Job) LoadFor(ctx context.Context, pipeline string, inputs ...string) (*ir.Module, error) {
 	return j.load(ctx, inputs, load.Options{
 		Profile: j.Profile, Level: record.Level(pipeline), Warn: j.warn, Loaded: j.Loaded,
-		Profiled: func(m *ir.Module, use *load.Use) { j.uses.Store(m, use) },
+		AsEmitted: j.Hints && record.Level(pipeline) != "",
+		Profiled:  func(m *ir.Module, use *load.Use) { j.uses.Store(m, use) },
 	})
 }
 

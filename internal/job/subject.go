@@ -35,6 +35,9 @@ func withoutProfVerify(pipeline string) string {
 // check returns what check.Run does.
 func (j *Job) check(ctx context.Context, s *subject, options check.Options) (*finding.Report, error) {
 	options.Pipeline = withoutProfVerify(options.Pipeline)
+	if j.Hints {
+		return check.Hints(ctx, s.given, options)
+	}
 	report, err := check.Run(ctx, s.Source, options)
 	if report != nil && s.hadPlaceholders {
 		report.Notes = append(report.Notes, "The input has the made-up weights of prof-inject, which were not taken for a profile.")

@@ -68,3 +68,47 @@ func IsExpect(in *ir.Instr) bool {
 func CallsExpect(f *ir.Function) bool {
 	return slices.ContainsFunc(f.Blocks, func(b *ir.Block) bool { return slices.ContainsFunc(b.Instrs, IsExpect) })
 }
+
+// UnlikelyArms returns the arms that a claim, read as a hint, calls unlikely; nil if it favours none.
+// Passes drop the `expected` mark and add guesses of their own, so unmarked weights must be further apart.
+func UnlikelyArms(claim Claim) (unlikely []bool) {
+	if Sum(claim.Weights) == 0 {
+		return nil
+	}
+	factor := uint64(8)
+	if claim.Kind == Expected {
+		factor = 2
+	}
+	most := slices.Max(claim.Weights)
+	for _, weight := range claim.Weights {
+		unlikely = append(unlikely, weight <= most/factor)
+	}
+	if !slices.Contains(unlikely, true) {
+		return nil
+	}
+	return unlikely
+}
+
+// OnlyHints returns a module whose bodies are loaded without its measured profile, and whether it had one.
+// Where no function has an entry count, all weights are taken for hints.
+func OnlyHints(m *ir.Module) (_ *ir.Module, hadProfile bool) {
+	counted := func(f *ir.Function) bool { return f.Defined && EntryClaim(f).Kind == Weights }
+	if !slices.ContainsFunc(m.Funcs(), counted) {
+		return m, false
+	}
+	bare := m.Fork()
+	bare.SetNamed(moduleFlags, slices.DeleteFunc(slices.Clone(flagsOf(m)), isSummary))
+	for _, f := range m.Funcs() {
+		if !f.Defined {
+			continue
+		}
+		f = f.Clone()
+		for _, site := range Sites(f) {
+			if claim := ClaimOf(site); claim.Kind == Weights && !LooksExpected(claim.Weights) {
+				SetClaim(site, Claim{})
+			}
+		}
+		bare.SetFunc(f)
+	}
+	return bare, true
+}

@@ -102,6 +102,9 @@ func (t *textWriter) evidence(f *finding.Finding) {
 	case f.Remedy == finding.MarkUnknown:
 		t.prose("    ", "no way to compute its weights was found, so it should be marked unknown")
 	}
+	if f.Crosses != nil {
+		t.prose("    ", f.Crosses.String())
+	}
 	if f.Waived != "" {
 		t.prose("    ", "waived: "+f.Waived)
 	}
@@ -138,7 +141,7 @@ func (t *textWriter) arms(f *finding.Finding) {
 	t.line("%s", t.faint.Render(fmt.Sprintf("       %*s  %9s  %9s", width, "", "claimed", heading)))
 	for _, i := range shown {
 		row := fmt.Sprintf("    -> %-*s  %9s  %9s", width, clipped(f.Arms[i]), claimed[i], truth[i])
-		if f.Measured != nil && f.Site != profile.Entry {
+		if f.Measured != nil && !f.IsCount() {
 			row += fmt.Sprintf("   (%d)", f.Measured[i])
 		}
 		t.line("%s", row)
@@ -154,8 +157,10 @@ func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
 func column(f *finding.Finding, numbers []uint64) []string {
 	cells := slices.Repeat([]string{string(f.Kind)}, len(f.Arms))
 	for i, share := range profile.Shares(numbers) {
-		if cells[i] = percent(share); f.Site == profile.Entry {
+		if cells[i] = percent(share); f.IsCount() {
 			cells[i] = strconv.FormatUint(numbers[i], 10)
+		} else if f.Kind == finding.Invented && profile.Sum(numbers) == 0 {
+			cells[i] = "never ran"
 		}
 	}
 	return cells

@@ -59,8 +59,10 @@ func (l *loader) compile(ctx context.Context, src source) (*ir.Module, error) {
 		return nil, err
 	}
 	run := l.runOn(t, src.path, text, cleanUp)
-	if text, err = run.Output(ctx); err != nil {
-		return nil, err
+	if !l.AsEmitted {
+		if text, err = run.Output(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return run.Parse(text)
 }

@@ -29,6 +29,9 @@ type Options struct {
 	Stdin   io.Reader    // what "-" reads
 	Warn    func(string) // may be nil
 
+	// AsEmitted leaves C and C++ as clang's front end made them, so that no pass runs unseen.
+	AsEmitted bool
+
 	Loaded func(input string, m *ir.Module) // is told of each input in order, before they are linked; may be nil
 	// Profiled is told of the result if a profile was applied. It may be nil.
 	Profiled func(m *ir.Module, use *Use)

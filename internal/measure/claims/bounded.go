@@ -13,7 +13,7 @@ type bounded struct {
 	unit
 	sites   []siteBounds
 	entry   derive.Bounds // in the unit of the other sites
-	deriver *deriver // of the step that made the bounds, while that is being judged
+	deriver *deriver      // of the step that made the bounds, while that is being judged
 }
 
 type siteBounds struct {

@@ -25,6 +25,7 @@ type detail struct {
 	Derived  []uint64        `json:"derived,omitempty"`
 	Bounds   []finding.Range `json:"bounds,omitempty"`
 	Because  string          `json:"because"`
+	Crosses  string          `json:"crosses,omitempty"`
 	Formula  []string        `json:"formula,omitempty"`
 	Twins    [][]uint64      `json:"twins,omitempty"`
 	Pipeline string          `json:"pipeline,omitempty"`
@@ -56,6 +57,9 @@ func (d *detailer) describe(f *finding.Finding) (detail, error) {
 	out := detail{
 		Text: shorten(symbol.Demangle(f.Text)), Arms: demangleAll(f.Arms), Claimed: f.Claimed, Measured: f.Measured, Derived: f.Derived,
 		Bounds: f.Bounds, Because: symbol.Demangle(f.Because), Formula: demangleAll(f.Formula), Twins: f.TwinCounts, Limit: d.depth.blocks,
+	}
+	if f.Crosses != nil {
+		out.Crosses = f.Crosses.String()
 	}
 	if f.Step >= 1 && f.Step <= len(d.report.Steps) {
 		if s := d.report.Steps[f.Step-1]; s.Pipeline != "" {

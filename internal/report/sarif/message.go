@@ -26,6 +26,9 @@ func summary(f *finding.Finding) string {
 	if f.Site == profile.Entry {
 		site = "the entry count of @" + ir.Quote(f.Function)
 	}
+	if f.Site.OfFlow() {
+		site = fmt.Sprintf("the %s of %%%s in @%s", f.Quantity(), ir.Quote(f.Block), ir.Quote(f.Function))
+	}
 	claim := "the claim is " + string(f.Kind)
 	if f.Claimed != nil {
 		claim = "claimed " + profile.Ratio(f.Claimed)
@@ -53,6 +56,9 @@ func evidence(f *finding.Finding) (sentences []string) {
 	}
 	if f.Twin {
 		sentences = append(sentences, "Two runs with one profile before the step prove that the pass had to guess")
+	}
+	if f.Crosses != nil {
+		sentences = append(sentences, "Moreover, "+f.Crosses.String())
 	}
 	if f.Waived != "" {
 		sentences = append(sentences, "It is waived: "+f.Waived)

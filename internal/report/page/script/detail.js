@@ -48,7 +48,7 @@ function showSite() {
 function headline(f, { text }) {
   const claim = { missing: "no claim" }[f.kind] ?? `${/^[aeiou]/.test(f.kind) ? "an" : "a"} ${f.kind} claim`;
   const who = f.step ? `${f.pass} (step ${f.step})` : "The input", isBehavior = f.verdict === "behavior";
-  const site = `the ${f.site} ${f.site === "entry" ? "of" : "at"} ${f.place}`;
+  const site = `the ${{ block: "frequency", trips: "estimated trip count" }[f.site] ?? f.site} ${f.site === "entry" ? "of" : "at"} ${f.place}`;
   return [
     html("h2", {}, isBehavior ? `${who} changed the program's behaviour` : `${who} ${f.step ? "left" : "has"} ${claim} on ${site}`),
     html("p", { class: "dim" }, dotted(
@@ -95,12 +95,13 @@ function armsTable(_, { arms = [], claimed, measured, derived, bounds }) {
   return columns.length > 0 && armTable(arms, columns);
 }
 
-function derivation(f, { derived, because }) {
+function derivation(f, { derived, because, crosses }) {
   const verdict = f.verdict + (derived && derived.length <= MAX_ARMS ? ` as ${derived.join(":")}` : "");
   const meaning = f.step ? VERDICTS[f.verdict]?.meaning : "No pass is to blame.";
   return [
     html("p", {}, verdictBadge(f, verdict), because && `: ${because}`),
     html("p", { class: "dim" }, meaning, f.confirmed ? " An execution confirmed it." : ""),
+    crosses && html("p", { class: "note" }, `Moreover, ${crosses}.`),
     f.waived && html("p", { class: "note" }, `Waived: ${f.waived}.`),
   ];
 }
