@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"weighbridge/internal/check/waiver"
 	"weighbridge/internal/derive"
 	"weighbridge/internal/derive/copies"
 	"weighbridge/internal/finding"
@@ -52,13 +53,13 @@ type blockJudge struct {
 	was, now *blockView
 	weights  [][]uint64 // by block, less those that have a finding which explains them
 	bodies   []*body
-	summary  *profile.Summary
+	latches  map[int]*finding.Finding // by site: those that are waived for keeping a loop's probability
 
 	controlWas, controlNow *freq.Control
 }
 
 func (b *blamedStep) judgeBlocks(ctx context.Context, c *flowChange) error {
-	j := &blockJudge{blamedStep: b, flowChange: c, now: newBlockView(c.after)}
+	j := &blockJudge{blamedStep: b, flowChange: c, now: newBlockView(c.after), latches: map[int]*finding.Finding{}}
 	if j.now == nil {
 		return nil
 	}
@@ -71,7 +72,6 @@ func (b *blamedStep) judgeBlocks(ctx context.Context, c *flowChange) error {
 	if j.was = b.viewBefore(c.before.IR.Name); j.was == nil {
 		return nil
 	}
-	j.summary = profile.ReadSummary(b.step.After)
 	suspects := j.findBodies()
 	if len(suspects) == 0 {
 		return nil
@@ -95,10 +95,22 @@ func (b *blamedStep) judgeBlocks(ctx context.Context, c *flowChange) error {
 			j.refit(y, culprits, found)
 			continue
 		}
-		found.Crosses = b.newHeatMap(c.after).crossing(culprits)
-		b.list(c, found, nil)
+		if !j.endWaivers(culprits) {
+			found.Crosses = b.newHeatMap(c.after).crossing(culprits)
+			b.list(c, found, nil)
+		}
 	}
 	return nil
+}
+
+// endWaivers takes the waiver from the latches among the culprits of a body that is off, and reports whether one of them then proves the fault.
+func (j *blockJudge) endWaivers(culprits []int) (proved bool) {
+	for _, i := range culprits {
+		if found := j.latches[i]; found != nil {
+			found.Waived, proved = "", proved || found.Accuses()
+		}
+	}
+	return proved
 }
 
 // leaveOutExplained sets the weights, and reports whether the step has a finding that only says that it guessed.
@@ -111,6 +123,8 @@ func (j *blockJudge) leaveOutExplained() (guessed bool) {
 		site := s.state.Sites[s.site]
 		switch found := s.finding; {
 		case j.mender != nil && s.state.records[s.site].fault == nil, j.mender == nil && found == nil:
+		case j.mender == nil && found.Waived == waiver.LatchReason:
+			j.latches[s.site], guessed = found, true
 		case j.mender != nil, found.Waived != "", found.Verdict != finding.Undetermined:
 			j.weights[site.Block().Index] = nil
 		default:
@@ -211,7 +225,7 @@ func (j *blockJudge) judgeBody(ctx context.Context, y *body, deciders []*ir.Bloc
 		return j.judgeCopies(ctx, y, found, culprits[0], together)
 	}
 	arms, known := j.now.Through(y.blocks[0])
-	if !known {
+	if !known || slices.ContainsFunc(culprits, func(i int) bool { return j.latches[i] != nil }) {
 		return nil, nil
 	}
 	if j.was.entries != j.now.entries {

@@ -26,7 +26,7 @@ func (s *state) countScale(v *blockView) (scale float64, known bool) {
 
 // newHeatMap returns nil where LLVM's counts, or the true ones, are not known.
 func (b *blamedStep) newHeatMap(s *state) *heatMap {
-	h := &heatMap{state: s, summary: profile.ReadSummary(b.step.After), tolerance: b.Tolerance}
+	h := &heatMap{state: s, summary: b.summary, tolerance: b.Tolerance}
 	if h.summary == nil {
 		return nil
 	}
@@ -95,7 +95,7 @@ func (b *blamedStep) noteCrossings() {
 }
 
 func (b *blamedStep) entryCrossing(s *state) *finding.Crossing {
-	summary, entries := profile.ReadSummary(b.step.After), s.Counts.Total(0)
+	summary, entries := b.summary, s.Counts.Total(0)
 	if summary == nil || s.claims[0].Kind != profile.Weights || !entries.Exact() {
 		return nil
 	}

@@ -21,7 +21,8 @@ type follower struct {
 	mender    Mender // nil in a check
 
 	input    *measure.Input
-	sampled  bool // its profile comes from samples
+	sampled  bool             // its profile comes from samples
+	summary  *profile.Summary // nil if it has none
 	states   measure.Timeline[state]
 	off      int // sites, in the watched functions
 	unproven int // sites that a mender was not offered for want of evidence
@@ -34,7 +35,7 @@ type follower struct {
 // Begin checks step 0.
 func (f *follower) Begin(input *measure.Input) {
 	f.input, f.states, f.off, f.unproven, f.ids = input, measure.Timeline[state]{}, 0, 0, finding.NewIDMaker()
-	f.sampled = profile.Sampled(input.Module)
+	f.sampled, f.summary = profile.Sampled(input.Module), profile.ReadSummary(input.Module)
 	f.published = map[*finding.Finding]bool{}
 	f.report = &finding.Report{
 		Optimizer: f.Optimizer.Version(), Pipeline: f.Pipeline, Tolerance: f.Tolerance,

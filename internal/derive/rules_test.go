@@ -11,8 +11,10 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"weighbridge/internal/derive"
+	"weighbridge/internal/derive/copies"
 	"weighbridge/internal/derive/derivetest"
 	"weighbridge/internal/derive/rule"
+	"weighbridge/internal/ir"
 	"weighbridge/internal/testkit"
 )
 
@@ -29,12 +31,33 @@ func checkCase(t *testing.T, text string) rule.Set {
 	t.Helper()
 	c := derivetest.Parse(t, text)
 	result, site := mustDerive(t, c.Step, c.Premises), c.Site(t, c.Settings["site"])
+	if want, given := c.Settings["copies"]; given {
+		return checkCopies(t, c, site.Func, want)
+	}
 	rules := result.Support(site).Rules
 	if got := spell(result.Bounds(site)); got != c.Settings["bounds"] || result.Limit(site.Func.Name) != "" {
 		t.Errorf("the bounds are %s by [%s], want %s: %s", got, rules, c.Settings["bounds"], result.Explain(site))
 	}
 	if want, given := c.Settings["proved"]; given && want != strconv.FormatBool(rules.Proved()) {
 		t.Errorf("[%s] is proved: %v", rules, rules.Proved())
+	}
+	return rules
+}
+
+// checkCopies compares the bodies that a case copied in a function with those that it expects.
+func checkCopies(t *testing.T, c derivetest.Case, f *ir.Function, want string) (rules rule.Set) {
+	t.Helper()
+	got := "none"
+	for _, body := range copies.Find(c.Step.Lineage(), c.Step.Before.Func(f.Name), f) {
+		if len(body.Copies) > 1 && !copies.Widens(c.Step.Lineage(), f) {
+			got, rules = body.Was.Ref()+" as", copies.Rule
+			for _, block := range body.Copies {
+				got += " " + block.Ref()
+			}
+		}
+	}
+	if got != want {
+		t.Errorf("the copies are %s, want %s", got, want)
 	}
 	return rules
 }

@@ -19,6 +19,9 @@ type Waiver struct {
 	covers func(*Judge, profile.Site) bool
 }
 
+// LatchReason is that of the one waiver which a finding on a block can end.
+const LatchReason = "LLVM keeps a loop's probability on each copy of its latch on purpose, and the body's total frequency is kept"
+
 // Table returns all waivers, in the order in which they are tried.
 func Table() []Waiver {
 	return []Waiver{
@@ -39,7 +42,7 @@ func Table() []Waiver {
 			Source: "elim-avail-extern drops such bodies before code generation", covers: (*Judge).importedCount,
 		},
 		{
-			Name: "latch-probability", Reason: "LLVM keeps a loop's probability on each copy of its latch on purpose, and the body's total frequency is kept",
+			Name: "latch-probability", Reason: LatchReason,
 			Source: "LLVM 128785, 157754 and 182404", covers: (*Judge).keepsLatchProbability,
 		},
 	}

@@ -16,6 +16,7 @@ type Background struct {
 }
 
 type weighing struct {
+	step   *step.Step
 	work   bug.Group
 	claims []step.Weights
 }
@@ -29,9 +30,10 @@ func NewBackground(jobs int) *Background {
 // changes into their bounds. Nothing may read that function's claims before Await.
 func (b *Background) Copies(s *step.Step, others derive.Premises, estimates map[*ir.Instr][]float64) {
 	if !anyRuns(estimates) {
+		Trips(s)
 		return
 	}
-	w := new(weighing)
+	w := &weighing{step: s}
 	b.pending[s.Function], b.order = w, append(b.order, s.Function)
 	b.slots <- struct{}{}
 	w.work.Go(func() (err error) {
@@ -50,6 +52,7 @@ func (b *Background) Await(function string) error {
 	delete(b.pending, function)
 	err := w.work.Wait()
 	write(w.claims)
+	Trips(w.step)
 	return err
 }
 

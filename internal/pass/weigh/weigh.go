@@ -77,6 +77,7 @@ func Function(m *ir.Module, f *ir.Function, e *edit.Editor, others derive.Premis
 		}
 	}
 	write(claims)
+	Trips(&step.Step{Function: f.Name, Before: m, Changes: []step.Change{change}})
 	return change, nil
 }
 
