@@ -82,6 +82,8 @@ type cache struct {
 
 // mode says what kind of code is lowered.
 type mode struct {
+	countedKinds profile.ValueKinds // see engine.Options.Calls
+
 	strict bool
 	madeUp bool   // for made-up calls, which are strict
 	vscale vscale // for those: the least that all functions allow

@@ -1,6 +1,9 @@
 package interp
 
-import "weighbridge/internal/engine"
+import (
+	"weighbridge/internal/engine"
+	"weighbridge/internal/profile"
+)
 
 // instance is a callee in one run: lowered code with its counters, or a libc function.
 type instance struct {
@@ -12,6 +15,8 @@ type instance struct {
 	builtin   builtin
 	id        objectID
 	address   uint64
+
+	callCounts []profile.CallCount // beside function.counted; nil until one has run
 }
 
 // caller is a suspended call.

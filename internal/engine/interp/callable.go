@@ -73,7 +73,7 @@ func (m *machine) callFunction(p *program, input Input, fuel int64, replay bool)
 	w.reset(input, replay)
 	m.start(context.Background(), p, fuel)
 	err := catch(m.runFunction)
-	outcome := Outcome{Counts: m.moduleCounts(), Ending: w.ending, Arbitrary: w.arbitrary}
+	outcome := Outcome{Counts: m.moduleCounts(), Calls: m.moduleCalls(), Ending: w.ending, Arbitrary: w.arbitrary}
 	outcome.Steps = min(fuel-m.stepsLeft-m.fuel, fuel) // the operation that ran out was not done
 	if _, crashed := errors.AsType[*engine.Crash](err); crashed {
 		outcome.Ending = Exited

@@ -55,7 +55,7 @@ func newInterpreter(options engine.Options) *interpreter {
 	options = options.WithDefaults()
 	options.MaxSteps = cmp.Or(options.MaxSteps, math.MaxInt64)
 	e := &interpreter{options: options, libc: newLibrary(), created: time.Now()}
-	e.linker.strict = options.Strict
+	e.linker.strict, e.linker.countedKinds = options.Strict, options.Calls
 	e.machines.New = func() any { return &machine{engine: e} }
 	return e
 }

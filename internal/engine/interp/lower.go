@@ -132,6 +132,7 @@ func (l *lowerer) instruction(in *ir.Instr) {
 		l.alloca(in)
 	case ir.OpLoad:
 		l.load(in)
+		l.countCall(in)
 	case ir.OpStore:
 		l.store(in)
 	case ir.OpGEP:
@@ -148,6 +149,8 @@ func (l *lowerer) instruction(in *ir.Instr) {
 // madeUpInstruction lowers what only a made-up call can run.
 func (l *lowerer) madeUpInstruction(in *ir.Instr) bool {
 	switch {
+	case !l.madeUp && in.Op == ir.OpCallBr:
+		l.emptyAsmGoto(in)
 	case !l.madeUp:
 		return false
 	case in.Op == ir.OpCallBr:

@@ -7,6 +7,7 @@ import (
 )
 
 func (l *lowerer) call(in *ir.Instr) {
+	l.countCall(in)
 	if name, ok := strings.CutPrefix(in.CalleeName(), "llvm."); ok {
 		l.intrinsic(in, name)
 		return

@@ -53,7 +53,7 @@ func (m *machine) run(ctx context.Context, p *program) engine.Result {
 	result.Behavior.Status, result.Sensitive, result.Approximate = m.process.status, m.process.readClock, m.process.approximate
 	result.Output, result.Behavior.OutputHash = m.process.stdout.Finish()
 	result.Stderr = m.process.stderrStart
-	result.Counts = m.moduleCounts()
+	result.Counts, result.Calls = m.moduleCounts(), m.moduleCalls()
 	for _, fn := range m.entered {
 		result.Sensitive = result.Sensitive || fn.readsAddress
 	}

@@ -126,6 +126,7 @@ type function struct {
 	tables    []jumpTable
 	calls     []callSite
 	helpers   []func(*machine)
+	counted   []countedCall
 
 	// For made-up calls only.
 	contract  *contract

@@ -73,6 +73,7 @@ func (l *lowerer) asmGoto(in *ir.Instr) {
 	arm := l.produceBy(func(m *machine) uint64 {
 		return m.chooseWord(Origin{Result, name, m.world.nextTurn(name)}, 0, wanted) % targets
 	})
+	l.countEdge(arm)
 	index, arms := l.dispatch(in, arm)
 	for i := range arms {
 		arms[i].counter = l.noCounter()

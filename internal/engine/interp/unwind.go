@@ -28,6 +28,7 @@ func (l *lowerer) invoke(in *ir.Instr) {
 	calls := len(l.code.calls)
 	l.call(in)
 	l.shadowAfter(in)
+	l.countEdge(constant(0))
 	if !l.madeUp || len(l.code.calls) == calls { // nothing that runs here can throw
 		l.goTo(in.Blocks[0], true)
 		return
@@ -44,6 +45,7 @@ func (l *lowerer) invoke(in *ir.Instr) {
 	}
 	l.code.calls[calls].described.landing = to
 	l.move(l.temp(), operand{})
+	l.countEdge(constant(1))
 	l.goTo(in.Blocks[1], false)
 }
 

@@ -71,6 +71,7 @@ func (m *image) text() string {
 	if m.pinned {
 		m.printf("@wb.end = hidden global i8 0, section %q\n", endSection)
 	}
+	m.symbolFinders()
 	m.startUp()
 	for _, list := range [][]*symbol{m.symbols.code, m.symbols.data} {
 		for _, s := range list {
@@ -111,6 +112,8 @@ func (m *image) stubs() {
 	label := func(name string, hidden, weak bool) {
 		fmt.Fprintf(out, "%s%s:\n", t.visibility(t.asmName(name), hidden, weak), t.asmName(name))
 	}
+	out.WriteString(".p2align 4\n")
+	label(stubsName, true, false)
 	for _, s := range m.symbols.code {
 		out.WriteString(".p2align 4\n")
 		defines, exports := m.claim(s)

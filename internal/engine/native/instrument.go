@@ -20,8 +20,9 @@ type instrumenter struct {
 	f        *ir.Function
 	counters string // the symbol of the function's first counter
 	atomic   bool
-	naked    bool // the body is assembly, with no room for anything else
-	slots    int  // handed out so far, in the order of profile.Sites
+	calls    *callCounters // nil if none is counted
+	naked    bool          // the body is assembly, with no room for anything else
+	slots    int           // handed out so far, in the order of profile.Sites
 
 	// arms holds the blocks that count a switch's or an indirectbr's edges, in order.
 	arms map[edge][]*ir.Block
@@ -30,9 +31,9 @@ type instrumenter struct {
 type edge struct{ from, to *ir.Block }
 
 // instrument returns the text of a definition, and the number of its counters.
-func (p *planner) instrument(m *ir.Module, f *ir.Function, s *symbol) (fragment, int, error) {
+func (p *planner) instrument(m *ir.Module, f *ir.Function, s *symbol, calls *callCounters) (fragment, int, error) {
 	x := &instrumenter{
-		writer: p.newWriter(m, f.Scope), f: f, counters: s.counters(), atomic: p.atomic,
+		writer: p.newWriter(m, f.Scope), f: f, counters: s.counters(), atomic: p.atomic, calls: calls,
 		naked: f.Attrs().Has("naked"), slots: 1, arms: map[edge][]*ir.Block{},
 	}
 	x.needs.add(
@@ -53,7 +54,7 @@ func (p *planner) instrument(m *ir.Module, f *ir.Function, s *symbol) (fragment,
 			x.count(x.counter(0), 0)
 		}
 		for _, in := range b.Instrs {
-			x.instr(in)
+			x.instrWithCalls(in)
 		}
 	}
 	x.raw("}\n")

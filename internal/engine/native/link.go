@@ -126,7 +126,7 @@ func newProgram(w *world, objects []*object, symbols *symbolTable) *program {
 	for _, o := range objects {
 		for _, b := range o.bodies {
 			p.bodies = append(p.bodies, b)
-			p.numbers[b], room[b.slot] = uint32(len(p.bodies)), max(room[b.slot], b.slots)
+			p.numbers[b], room[b.slot] = uint32(len(p.bodies)), max(room[b.slot], b.slots, b.room)
 		}
 	}
 	p.counters = append(make([]int, 0, len(room)+1), 1+(len(room)+1)/2)

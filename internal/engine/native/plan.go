@@ -12,6 +12,7 @@ import (
 
 // version is one *ir.Function on its way to machine code.
 type version struct {
+	calls  *callCounters // nil if none is counted
 	f      *ir.Function
 	symbol *symbol
 	home   *ir.Module // whose declarations it is built against; nil once it is translated
@@ -21,13 +22,15 @@ type version struct {
 
 // body is the code of all versions that differ only in what we strip.
 type body struct {
-	fragment // its text and needs go once it is compiled
-	name     string
-	function string
-	slot     int // of the function, in the jump table
-	slots    int // the number of its counters
-	object   *object
-	err      error
+	fragment    // its text and needs go once it is compiled
+	name        string
+	function    string
+	slot        int // of the function, in the jump table
+	slots       int // the number of its counters, less those of calls
+	room        int // with those
+	countsKinds profile.ValueKinds
+	object      *object
+	err         error
 }
 
 // job is one module's run.
@@ -44,7 +47,8 @@ type planner struct {
 	target  target
 	symbols *symbolTable
 	jobs    int
-	atomic  bool // the program may start threads
+	atomic  bool               // the program may start threads
+	kinds   profile.ValueKinds // see engine.Options.Calls
 
 	versions     map[*ir.Function]*version
 	bodies       map[fingerprint]*body
@@ -58,7 +62,7 @@ type planner struct {
 
 func newPlanner(t target, options engine.Options) *planner {
 	return &planner{
-		target: t, symbols: newSymbolTable(), jobs: options.Jobs, atomic: linksForeignCode(options.LDFlags),
+		target: t, symbols: newSymbolTable(), jobs: options.Jobs, kinds: options.Calls, atomic: linksForeignCode(options.LDFlags),
 		versions: map[*ir.Function]*version{}, bodies: map[fingerprint]*body{}, variables: map[*ir.Global]*variable{},
 		latest: ir.NewModule(),
 	}
@@ -160,7 +164,10 @@ func (p *planner) translate(ctx context.Context) error {
 		v := p.untranslated[i]
 		if v.err = v.f.Load(); v.err == nil && !isStub(v.f) {
 			b := &body{function: v.f.Name, slot: v.symbol.slot}
-			if b.fragment, b.slots, v.err = p.instrument(v.home, v.f, v.symbol); v.err == nil {
+			if v.calls = planCalls(v.f, p.kinds); v.calls != nil {
+				b.room, b.countsKinds = v.calls.end, v.calls.kinds()
+			}
+			if b.fragment, b.slots, v.err = p.instrument(v.home, v.f, v.symbol, v.calls); v.err == nil {
 				v.body, prints[i] = b, b.fingerprint()
 				b.name = prints[i].symbol()
 				b.text = strings.ReplaceAll(b.text, selfRef, b.name)

@@ -73,7 +73,7 @@ func (e *Engine) run(ctx context.Context, j *job, scattering engine.Scattering) 
 		result.Behavior.Status = failure.Status
 	}
 	started := false
-	if result.Counts, started, err = j.readCounts(shared); err == nil && !started && result.Err == nil {
+	if started, err = j.readCounts(shared, e.builder.symbols, &result); err == nil && !started && result.Err == nil {
 		result.Err = unsupported("a program that does not start:" + excerpt(stderr.String()))
 	}
 	result.Sensitive = slices.ContainsFunc(j.chosen, func(v *version) bool {
@@ -103,25 +103,27 @@ func (j *job) writeChoices(shared *os.File, t target, scattering engine.Scatteri
 	return err
 }
 
-// readCounts returns the counts of the functions that ran, and whether the program got as far as counting.
-func (j *job) readCounts(shared *os.File) (profile.ModuleCounts, bool, error) {
+// readCounts gives a result the counts of the functions that ran, and reports whether the program got as far as counting.
+func (j *job) readCounts(shared *os.File, symbols *symbolTable, result *engine.Result) (bool, error) {
 	starts := j.program.counters
 	memory := make([]byte, 8*starts[len(starts)-1])
 	if _, err := shared.ReadAt(memory, 0); err != nil {
-		return nil, false, fmt.Errorf("reading the program's counters: %w", err)
+		return false, fmt.Errorf("reading the program's counters: %w", err)
 	}
 	word := func(i int) uint64 { return binary.NativeEndian.Uint64(memory[8*i:]) }
-	all := profile.ModuleCounts{}
+	result.Counts, result.Calls = profile.ModuleCounts{}, profile.ModuleCalls{}
 	for slot, v := range j.chosen {
 		if v != nil && v.body != nil && word(starts[slot]) > 0 {
 			counts := make(profile.Counts, v.body.slots)
 			for i := range counts {
 				counts[i] = word(starts[slot] + i)
 			}
-			all[v.f.Name] = counts
+			if result.Counts[v.f.Name] = counts; v.calls != nil {
+				result.Calls[v.f.Name] = v.calls.read(func(i int) uint64 { return word(starts[slot] + i) }, symbols)
+			}
 		}
 	}
-	return all, binary.NativeEndian.Uint32(memory) != 0, nil
+	return binary.NativeEndian.Uint32(memory) != 0, nil
 }
 
 // output stops a program that writes too much.
