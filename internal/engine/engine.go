@@ -50,8 +50,6 @@ type Options struct {
 	// Strict makes the interpreter trap when memory that was never written, undef
 	// or poison decides what the program does. It is several times slower.
 	Strict bool
-	// Calls are the kinds of claim for which a call is counted although it has none. One that has a claim always is.
-	Calls profile.ValueKinds
 }
 
 // WithDefaults fills in the limits that both engines have.
@@ -78,7 +76,7 @@ const (
 // Result is what one run did.
 type Result struct {
 	Counts   profile.ModuleCounts // of the functions that ran
-	Calls    profile.ModuleCalls
+	Calls profile.ModuleCalls // those that have a claim, or that LLVM's instrumentation would count
 	Behavior Behavior
 	Output   []byte // the first KeptOutput bytes of standard output
 	Stderr   []byte // the first KeptStderr bytes of standard error

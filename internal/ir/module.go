@@ -103,6 +103,15 @@ func (d *Directive) describesCode() bool {
 // Directives returns the lines that are only carried along.
 func (m *Module) Directives() []*Directive { return m.directives }
 
+// SetSourceFilename names the source of a module that names none.
+func (m *Module) SetSourceFilename(name string) {
+	source := excerpt{text: "source_filename = " + QuoteString(name) + "\n"}
+	m.directives = append([]*Directive{{source}}, m.directives...)
+	if m.layout != nil {
+		m.layout = append([]entity{{kind: directiveEntity, source: source}}, m.layout...)
+	}
+}
+
 // RemoveDirectives removes the directives for which drop returns true.
 func (m *Module) RemoveDirectives(drop func(*Directive) bool) {
 	m.directives = slices.DeleteFunc(slices.Clone(m.directives), drop)

@@ -119,16 +119,49 @@ func (c *CallClaim) Counts() []uint64 {
 	return counts
 }
 
-// Equal reports whether two claims say the same. Either may be nil.
-func (c *CallClaim) Equal(other *CallClaim) bool {
-	if c == nil || other == nil {
-		return c == other
+// Named returns the values that the claim gives counts.
+func (c *CallClaim) Named() []uint64 {
+	values := make([]uint64, len(c.Values))
+	for i, v := range c.Values {
+		values[i] = v.Value
 	}
-	return c.Kind == other.Kind && c.Total == other.Total && slices.Equal(c.Values, other.Values)
+	return values
+}
+
+// Arms returns the claimed count of each of some values. Except for edges, that of all the other runs follows.
+func (c *CallClaim) Arms(values []uint64) []uint64 {
+	arms := make([]uint64, len(values), len(values)+1)
+	for _, v := range c.Values {
+		if i := slices.Index(values, v.Value); i >= 0 {
+			arms[i] = v.Count
+		}
+	}
+	if c.Kind == EdgeValues {
+		return arms
+	}
+	return append(arms, c.Total-min(Sum(arms), c.Total))
+}
+
+// ClaimWithArms is the inverse of Arms. It returns nil for a value profile that would name nothing.
+func ClaimWithArms(in *ir.Instr, kind ValueKind, values, arms []uint64) *CallClaim {
+	claim := &CallClaim{Instr: in, Kind: kind, Total: Sum(arms)}
+	for i, value := range values {
+		if arms[i] > 0 || kind == EdgeValues {
+			claim.Values = append(claim.Values, ValueCount{value, arms[i]})
+		}
+	}
+	if kind != NoValues && claim.Values == nil {
+		return nil
+	}
+	return claim
 }
 
 // Node returns the !prof that says the claim. Promotion takes the values in order, so the most frequent comes first.
+// It is nil if the claim is.
 func (c *CallClaim) Node() *ir.Node {
+	if c == nil {
+		return nil
+	}
 	switch c.Kind {
 	case NoValues:
 		return ir.NewNode(fmt.Sprintf(`!{!"branch_weights", i32 %d}`, int32(min(c.Total, math.MaxUint32))))

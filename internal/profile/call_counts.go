@@ -94,8 +94,8 @@ func AnnotateRun(m *ir.Module, counts ModuleCounts, calls ModuleCalls) *ir.Modul
 			if !found {
 				continue
 			}
-			if old := CallClaimOf(in); old != nil && old.Kind == NoValues && count.Kind == EdgeValues {
-				count.Kind = NoValues // an invoke keeps its one weight
+			if old := CallClaimOf(in); old != nil && old.Kind == NoValues && count.Kind != NoValues {
+				count.Kind = NoValues // it keeps its one weight
 			}
 			claim := count.Claim(f.Counterpart(in), symbols)
 			if claim == nil {

@@ -1,7 +1,8 @@
 package profile
 
 import (
-	"math/bits"
+	"iter"
+"math/bits"
 	"slices"
 	"strings"
 
@@ -35,6 +36,9 @@ type ValueKinds uint8
 // Instrumented holds the kinds that LLVM's instrumentation records unless it is asked for more.
 const Instrumented ValueKinds = 1<<EdgeValues | 1<<TargetValues | 1<<SizeValues
 
+// AnyCall holds the kinds under which every call is counted.
+const AnyCall = Instrumented | 1<<NoValues
+
 // Has reports whether the set holds a kind.
 func (s ValueKinds) Has(kind ValueKind) bool { return s&(1<<kind) != 0 }
 
@@ -63,6 +67,21 @@ func CallSite(in *ir.Instr, kind ValueKind) Site {
 		site.Kind = CallBr
 	}
 	return site
+}
+
+// ValuesAt is the inverse of CallSite.
+func ValuesAt(site Site) ValueKind {
+	switch {
+	case site.Kind == Call:
+		return NoValues
+	case site.Kind == Sizes:
+		return SizeValues
+	case site.Kind != Targets:
+		return EdgeValues
+	case site.Instr.Call == nil:
+		return VTableValues
+	}
+	return TargetValues
 }
 
 // Length returns the length of a memory operation, or nil for any other instruction.
@@ -117,7 +136,49 @@ func CanHave(in *ir.Instr, kind ValueKind) bool {
 		length := Length(in)
 		return length != nil && ir.AsInt(length) == nil
 	}
-	return in.Op == ir.OpLoad && in.Typ.Kind == ir.PointerKind
+	return CallOf(in) != nil && in.Op == ir.OpLoad
+}
+
+// CallOf returns the call whose runs the claim on an instruction counts: itself or, for
+// a load, the call that goes through that vtable. It is nil if there is none, or several.
+func CallOf(in *ir.Instr) (call *ir.Instr) {
+	if in.Call != nil {
+		return in
+	}
+	if in.Op != ir.OpLoad || in.Typ.Kind != ir.PointerKind {
+		return nil
+	}
+	for other := range in.Block.Func.Instrs() {
+		if other.Call != nil && VTableLoad(other) == in {
+			if call != nil {
+				return nil
+			}
+			call = other
+		}
+	}
+	return call
+}
+
+// VTableLoad returns the load that gives a virtual call its vtable, or nil.
+//
+//	%vtable = load ptr, ptr %object
+//	%slot = getelementptr ptr, ptr %vtable, i64 2
+//	%method = load ptr, ptr %slot
+//	call void %method(ptr %object)
+func VTableLoad(call *ir.Instr) *ir.Instr {
+	const deepest = 4
+	method, isInstr := call.Callee().(*ir.Instr)
+	if !isInstr || method.Op != ir.OpLoad {
+		return nil
+	}
+	address, _ := method.Args[0].(*ir.Instr)
+	for depth := 0; depth < deepest && address != nil && (address.Op == ir.OpGEP || address.Op == ir.OpBitCast); depth++ {
+		address, _ = address.Args[0].(*ir.Instr)
+	}
+	if address == nil || address.Op != ir.OpLoad {
+		return nil
+	}
+	return address
 }
 
 // Subject returns the operand, or the load itself, that gives an instruction its value; nil if none does.
@@ -133,37 +194,33 @@ func Subject(in *ir.Instr, kind ValueKind) ir.Value {
 	return nil
 }
 
-// CountedAs reports whether an engine counts an instruction, and by which values. It
-// counts any that has a claim, and of the others those that can have one of the given kinds.
-func CountedAs(in *ir.Instr, kinds ValueKinds) (ValueKind, bool) {
-	if in.Call == nil && in.Op != ir.OpLoad {
-		return NoValues, false
+// CountedAt yields what an engine counts when an instruction runs, and by which values: the vtable load of a
+// call if that has a claim, and then the call if it has one or can have one of the given kinds.
+func CountedAt(call *ir.Instr, kinds ValueKinds) iter.Seq2[*ir.Instr, ValueKind] {
+	return func(yield func(*ir.Instr, ValueKind) bool) {
+		if call.Call == nil {
+			return
+		}
+		if load := VTableLoad(call); load != nil && CallClaimOf(load) != nil && !yield(load, VTableValues) {
+			return
+		}
+		if kind, counted := countedAs(call, kinds); counted {
+			yield(call, kind)
+		}
 	}
-	claim := CallClaimOf(in)
+}
+
+func countedAs(call *ir.Instr, kinds ValueKinds) (ValueKind, bool) {
+	claim := CallClaimOf(call)
 	if claim != nil && claim.Kind != NoValues {
 		return claim.Kind, true
 	}
-	if kinds == 0 {
-		return NoValues, claim != nil
-	}
 	for _, kind := range []ValueKind{TargetValues, SizeValues, EdgeValues, NoValues} {
-		if kinds.Has(kind) && CanHave(in, kind) {
+		if kinds.Has(kind) && CanHave(call, kind) {
 			return kind, true
 		}
 	}
 	return NoValues, claim != nil
-}
-
-// ClaimedKinds returns the kinds of the claims on the calls of some definitions. Those that do not load have none.
-func ClaimedKinds(funcs ...*ir.Function) (kinds ValueKinds) {
-	for _, f := range funcs {
-		if f != nil && f.Defined && f.Load() == nil {
-			for _, claim := range CallClaims(f) {
-				kinds = kinds.With(claim.Kind)
-			}
-		}
-	}
-	return kinds
 }
 
 // Renumbering maps the Index of each call and load of a definition to that in another

@@ -4,6 +4,7 @@ import (
 	"crypto/md5" //nolint:gosec // LLVM's choice of hash
 	"encoding/binary"
 	"regexp"
+"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -117,14 +118,28 @@ func (s *Symbols) Spelling(kind ValueKind, value uint64) uint64 {
 	return value
 }
 
-// Value returns what counts and bounds call a value that a claim writes, in m, which is a version of the symbols' module.
+// Read returns a claim with its values as counts and bounds have them in m, which is a version of the symbols' module.
 // A run cannot tell apart the symbols that m does not define, so if it is for one they are all Outside.
-func (s *Symbols) Value(m *ir.Module, kind ValueKind, written uint64, forRun bool) uint64 {
-	switch {
-	case kind == SizeValues:
+func (s *Symbols) Read(m *ir.Module, claim *CallClaim, forRun bool) *CallClaim {
+	if claim.Kind == NoValues || claim.Kind == EdgeValues {
+		return claim
+	}
+	read := *claim
+	read.Values = nil
+	for _, v := range claim.Values {
+		v.Value = s.value(m, claim.Kind, v.Value, forRun)
+		if i := slices.Index(read.Named(), v.Value); i >= 0 {
+			read.Values[i].Count = Sum([]uint64{read.Values[i].Count, v.Count})
+		} else {
+			read.Values = append(read.Values, v)
+		}
+	}
+	return &read
+}
+
+func (s *Symbols) value(m *ir.Module, kind ValueKind, written uint64, forRun bool) uint64 {
+	if kind == SizeValues {
 		return SizeRange(written)
-	case !kind.NamesSymbols():
-		return written
 	}
 	name := Aliasee(m, s.Name(written))
 	switch {

@@ -7,6 +7,7 @@ import (
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
+"weighbridge/internal/profile"
 )
 
 // symbols gives each name of a global or function its address for good.
@@ -82,7 +83,8 @@ type cache struct {
 
 // mode says what kind of code is lowered.
 type mode struct {
-	countedKinds profile.ValueKinds // see engine.Options.Calls
+	countsCalls bool
+	countedKinds profile.ValueKinds // those for which a call without a claim is counted too
 
 	strict bool
 	madeUp bool   // for made-up calls, which are strict

@@ -24,7 +24,7 @@ type Loader struct{ engine *interpreter }
 func NewLoader() *Loader {
 	// Fuel alone ends a call, so that its outcome does not depend on the machine.
 	e := newInterpreter(engine.Options{Strict: true, Timeout: math.MaxInt64, MemoryLimit: callMemoryLimit})
-	e.linker.madeUp = true
+	e.linker.madeUp, e.linker.countsCalls = true, false
 	return &Loader{e}
 }
 

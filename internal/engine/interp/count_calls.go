@@ -11,12 +11,16 @@ type countedCall struct {
 	kind  profile.ValueKind
 }
 
-// countCall emits what counts a run of an instruction, if it is to be counted. It comes before a call, and after a load.
-func (l *lowerer) countCall(in *ir.Instr) {
-	kind, counted := profile.CountedAs(in, l.countedKinds)
-	if !counted {
-		return
+// countCall emits what counts a run of a call, and of the vtable load that it stands for. It comes before the call.
+func (l *lowerer) countCall(call *ir.Instr) {
+	if l.countsCalls {
+		for in, kind := range profile.CountedAt(call, l.countedKinds) {
+			l.countByValue(in, kind)
+		}
 	}
+}
+
+func (l *lowerer) countByValue(in *ir.Instr, kind profile.ValueKind) {
 	at := len(l.code.counted)
 	l.code.counted = append(l.code.counted, countedCall{in.Index, kind})
 	subject := profile.Subject(in, kind)
@@ -91,8 +95,8 @@ func (m *machine) guidAt(address uint64) uint64 {
 	return profile.GUID(name)
 }
 
-// Counting makes the loader count the calls that can have claims of some kinds, and not only those that have. It must come before Load.
+// Counting makes the loader count each call that has a claim, or can have one of some kinds. It must come before Load.
 func (l *Loader) Counting(kinds profile.ValueKinds) *Loader {
-	l.engine.linker.countedKinds = kinds
+	l.engine.linker.countsCalls, l.engine.linker.countedKinds = true, kinds
 	return l
 }

@@ -25,6 +25,7 @@ import (
 	"weighbridge/internal/bug"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
+"weighbridge/internal/profile"
 )
 
 // Limits beside those in engine.Options.
@@ -55,7 +56,7 @@ func newInterpreter(options engine.Options) *interpreter {
 	options = options.WithDefaults()
 	options.MaxSteps = cmp.Or(options.MaxSteps, math.MaxInt64)
 	e := &interpreter{options: options, libc: newLibrary(), created: time.Now()}
-	e.linker.strict, e.linker.countedKinds = options.Strict, options.Calls
+	e.linker.strict, e.linker.countsCalls, e.linker.countedKinds = options.Strict, true, profile.Instrumented
 	e.machines.New = func() any { return &machine{engine: e} }
 	return e
 }

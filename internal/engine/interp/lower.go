@@ -132,7 +132,6 @@ func (l *lowerer) instruction(in *ir.Instr) {
 		l.alloca(in)
 	case ir.OpLoad:
 		l.load(in)
-		l.countCall(in)
 	case ir.OpStore:
 		l.store(in)
 	case ir.OpGEP:

@@ -47,30 +47,22 @@ func (c countedCall) counters() int {
 // callCounters is the plan for counting the calls of one function.
 type callCounters struct {
 	calls      []countedCall
-	byInstr    map[*ir.Instr]countedCall
+	byCall map[*ir.Instr][]countedCall
 	edges      map[edge]int // the counter of each edge of an invoke or a callbr
 	entered    map[*ir.Block][]*ir.Block
 	spare, end int // a counter that nobody reads, and the first past all
 }
 
 // planCalls returns nil if no call of f is to be counted.
-func planCalls(f *ir.Function, kinds profile.ValueKinds) *callCounters {
+func planCalls(f *ir.Function) *callCounters {
 	var c *callCounters
-	for in := range f.Instrs() {
-		kind, counted := profile.CountedAs(in, kinds)
-		if !counted {
-			continue
-		}
-		if c == nil {
-			first := profile.Slots(profile.Sites(f))
-			c = &callCounters{byInstr: map[*ir.Instr]countedCall{}, edges: map[edge]int{}, entered: map[*ir.Block][]*ir.Block{}, spare: first, end: first + 1}
-		}
-		call := countedCall{in, kind, c.end}
-		c.calls, c.byInstr[in], c.end = append(c.calls, call), call, c.end+call.counters()
-		for i, to := range in.Blocks {
-			if _, listed := c.edges[edge{in.Block, to}]; kind == profile.EdgeValues && !listed {
-				c.edges[edge{in.Block, to}], c.entered[to] = call.slot+1+i, []*ir.Block{}
+	for call := range f.Instrs() {
+		for in, kind := range profile.CountedAt(call, profile.Instrumented) {
+			if c == nil {
+				first := profile.Slots(profile.Sites(f))
+				c = &callCounters{byCall: map[*ir.Instr][]countedCall{}, edges: map[edge]int{}, entered: map[*ir.Block][]*ir.Block{}, spare: first, end: first + 1}
 			}
+			c.add(call, countedCall{in, kind, c.end})
 		}
 	}
 	if c == nil {
@@ -84,6 +76,15 @@ func planCalls(f *ir.Function, kinds profile.ValueKinds) *callCounters {
 		}
 	}
 	return c
+}
+
+func (c *callCounters) add(call *ir.Instr, counted countedCall) {
+	c.calls, c.byCall[call], c.end = append(c.calls, counted), append(c.byCall[call], counted), c.end+counted.counters()
+	for i, to := range call.Blocks {
+		if _, listed := c.edges[edge{call.Block, to}]; counted.kind == profile.EdgeValues && !listed {
+			c.edges[edge{call.Block, to}], c.entered[to] = counted.slot+1+i, []*ir.Block{}
+		}
+	}
 }
 
 // instrWithCalls prints an instruction, with the counters that calls need around it.
@@ -104,14 +105,10 @@ func (x *instrumenter) instrWithCalls(in *ir.Instr) {
 			countEdge()
 		}
 	}
-	call, counted := x.calls.byInstr[in]
-	if counted && in.Call != nil {
+	for _, call := range x.calls.byCall[in] {
 		x.countCall(call)
 	}
 	x.instr(in)
-	if counted && in.Call == nil {
-		x.countCall(call)
-	}
 	if in.Op == ir.OpLandingPad {
 		countEdge()
 	}
@@ -253,7 +250,7 @@ func (m *image) symbolFinders() {
 	if needed[vtableOfRef] {
 		m.printf("define hidden i64 %s(i64 %%address) nounwind {\n", vtableOfRef)
 		for i, s := range m.symbols.data {
-			if v := m.world.variables[s]; v != nil && s.class == data && v.global.Keyword != "alias" && !isSpecial(s.name) && !m.target.typedPointers {
+			if v := m.world.variables[s]; v != nil && s.class == data && isVariable(v.global) && !isSpecial(s.name) && !m.target.typedPointers {
 				test(i, "ptr "+s.ref(), v.size, fmt.Sprintf("  ret i64 %d", i+1))
 			}
 		}
@@ -262,8 +259,8 @@ func (m *image) symbolFinders() {
 }
 
 func (c *callCounters) kinds() (kinds profile.ValueKinds) {
-	for i := 0; c != nil && i < len(c.calls); i++ {
-		kinds = kinds.With(c.calls[i].kind)
+	for _, call := range c.calls {
+		kinds = kinds.With(call.kind)
 	}
 	return kinds
 }

@@ -8,6 +8,7 @@ import (
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
+"weighbridge/internal/profile"
 )
 
 // version is one *ir.Function on its way to machine code.
@@ -48,7 +49,6 @@ type planner struct {
 	symbols *symbolTable
 	jobs    int
 	atomic  bool               // the program may start threads
-	kinds   profile.ValueKinds // see engine.Options.Calls
 
 	versions     map[*ir.Function]*version
 	bodies       map[fingerprint]*body
@@ -62,7 +62,7 @@ type planner struct {
 
 func newPlanner(t target, options engine.Options) *planner {
 	return &planner{
-		target: t, symbols: newSymbolTable(), jobs: options.Jobs, kinds: options.Calls, atomic: linksForeignCode(options.LDFlags),
+		target: t, symbols: newSymbolTable(), jobs: options.Jobs, atomic: linksForeignCode(options.LDFlags),
 		versions: map[*ir.Function]*version{}, bodies: map[fingerprint]*body{}, variables: map[*ir.Global]*variable{},
 		latest: ir.NewModule(),
 	}
@@ -164,7 +164,7 @@ func (p *planner) translate(ctx context.Context) error {
 		v := p.untranslated[i]
 		if v.err = v.f.Load(); v.err == nil && !isStub(v.f) {
 			b := &body{function: v.f.Name, slot: v.symbol.slot}
-			if v.calls = planCalls(v.f, p.kinds); v.calls != nil {
+			if v.calls = planCalls(v.f); v.calls != nil {
 				b.room, b.countsKinds = v.calls.end, v.calls.kinds()
 			}
 			if b.fragment, b.slots, v.err = p.instrument(v.home, v.f, v.symbol, v.calls); v.err == nil {

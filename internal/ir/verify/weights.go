@@ -6,7 +6,10 @@ import (
 	"weighbridge/internal/ir"
 )
 
-const branchWeights = `!"branch_weights"`
+const (
+branchWeights = `!"branch_weights"`
+valueProfile = `!"VP"`
+)
 
 // weights checks that branch weights are integers, one for each arm.
 func (c *checker) weights(in *ir.Instr) {
@@ -18,6 +21,9 @@ func (c *checker) weights(in *ir.Instr) {
 	if len(operands) == 0 || !operands[0].IsString() {
 		c.failAt(in, "!prof must begin with the name of its kind")
 		return
+	}
+	if operands[0].Text == valueProfile {
+		c.valueProfile(in, operands[1:])
 	}
 	if operands[0].Text != branchWeights {
 		return
@@ -47,6 +53,30 @@ func (c *checker) weights(in *ir.Instr) {
 	}
 	if len(weights) != arms {
 		c.failAt(in, "the number of branch weights is %d, but this %s needs %d", len(weights), in.Op, arms)
+	}
+}
+
+// valueProfile checks for a kind, a total, and pairs of a value and a count. LLVM
+// checks most of that from release 21 on. Before, its passes misread such a node, or crash.
+func (c *checker) valueProfile(in *ir.Instr, operands []ir.Operand) {
+	const vtables = 2 // the last kind, after targets and sizes
+	for _, operand := range operands {
+		if _, isNumber := operand.Uint(); !isNumber {
+			c.failAt(in, "the value profile holds %s, which is not an integer", operand.Text)
+			return
+		}
+	}
+	if len(operands) < 2 {
+		c.failAt(in, "the value profile lacks its kind or its total")
+		return
+	}
+	switch kind, _ := operands[0].Uint(); {
+	case kind > vtables:
+		c.failAt(in, "the value profile has the kind %d, and LLVM knows only 0 (targets), 1 (sizes) and 2 (vtables)", kind)
+	case len(operands)%2 != 0:
+		c.failAt(in, "the last value of the value profile, %s, has no count", operands[len(operands)-1].Text)
+	case kind != vtables && in.Call == nil:
+		c.failAt(in, "a value profile of targets or sizes belongs on a call, and this is a %s", in.Op)
 	}
 }
 

@@ -1,0 +1,98 @@
+package runs
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"weighbridge/internal/derive"
+	"weighbridge/internal/ir"
+	"weighbridge/internal/profile"
+)
+
+// This file holds what the source knows of the sites that are calls.
+
+const varyingCallsNote = "The program's counts differ between runs, so the claims on calls were not judged."
+
+// compareCalls notes the kinds of call whose counts differ in another run of the input.
+func (in *input) compareCalls(other profile.ModuleCalls) {
+	for name, calls := range in.calls {
+		for index, count := range calls {
+			if !count.Equal(other[name][index]) {
+				in.varyingCalls = in.varyingCalls.With(count.Kind)
+			}
+		}
+	}
+}
+
+// sameCalls reports whether two counts of a function's calls agree, but for the kinds that never repeat themselves.
+func (in *input) sameCalls(a, b profile.CallCounts) bool {
+	return in.unstable() || maps.EqualFunc(a, b, func(a, b profile.CallCount) bool { return a.Equal(b) || in.varyingCalls.Has(a.Kind) })
+}
+
+// carriedCalls returns the counts of v's calls, given those of an earlier version of the same skeleton.
+func (v *version) carriedCalls(from *version, calls profile.CallCounts) profile.CallCounts {
+	if calls == nil {
+		return nil
+	}
+	moved := make(profile.CallCounts, len(calls))
+	for index, kind := range v.counted {
+		moved[index] = profile.CallCount{Kind: kind}
+	}
+	for place, index := range v.skeleton.calls {
+		moved[index] = calls[from.skeleton.calls[place]]
+	}
+	return moved
+}
+
+// callBounds returns measure.Function.Calls for a function of m. A call that no engine counts, having lost its claim, is bounded by flow.
+func (c *counter) callBounds(m *ir.Module, s *state) func(*ir.Instr, profile.ValueKind) *derive.CallBounds {
+	if s.stale || c.input.unstable() {
+		return nil
+	}
+	flow := sync.OnceValue(func() *derive.CallFlow { return derive.NewCallFlow(m, s.IR, derive.KnownOf(s.counts, c.scale.runs), c.exits) })
+	return func(in *ir.Instr, kind profile.ValueKind) *derive.CallBounds {
+		count, counted := s.calls[in.Index]
+		switch {
+		case !counted:
+			return flow().Call(in, kind)
+		case c.input.varyingCalls.Has(count.Kind):
+			return nil
+		}
+		return derive.CallOf(count, c.scale.runs).As(kind)
+	}
+}
+
+// callPremises returns what a pass can know of the calls of a function of m: the true count of each value that a claim names.
+func (c *counter) callPremises(m *ir.Module, s *state) map[int]*derive.CallBounds {
+	s.readPremises.Do(func() {
+		for _, claim := range s.CallClaims {
+			count, counted := s.calls[claim.Instr.Index]
+			if !counted || c.input.unstable() || c.input.varyingCalls.Has(count.Kind) {
+				continue
+			}
+			if s.premises == nil {
+				s.premises = map[int]*derive.CallBounds{}
+			}
+			named := c.symbols.Read(m, claim, c.engine != nil).Named()
+			s.premises[claim.Instr.Index] = derive.CallOf(count, c.scale.runs).As(claim.Kind).Only(named)
+		}
+	})
+	return s.premises
+}
+
+// claimsCalls reports whether some call of a module, whose bodies are loaded, has a claim.
+func claimsCalls(m *ir.Module) bool {
+	return slices.ContainsFunc(m.Funcs(), func(f *ir.Function) bool { return profile.CallClaims(f) != nil })
+}
+
+// totalCalls adds up the counts of a function's calls over the made-up calls that reach it.
+func (r *repeater) totalCalls(name string) profile.CallCounts {
+	sum := profile.ModuleCalls{}
+	for _, call := range r.reach[name] {
+		if calls := r.latestCalls[call][name]; calls != nil {
+			sum.Add(profile.ModuleCalls{name: calls}, call.Repeats)
+		}
+	}
+	return sum[name]
+}
