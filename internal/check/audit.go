@@ -32,6 +32,9 @@ func (b *blamedStep) audit() error {
 }
 
 func (b *blamedStep) auditFunction(s *state) error {
+	if err := b.auditCalls(s); err != nil {
+		return err
+	}
 	for i, site := range s.Sites {
 		d, err := b.step.Derive(s.Function, i)
 		if err != nil {

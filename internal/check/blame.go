@@ -17,13 +17,14 @@ import (
 // blamedStep is a step with the sites that it may have put off, and what deriving it showed.
 type blamedStep struct {
 	*follower
-	step     *measure.Step
-	lineage  *step.Lineage
-	culprit  *culprit
-	time     int // the states before the step are at time-1, and those after it at time
-	offAfter int
-	suspects []*suspect
-	flows    []*flowChange
+	step         *measure.Step
+	lineage      *step.Lineage
+	culprit      *culprit
+	time         int // the states before the step are at time-1, and those after it at time
+	offAfter     int
+	suspects     []*suspect
+	flows        []*flowChange
+	callSuspects []*callSuspect
 
 	views map[*state]*blockView // made as they are needed
 
@@ -80,6 +81,7 @@ func (f *follower) blame(s *measure.Step) *blamedStep {
 		if update.Function != nil {
 			after = b.follow(update)
 			b.followFlow(update, after)
+			b.followCalls(after)
 		}
 		f.set(update.Name, after)
 	}
@@ -91,7 +93,7 @@ func (f *follower) blame(s *measure.Step) *blamedStep {
 func (f *follower) refresh(fn *measure.Function) {
 	name := fn.IR.Name
 	if old := f.states.Current(name); old.known() && (old.idle() || old.SameSites(fn.Version)) {
-		f.set(name, &state{Function: fn, claims: fn.Claims, records: old.records, trips: f.rereadTrips(old, fn)})
+		f.set(name, &state{Function: fn, claims: fn.Claims, records: old.records, trips: f.rereadTrips(old, fn), calls: rereadCalls(old, fn.IR)})
 	} else {
 		f.set(name, f.firstState(fn))
 	}

@@ -37,6 +37,15 @@ func (r *callRecord) kind() profile.ValueKind { return profile.ValuesAt(r.site) 
 // isOff reports whether any run would find the call off.
 func (r *callRecord) isOff() bool { return r.standing == off }
 
+// sharesAreRight reports whether a value profile gives each value its share, whatever its total. A promoted call's guard needs no more.
+func (r *callRecord) sharesAreRight(tolerance float64) bool {
+	if r.standing == right || r.claim == nil || r.counts == nil {
+		return r.standing == right
+	}
+	bounds := r.counts.Over(r.named)
+	return bounds.Narrow(tolerance) && len(r.named) > 0 && !profile.Exceeds(profile.Error(profile.Claim{Weights: r.claim.Arms(r.named)}, bounds.Ratio()), tolerance/2)
+}
+
 // callAt returns the record of the call with an Index, or nil. s may be nil.
 func (s *state) callAt(index int) *callRecord {
 	if s == nil {

@@ -56,7 +56,7 @@ func (f *follower) mendCalls(ctx context.Context, m *ir.Module, s *state) error 
 		for i, value := range values {
 			values[i] = f.symbols.Spelling(r.kind(), value)
 		}
-		claim := profile.ClaimWithArms(mended.Counterpart(r.site.Instr), r.kind(), values, f.mender.Mend(Offer{found, bounds}))
+		claim := profile.ClaimWithArms(mended.Counterpart(r.site.Instr), r.kind(), values, f.mender.Mend(Offer{Finding: found, Bounds: bounds}))
 		if claim != nil && r.claim != nil {
 			claim.Promoted = r.claim.Promoted
 		}

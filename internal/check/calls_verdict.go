@@ -51,7 +51,7 @@ func (b *blamedStep) judgeCalls(ctx context.Context) error {
 		if b.mender != nil {
 			err = b.prepareCallOffer(c, d)
 		} else {
-			err = b.giveCallVerdict(ctx, c, d)
+			b.suspects, err = append(b.suspects, c.suspect), b.giveCallVerdict(ctx, c, d)
 		}
 		if err != nil {
 			return err

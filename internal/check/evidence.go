@@ -29,6 +29,9 @@ func (b *blamedStep) addEvidence(ctx context.Context, found *finding.Finding, d 
 			withdraw(found, p.outcome, rules)
 		}
 	}
+	if d.Site.Kind.OfCall() { // formulas and twins are made of slots, and a call has none
+		return nil
+	}
 	if found.Verdict == finding.Derivable {
 		found.Formula = d.Result.Formula(d.Site)
 	}

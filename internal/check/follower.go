@@ -29,6 +29,9 @@ type follower struct {
 	ids      finding.IDMaker
 	report   *finding.Report
 
+	symbols     *profile.Symbols
+	claimsCalls bool // some call has had a claim
+
 	published map[*finding.Finding]bool
 }
 
@@ -36,6 +39,7 @@ type follower struct {
 func (f *follower) Begin(input *measure.Input) {
 	f.input, f.states, f.off, f.unproven, f.ids = input, measure.Timeline[state]{}, 0, 0, finding.NewIDMaker()
 	f.sampled, f.summary = profile.Sampled(input.Module), profile.ReadSummary(input.Module)
+	f.symbols, f.claimsCalls = profile.NewSymbols(input.Module), false
 	f.published = map[*finding.Finding]bool{}
 	f.report = &finding.Report{
 		Optimizer: f.Optimizer.Version(), Pipeline: f.Pipeline, Tolerance: f.Tolerance,
@@ -53,6 +57,7 @@ func (f *follower) Begin(input *measure.Input) {
 		first.addOff(s)
 		first.addFlowsOff(s, input.Module, f.Tolerance)
 		suspects = append(suspects, f.inputTrips(s)...)
+		suspects = append(suspects, f.inputCalls(s)...)
 		f.set(fn.IR.Name, s)
 		for i := range s.records {
 			if s.isOff(i) && f.scope.Watches(fn.IR.Name) {
@@ -91,6 +96,7 @@ func (f *follower) firstState(fn *measure.Function) *state {
 			s.records[i].standing = min(s.records[i].standing, unsure)
 		}
 	}
+	s.calls = f.firstCalls(s, input)
 	return s
 }
 

@@ -24,6 +24,11 @@ func (b *blamedStep) premisesOf(d measure.Derivation, support derive.Support) (p
 			premises = append(premises, b.earlier(site))
 		}
 	}
+	if call := support.Profiled; call.Instr != nil {
+		if r := b.states.At(call.Func.Name, b.time-1).callAt(call.Instr.Index); r != nil && !r.sharesAreRight(b.Tolerance) {
+			premises = append(premises, earlier{record: &r.record, site: call})
+		}
+	}
 	return premises
 }
 

@@ -60,6 +60,9 @@ func Mend(ctx context.Context, source measure.Source, options Options, mender Me
 			}
 		}
 		mended.SetFunc(f.mendTrips(s, fn))
+		if err := f.mendCalls(ctx, mended, s); err != nil {
+			return nil, nil, err
+		}
 	}
 	if f.unproven > 0 {
 		f.note(fmt.Sprintf("Sites left alone because their bounds rest on assumed rules that no made-up call confirmed: %d.", f.unproven))

@@ -40,6 +40,7 @@ type state struct {
 	claims  []profile.Claim // the version's, or those that a mender wrote
 	records []record        // nil if the counts are not known; only the entry's if it never ran
 	trips   []tripRecord
+	calls   []*callRecord // in order
 }
 
 func (s *state) known() bool { return s != nil && s.records != nil }

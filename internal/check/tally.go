@@ -32,11 +32,13 @@ func (t *tally) addSites(fn *ir.Function) {
 	for _, site := range profile.Sites(fn) {
 		t.add(site.Kind, finding.Tally{Sites: 1})
 	}
+	t.addCalls(fn)
 	t.add(profile.Block, finding.Tally{Sites: len(fn.Blocks)})
 	t.add(profile.Trips, finding.Tally{Sites: len(profile.TripEstimates(fn))})
 }
 
 func (t *tally) addOff(s *state) {
+	t.addCallsOff(s)
 	for i := range s.records {
 		if s.isOff(i) {
 			t.add(s.Sites[i].Kind, finding.Tally{Off: 1})

@@ -20,7 +20,7 @@ type fault struct {
 }
 
 func (b *blamedStep) needsBounds() bool {
-	return b.step.Misbehavior == "" && (len(b.suspects)+len(b.flows) > 0 || b.auditing())
+	return b.step.Misbehavior == "" && (len(b.suspects)+len(b.flows)+len(b.callSuspects) > 0 || b.auditing())
 }
 
 // giveVerdicts settles a step's suspects. It changes no state but theirs, so steps can be judged in parallel.
@@ -39,6 +39,9 @@ func (b *blamedStep) giveVerdicts(ctx context.Context) error {
 		}
 	}
 	if err := b.judgeFlows(ctx); err != nil {
+		return err
+	}
+	if err := b.judgeCalls(ctx); err != nil {
 		return err
 	}
 	if b.auditing() {
@@ -111,11 +114,11 @@ func explain(d measure.Derivation) string {
 
 // conclude gives a finding the verdict that its bounds support, short of Inherited.
 func (f *follower) conclude(found *finding.Finding, s *state, fault *fault) {
-	bounds, isEntry := fault.bounds, found.Site == profile.Entry
+	bounds, isCount := fault.bounds, found.Site.HasCounts()
 	found.Verdict, found.Derived, found.Because, found.Bounds = finding.Undetermined, nil, fault.because, ranges(bounds)
 	switch {
-	case (bounds.Runs() || isEntry) && bounds.Narrow(f.Tolerance):
-		if found.Verdict, found.Derived = finding.Derivable, bounds.Ratio(); s.Counts.Relative() && !isEntry {
+	case (bounds.Runs() || isCount) && bounds.Narrow(f.Tolerance):
+		if found.Verdict, found.Derived = finding.Derivable, bounds.Ratio(); s.Counts.Relative() && !isCount {
 			profile.LowestTerms(found.Derived)
 		}
 	case found.Kind == finding.Wrong && profile.Exceeds(bounds.Distance(found.Claimed), f.Tolerance):
@@ -130,7 +133,9 @@ func ranges(bounds derive.Bounds) (all []finding.Range) {
 		all = append(all, finding.Range{Low: low, High: high})
 	}
 	if bounds.Shares == nil && bounds.Total != (derive.Interval{High: derive.Unbounded}) {
-		return []finding.Range{{Low: float64(bounds.Total.Low), High: float64(bounds.Total.High)}}
+		for _, count := range bounds.Counts {
+			all = append(all, finding.Range{Low: float64(count.Low), High: float64(count.High)})
+		}
 	}
 	return all
 }

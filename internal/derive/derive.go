@@ -8,6 +8,7 @@
 //	walk     the paths that both sides can take together  walk.Graph
 //	equate   linear equations over those paths            equate.Equations
 //	solve    bounds, and what they rest on                solve.Solution
+//	calls    the bounds of the sites that are calls
 //	explain  words, which decide nothing
 //	formula  the counts after the step in terms of those before it, for any profile
 //
@@ -16,6 +17,7 @@ package derive
 
 import (
 	"weighbridge/internal/derive/bound"
+	"weighbridge/internal/derive/calls"
 	"weighbridge/internal/derive/code"
 	"weighbridge/internal/derive/explain"
 	"weighbridge/internal/derive/formula"
@@ -44,6 +46,12 @@ type (
 	Support = solve.Support
 	// Call is a call before a step, and how often it was made.
 	Call = solve.Call
+	// CallBounds is what is known about the runs of a site that is a call.
+	CallBounds = bound.Call
+	// CallSupport is what those bounds rest on.
+	CallSupport = calls.Support
+	// CallFlow bounds the calls of one function by the counts of its other sites.
+	CallFlow = calls.Flow
 	// Limit says why the bounds in a function are wider than its premises allow.
 	Limit = walk.Limit
 )
@@ -61,9 +69,13 @@ const (
 // concurrent use, but the results of different steps are independent.
 type Result struct {
 	*solve.Solution
+	*calls.Follower
 	*explain.Explainer
 	*formula.Finder
 }
+
+// Next returns the premises of the next step.
+func (r *Result) Next() Premises { return r.WithCalls(r.Solution.Next()) }
 
 // Step derives the bounds after s from premises on s.Before. It fails only if a function cannot be parsed.
 func Step(s *step.Step, premises Premises) (*Result, error) { return resultOf(solve.Step(s, premises)) }
@@ -77,7 +89,7 @@ func resultOf(solution *solve.Solution, err error) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Result{solution, explain.New(solution), formula.New(solution)}, nil
+	return &Result{solution, calls.New(solution), explain.New(solution), formula.New(solution)}, nil
 }
 
 // Measured returns the premises that a run gives.
@@ -90,6 +102,14 @@ func Lookup(known func(name string) *Known, exits *Exits) Premises { return code
 
 // KnownOf returns the counts of some like runs of a function, or nil if it never ran.
 func KnownOf(counts profile.Counts, runs uint64) *Known { return bound.KnownOf(counts, runs) }
+
+// CallOf returns the counts of a call in some like runs.
+func CallOf(count profile.CallCount, runs uint64) *CallBounds { return bound.CallOf(count, runs) }
+
+// NewCallFlow takes a loaded definition of m with what is known of its counts.
+func NewCallFlow(m *ir.Module, f *ir.Function, known *Known, exits *Exits) *CallFlow {
+	return calls.NewFlow(m, f, known, exits)
+}
 
 // FindExits works out which definitions of m always returned. It loads those that may have run.
 func FindExits(m *ir.Module, premises Premises) (*Exits, error) { return code.FindExits(m, premises) }

@@ -76,7 +76,7 @@ const (
 // Result is what one run did.
 type Result struct {
 	Counts   profile.ModuleCounts // of the functions that ran
-	Calls profile.ModuleCalls // those that have a claim, or that LLVM's instrumentation would count
+	Calls    profile.ModuleCalls  // those that have a claim, or that LLVM's instrumentation would count
 	Behavior Behavior
 	Output   []byte // the first KeptOutput bytes of standard output
 	Stderr   []byte // the first KeptStderr bytes of standard error

@@ -35,13 +35,6 @@ func (f *Finding) locateCall(fn *ir.Function) (profile.Site, bool) {
 	return profile.Site{}, false
 }
 
-func describeCall(site profile.Site) string {
-	if site.Kind == profile.Targets || site.Kind == profile.Sizes {
-		return "the value profile"
-	}
-	return "the " + string(site.Kind)
-}
-
 // CallArms names the arms that profile.CallClaim.Arms gives a site for some values.
 func CallArms(site profile.Site, values []uint64, symbols *profile.Symbols) (names []string) {
 	kind := profile.ValuesAt(site)

@@ -23,5 +23,8 @@ func (r *Report) agrees(measured, derived *Finding) bool {
 	if measured.Verdict == Inherited && r.Input.Off == 0 {
 		return false
 	}
+	if derived.Site.OfCall() { // a run may know of more values
+		return true
+	}
 	return derived.Derived == nil || !profile.Exceeds(profile.Error(profile.Claim{Weights: derived.Derived}, measured.Measured), r.Tolerance)
 }

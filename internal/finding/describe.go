@@ -28,6 +28,9 @@ func (f *Finding) Locate(fn *ir.Function) (profile.Site, bool) {
 	if f.Site.OfFlow() {
 		return f.locateBlock(fn)
 	}
+	if f.Site.OfCall() {
+		return f.locateCall(fn)
+	}
 	for _, s := range profile.Sites(fn) {
 		if s.Kind == f.Site && (s.Kind == profile.Entry || s.Block().Name == f.Block && s.Instr.Name == f.Instruction) {
 			return s, true
@@ -41,6 +44,8 @@ func PlaceOf(site profile.Site) Place {
 	place := Place{Function: site.Func.Name, Block: site.Block().Name}
 	if site.Kind == profile.Select {
 		place.Instruction = site.Instr.Name
+	} else if site.Kind.OfCall() {
+		place.Instruction = callName(site.Instr)
 	}
 	return place
 }
@@ -55,6 +60,8 @@ func Describe(site profile.Site) string {
 		return "the frequency of " + site.Block().Ref() + " of " + function
 	case profile.Trips:
 		return "the estimated trip count in " + site.Block().Ref() + " of " + function
+	case profile.Targets, profile.Sizes:
+		return "the value profile in " + site.Block().Ref() + " of " + function
 	case profile.Select:
 		return "the select " + ir.Ref(site.Instr) + " of " + function
 	}
@@ -70,11 +77,16 @@ func siteText(site profile.Site) string {
 	case profile.Switch:
 		head, _, _ := strings.Cut(site.Instr.String(), "\n")
 		return head + " ... ]"
+	case profile.Invoke, profile.CallBr, profile.Call, profile.Targets, profile.Sizes:
+		return strings.Join(strings.Fields(site.Instr.String()), " ")
 	}
 	return site.Instr.String()
 }
 
 func armNames(site profile.Site) []string {
+	if site.Kind.OfCall() {
+		return nil // see CallArms
+	}
 	switch site.Kind {
 	case profile.Entry:
 		return []string{"calls"}

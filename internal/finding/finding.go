@@ -46,7 +46,7 @@ type Finding struct {
 	Pass        string           `json:"pass"`
 	Function    string           `json:"function"`
 	Block       string           `json:"block"`
-	Instruction string           `json:"instruction"` // the name of a select
+	Instruction string           `json:"instruction"` // the name of a select or a call
 	Site        profile.SiteKind `json:"site"`
 	Kind        Kind             `json:"kind"`
 	Claimed     []uint64         `json:"claimed"`  // nil unless Kind is Wrong
@@ -72,7 +72,7 @@ type Finding struct {
 	InheritedFrom string `json:"inherited_from,omitempty"` // the ID of an earlier finding
 
 	Copies  []string  `json:"copies,omitempty"`  // of a block: those whose frequencies were added up, if there are several
-	Crosses *Crossing `json:"crosses,omitempty"` // a block that the fault makes hot or cold, or no longer so
+	Crosses *Crossing `json:"crosses,omitempty"` // a block or call that the fault makes hot or cold, or no longer so
 
 	// FileKey names File in a way that does not depend on where its suite lies.
 	FileKey string `json:"-"`

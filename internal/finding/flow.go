@@ -10,8 +10,9 @@ import (
 // Crossing is a block that a fault puts on the wrong side of a threshold of the profile summary.
 type Crossing struct {
 	Block   string       `json:"block"`
-	Claimed uint64       `json:"claimed"` // its count by the weights
-	Count   uint64       `json:"count"`   // the true one, or the nearest that it may be
+	Call    string       `json:"call,omitempty"` // if it is a call in that block, named as a finding's instruction is
+	Claimed uint64       `json:"claimed"`        // its count by the weights
+	Count   uint64       `json:"count"`          // the true one, or the nearest that it may be
 	Seems   profile.Heat `json:"seems"`
 	Is      profile.Heat `json:"is"`
 }
@@ -22,12 +23,16 @@ func (c *Crossing) String() string {
 	if c.Seems == profile.Hot || c.Is == profile.Hot {
 		threshold = profile.Hot
 	}
-	return fmt.Sprintf("this carries %%%s across the %s threshold: it is %s with a count of %d, and seems %s with %d",
-		ir.Quote(c.Block), threshold, c.Is, c.Count, c.Seems, c.Claimed)
+	what := "%" + ir.Quote(c.Block)
+	if c.Call != "" {
+		what = "the call"
+	}
+	return fmt.Sprintf("this carries %s across the %s threshold: it is %s with a count of %d, and seems %s with %d",
+		what, threshold, c.Is, c.Count, c.Seems, c.Claimed)
 }
 
 // IsCount reports whether the finding's numbers are counts, and no ratio.
-func (f *Finding) IsCount() bool { return f.Site == profile.Entry || f.Site.OfFlow() }
+func (f *Finding) IsCount() bool { return f.Site.HasCounts() || f.Site.OfFlow() }
 
 // Quantity names what a site of the flow claims.
 func (f *Finding) Quantity() string {

@@ -13,11 +13,13 @@ type Version struct {
 	IR     *ir.Function
 	Sites  []profile.Site
 	Claims []profile.Claim
+	// CallClaims are those on calls, which are not among the Sites.
+	CallClaims []*profile.CallClaim
 }
 
 // NewVersion reads the sites and claims of a loaded definition.
 func NewVersion(f *ir.Function) *Version {
-	v := &Version{IR: f, Sites: profile.Sites(f)}
+	v := &Version{IR: f, Sites: profile.Sites(f), CallClaims: profile.CallClaims(f)}
 	v.Claims = make([]profile.Claim, len(v.Sites))
 	for i, site := range v.Sites {
 		v.Claims[i] = profile.ClaimOf(site)
@@ -44,6 +46,8 @@ type Function struct {
 	*Version
 	Counts   Counts // nil if they were not needed, and are not known
 	Unstable []bool // by site: its counts differ between runs; nil if none do
+	// Calls bounds a call by values of a kind, while its step is being judged. It is nil, or returns nil, if they are not known.
+	Calls func(*ir.Instr, profile.ValueKind) *derive.CallBounds
 }
 
 // Counts is what a source knows of the counts of one function. Sites are given by their positions.

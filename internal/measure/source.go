@@ -96,6 +96,8 @@ type Update struct {
 type Deriver interface {
 	// Derive bounds a site after the step, given only the counts before it.
 	Derive(f *Function, site int) (Derivation, error)
+	// DeriveCalls returns the Result and the Premises that bound the calls of a function.
+	DeriveCalls(f *Function) (Derivation, error)
 	// Affected names the definitions whose counts the step may have changed.
 	Affected() ([]string, error)
 }

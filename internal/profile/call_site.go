@@ -2,7 +2,7 @@ package profile
 
 import (
 	"iter"
-"math/bits"
+	"math/bits"
 	"slices"
 	"strings"
 

@@ -10,7 +10,7 @@ import (
 
 // ScaledCall returns the !prof of a call with its counts multiplied, or nil if it has none.
 func ScaledCall(in *ir.Instr, factor float64) *ir.Node {
-	if in.Call == nil {
+	if in.Call == nil && in.Op != ir.OpLoad {
 		return nil
 	}
 	operands := in.Meta.Get("prof").Operands()

@@ -4,7 +4,7 @@ import (
 	"crypto/md5" //nolint:gosec // LLVM's choice of hash
 	"encoding/binary"
 	"regexp"
-"slices"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"

@@ -86,7 +86,7 @@ func (m *mender) Mend(offer check.Offer) []uint64 {
 	} else if change.Verdict != finding.Derivable {
 		change.Written, change.Moved = nearest(offer.Bounds, change.Claimed), true
 	}
-	if change.Site != profile.Entry {
+	if !change.Site.HasCounts() {
 		change.Written = profile.Fit(change.Written)
 	}
 	change.ID = m.ids.Next(change.Finding)
@@ -98,7 +98,11 @@ func (m *mender) Mend(offer check.Offer) []uint64 {
 // Whatever the true counts are, the error cannot grow.
 func nearest(bounds derive.Bounds, claimed []uint64) []uint64 {
 	if bounds.Shares == nil {
-		return []uint64{min(max(claimed[0], bounds.Total.Low), bounds.Total.High)}
+		counts := make([]uint64, len(claimed))
+		for i, count := range bounds.Counts {
+			counts[i] = min(max(claimed[i], count.Low), count.High)
+		}
+		return counts
 	}
 	shares, excess := profile.Shares(claimed), -1.0
 	for i, share := range bounds.Shares {

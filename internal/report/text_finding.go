@@ -173,7 +173,7 @@ func derivedColumn(f *finding.Finding) []string {
 	cells := slices.Repeat([]string{"?"}, len(f.Arms))
 	for i, bounds := range f.Bounds {
 		switch {
-		case len(f.Arms) > 1:
+		case !f.IsCount():
 			cells[i] = percent(bounds.Low) + " to " + percent(bounds.High)
 		case bounds.High >= math.MaxUint64:
 			cells[i] = fmt.Sprintf("%.0f or more", bounds.Low)

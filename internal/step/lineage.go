@@ -89,11 +89,25 @@ func (l *Lineage) Sources(site profile.Site) []Source {
 			return []Source{{a.sites[0], Kept}}
 		}
 		return nil
+	case site.Kind.OfCall():
+		return l.sourceOfCall(site)
 	}
 	if sources := l.traced(site); sources != nil {
 		return sources
 	}
 	return l.rebuiltFrom(site)
+}
+
+func (l *Lineage) sourceOfCall(site profile.Site) []Source {
+	from, same := l.Instr(site.Instr)
+	if from == nil || from.Call == nil && from.Op != ir.OpLoad {
+		return nil
+	}
+	source := Source{profile.Site{Kind: site.Kind, Func: from.Block.Func, Instr: from}, Copied}
+	if same {
+		source.Relation = Kept
+	}
+	return []Source{source}
 }
 
 // traced returns the sources that the origin of a site, or of its condition, leads to.

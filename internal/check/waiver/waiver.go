@@ -94,11 +94,17 @@ func (*Judge) constantCondition(site profile.Site) bool {
 
 // inlinedWithoutSummary does not cover always-inline, which has the summary in any pipeline.
 func (j *Judge) inlinedWithoutSummary(site profile.Site) bool {
-	if j.step == nil || site.Kind != profile.Entry || j.step.Pass != "inline" && j.step.Pass != "module-inline" {
+	if j.step == nil || !site.Kind.HasCounts() || j.step.Pass != "inline" && j.step.Pass != "module-inline" {
 		return false
 	}
-	before := j.step.Before.Func(site.Func.Name)
-	untouched := before != nil && profile.EntryClaim(before).Equal(profile.EntryClaim(site.Func))
+	callee := site.Func.Name
+	if site.Kind != profile.Entry { // the counts on the callee's calls are scaled together with its entry count
+		for _, source := range j.lineage.Sources(site) {
+			callee = source.Site.Func.Name
+		}
+	}
+	before, after := j.step.Before.Func(callee), j.step.After.Func(callee)
+	untouched := before != nil && (after == nil || profile.EntryClaim(after).Weights == nil && site.Kind != profile.Entry || profile.EntryClaim(before).Equal(profile.EntryClaim(after)))
 	return untouched && !strings.Contains(j.step.Pipeline, "require<profile-summary>")
 }
 

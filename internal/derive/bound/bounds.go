@@ -17,7 +17,7 @@ type Share struct{ Low, High *big.Rat }
 type Bounds struct {
 	Counts []Interval // of each arm
 	Total  Interval   // of the arms together
-	Shares []Share    // of each arm, if the site runs; nil for an entry
+	Shares []Share    // of each arm, if the site runs; nil for a site that claims counts
 }
 
 // EntryBounds returns the bounds of an entry count that lies in an interval.
@@ -35,7 +35,7 @@ func (b Bounds) Width() *big.Rat {
 		case Unbounded:
 			return big.NewRat(1, 1)
 		}
-		return fraction(b.Total.High-b.Total.Low, b.Total.High)
+		return fraction(b.countWidth())
 	}
 	below, above := big.NewRat(1, 1), big.NewRat(-1, 1)
 	for _, share := range b.Shares {
@@ -131,19 +131,13 @@ func (b Bounds) Contains(counts []uint64) bool {
 }
 
 // Distance returns an error that the weights have at least, whatever counts
-// within the bounds are the true ones. For an entry, the one weight is a count.
+// within the bounds are the true ones. Where there are no Shares, the weights are counts.
 func (b Bounds) Distance(weights []uint64) float64 {
 	if len(weights) != len(b.Counts) {
 		return 0
 	}
 	if b.Shares == nil {
-		nearest := min(max(weights[0], b.Total.Low), b.Total.High)
-		if nearest == weights[0] {
-			return 0
-		}
-		larger := max(nearest, weights[0])
-		distance, _ := fraction(larger-min(nearest, weights[0]), larger).Float64()
-		return distance
+		return b.countDistance(weights)
 	}
 	total, lack, excess := profile.Sum(weights), new(big.Rat), new(big.Rat)
 	for i, weight := range weights {

@@ -27,7 +27,9 @@ func CallOf(count profile.CallCount, runs uint64) *Call {
 }
 
 // OfRuns returns a call of which only the runs are known.
-func OfRuns(kind profile.ValueKind, runs Interval) *Call { return &Call{Kind: kind, Runs: runs, Other: runs} }
+func OfRuns(kind profile.ValueKind, runs Interval) *Call {
+	return &Call{Kind: kind, Runs: runs, Other: runs}
+}
 
 // As returns what is known about the call when its runs are told apart by values of a kind.
 func (c *Call) As(kind profile.ValueKind) *Call {

@@ -13,6 +13,15 @@ type Known struct {
 	// Ratios holds, by a site's first slot, the exact ratio of its arms. It is
 	// for sites whose counts are not exact, and each weight must be below 2^32.
 	Ratios map[int][]uint64
+	// Calls holds what is known about the calls that have claims, or had them, by Index.
+	Calls map[int]*Call
+}
+
+// WithCalls returns a copy that has other Calls.
+func (k *Known) WithCalls(calls map[int]*Call) *Known {
+	with := *k
+	with.Calls = calls
+	return &with
 }
 
 // KnownOf returns the counts of some like runs of a function, or nil if it never ran.

@@ -142,7 +142,9 @@ func (s *sharing) sums(columns [][]linear.Var) (row []linear.Var) {
 	return row
 }
 
-func (s *sharing) bounded(count bound.Interval) linear.Var { return s.System.Bounded(count.Low, count.High) }
+func (s *sharing) bounded(count bound.Interval) linear.Var {
+	return s.System.Bounded(count.Low, count.High)
+}
 
 // give ties an origin's runs, by value and by image, to its premise.
 func (s *sharing) give(g *group, o *origin, byValue, byImage []linear.Var) {

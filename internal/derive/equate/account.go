@@ -21,7 +21,8 @@ type Account struct {
 
 	From      []int // if the step left its decisions in place: the slot before the step of each slot after it
 	fromRules rule.Set
-	related   bool // its own runs are among the uses already
+	related   bool           // its own runs are among the uses already
+	Matches   []*match.Match // of which it is the side after the step, walked or not
 	Relations []*Relation
 	Expanded  []Expansion // the calls of it that were inlined or deleted
 

@@ -31,7 +31,7 @@ type Equations struct {
 	options  Options
 	pending  []func()
 	pointed  pointed
-	taken    map[*ir.Module]map[string]bool // see addressTaken
+	taken    map[*ir.Module]map[string]bool // see AddressTaken
 	moved    map[Transfer][]linear.Var
 	movedBy  map[Transfer]rule.Set
 	absorbed map[Transfer]bool

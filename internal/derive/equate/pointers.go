@@ -20,8 +20,8 @@ type pointed struct {
 	rules        rule.Set
 }
 
-// addressTaken returns the definitions that one side of the step names other than to call them.
-func (e *Equations) addressTaken(m *ir.Module) map[string]bool {
+// AddressTaken returns the definitions that one side of the step names other than to call them.
+func (e *Equations) AddressTaken(m *ir.Module) map[string]bool {
 	if e.taken[m] == nil {
 		e.Sides.Err = cmp.Or(e.Sides.Err, m.LoadAll())
 		if e.taken[m] = map[string]bool{}; e.Sides.Err == nil {
@@ -40,7 +40,7 @@ func (e *Equations) loseIndirect(calls linear.Var) {
 	if p.lost, p.rules = append(p.lost, calls), p.rules|e.System.Rules|rule.CallBalance; !first {
 		return
 	}
-	for _, name := range slices.Sorted(maps.Keys(e.addressTaken(e.Sides.Step.Before))) {
+	for _, name := range slices.Sorted(maps.Keys(e.AddressTaken(e.Sides.Step.Before))) {
 		if code.Defines(e.Sides.Step.Before, name) && e.Sides.Premises.MayRun(name) {
 			loss := e.System.Var()
 			p.losses = append(p.losses, loss)
@@ -72,7 +72,7 @@ func (r *Relation) lostPointers(c *callChange) linear.Var {
 func (e *Equations) mayPromote(m *match.Match) bool {
 	return slices.ContainsFunc(m.After.Code, func(in *ir.Instr) bool {
 		before, name := e.Sides.Step.Before, in.CalleeName()
-		return code.Defines(before, name) && m.At(m.After.Point(in)).Origin == match.Nowhere && e.addressTaken(before)[name]
+		return code.Defines(before, name) && m.At(m.After.Point(in)).Origin == match.Nowhere && e.AddressTaken(before)[name]
 	})
 }
 
@@ -98,7 +98,7 @@ func (e *Equations) dropCallbacks(call *ir.Instr, calls linear.Var) {
 // enterNew allows for any number of calls of a function that the step made, if only pointers lead to it.
 func (e *Equations) enterNew(name string) {
 	a := e.account(name)
-	if a.parts == nil && a.gained == nil && e.addressTaken(e.Sides.Step.After)[name] {
+	if a.parts == nil && a.gained == nil && e.AddressTaken(e.Sides.Step.After)[name] {
 		e.gain(name, e.System.Var(), true)
 	}
 }

@@ -37,7 +37,7 @@ func (r *Relation) Counts(f *match.Frame) flow.Counts { return r.arms[f.First:][
 // relate adds the equations of a match whose function is entered entry times.
 func (e *Equations) relate(m *match.Match, entry linear.Var) {
 	source, target := e.account(m.Root.Name), e.account(m.After.Name)
-	source.related = true
+	source.related, target.Matches = true, append(target.Matches, m)
 	graph, limit := e.walk(m)
 	target.Limit = cmp.Or(limit, target.Limit)
 	if graph == nil {
@@ -65,6 +65,7 @@ func (e *Equations) relate(m *match.Match, entry linear.Var) {
 		}
 		r.Flow = e.writeFlow(m.After.Body, r.Counts(m.After), r.blocks.after, func(call *ir.Instr) bool { return m.At(m.After.Point(call)).Fails })
 		r.boundLoops()
+		r.boundGuards()
 	}
 	r.bookCalls()
 }

@@ -16,6 +16,8 @@ func (e *explanation) describeFact(fact equate.Fact) {
 		e.say("no condition in the loop at %s changes from trip to trip, so a run that ends never takes its back edge", label(fact.Loop.Header))
 	case rule.ConstantTripCount:
 		e.say("the loop at %s counts from a constant to a constant, and this test ends it on trip %d", label(fact.Loop.Header), fact.Trip)
+	case rule.ProfiledValue:
+		e.say("it tests a value that the profile of the call in %s has a count for", label(fact.Call.Block()))
 	case rule.GlobalStores:
 		when := "always comes after a store of that value, with no other in between"
 		if fact.Initial {

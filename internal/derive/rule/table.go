@@ -44,6 +44,8 @@ const (
 	RedirectedCall
 	MergedFunction
 	SplitCoroutine
+	SameValues
+	ProfiledValue
 
 	GlobalStores
 	GlobalFlow
@@ -196,6 +198,15 @@ define void @g(i1 %c) {
 	{SplitCoroutine, "split-coroutine", assumed, "The parts of a coroutine make its calls, and are entered as often as its suspensions were resumed or destroyed.", `
 - switch i8 %suspend, label %leave [ i8 0, label %a  i8 1, label %b ]    ; 10:9:1
 + define void @f.resume(ptr %frame) {                                    ; entered 9 times`},
+	{SameValues, "same-values", assumed, "Each run of a call is one of its origin, or of a like call that vanished, with the same target, size or edge.", `
+- call void %p()                    ; @f 30 times
+- call void %q()                    ; @g 70 times
++ call void %either()               ; @f 30 times and @g 70`},
+	{ProfiledValue, "profiled-value", assumed, "A new test of a call's target or length that leads to a copy for that value takes the runs which the call had with it.", `
++ %is = icmp eq ptr %p, @f
++ br i1 %is, label %direct, label %rest    ; 30 times to %direct
+rest:
+  call void %p()                           ; @f 30 times before the step`},
 
 	{GlobalStores, "global-stores", assumed, "A load of an internal global that the step changed sees only what the stores on the edges that ran can leave there.", `
   store i1 true, ptr @g

@@ -16,6 +16,9 @@ type Support struct {
 	Sites []profile.Site // of the step's Before: those that the site came from, and those whose counts were used
 	Calls []Call         // of an entry: the calls, in the function that the step changed, through which it inlined this one
 
+	// Profiled is the call before the step whose value profile the site tests. Its Instr is nil if there is none.
+	Profiled profile.Site
+
 	// Rules holds every rule that the bounds rest on. Where the code after the step gives the
 	// shares whatever the counts, it holds only the rules for those, and not for how often the site runs.
 	Rules rule.Set
@@ -30,7 +33,7 @@ type Call struct {
 // Support returns what the bounds of a site of the step's After rest on.
 func (s *Solution) Support(site profile.Site) Support {
 	bounds := s.Bounds(site) // the simplex may yet refute the equations
-	return Support{Sites: s.sites(site), Calls: s.inlinedCalls(site), Rules: s.rules(site, bounds)}
+	return Support{Sites: s.sites(site), Calls: s.inlinedCalls(site), Profiled: s.eq.Facts[site.Instr].Call, Rules: s.rules(site, bounds)}
 }
 
 func (s *Solution) sites(site profile.Site) []profile.Site {

@@ -7,7 +7,7 @@ import (
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
-"weighbridge/internal/profile"
+	"weighbridge/internal/profile"
 )
 
 // symbols gives each name of a global or function its address for good.
@@ -83,7 +83,7 @@ type cache struct {
 
 // mode says what kind of code is lowered.
 type mode struct {
-	countsCalls bool
+	countsCalls  bool
 	countedKinds profile.ValueKinds // those for which a call without a claim is counted too
 
 	strict bool

@@ -111,7 +111,7 @@ func (e Ending) String() string {
 // Outcome is what one call did.
 type Outcome struct {
 	Counts profile.ModuleCounts // callees included, up to the ending
-Calls profile.ModuleCalls // nil unless the Loader is Counting
+	Calls  profile.ModuleCalls  // nil unless the Loader is Counting
 	Ending Ending
 	Err    error // why the call is not Valid: an *engine.Trap, an *engine.Unsupported or a limit
 	// Digest stands for the ending, the result, and the external calls that have effects, with their arguments.

@@ -25,7 +25,7 @@ import (
 	"weighbridge/internal/bug"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
-"weighbridge/internal/profile"
+	"weighbridge/internal/profile"
 )
 
 // Limits beside those in engine.Options.

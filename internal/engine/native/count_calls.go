@@ -47,7 +47,7 @@ func (c countedCall) counters() int {
 // callCounters is the plan for counting the calls of one function.
 type callCounters struct {
 	calls      []countedCall
-	byCall map[*ir.Instr][]countedCall
+	byCall     map[*ir.Instr][]countedCall
 	edges      map[edge]int // the counter of each edge of an invoke or a callbr
 	entered    map[*ir.Block][]*ir.Block
 	spare, end int // a counter that nobody reads, and the first past all

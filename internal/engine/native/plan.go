@@ -8,7 +8,7 @@ import (
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
-"weighbridge/internal/profile"
+	"weighbridge/internal/profile"
 )
 
 // version is one *ir.Function on its way to machine code.
@@ -48,7 +48,7 @@ type planner struct {
 	target  target
 	symbols *symbolTable
 	jobs    int
-	atomic  bool               // the program may start threads
+	atomic  bool // the program may start threads
 
 	versions     map[*ir.Function]*version
 	bodies       map[fingerprint]*body

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-branchWeights = `!"branch_weights"`
-valueProfile = `!"VP"`
+	branchWeights = `!"branch_weights"`
+	valueProfile  = `!"VP"`
 )
 
 // weights checks that branch weights are integers, one for each arm.

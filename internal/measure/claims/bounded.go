@@ -12,8 +12,9 @@ type bounded struct {
 	*measure.Version
 	unit
 	sites   []siteBounds
-	entry   derive.Bounds // in the unit of the other sites
-	deriver *deriver      // of the step that made the bounds, while that is being judged
+	entry   derive.Bounds  // in the unit of the other sites
+	deriver *deriver       // of the step that made the bounds, while that is being judged
+	result  *derive.Result // likewise, the one that bounds its calls
 }
 
 type siteBounds struct {
@@ -34,7 +35,7 @@ func newBounded(f *ir.Function, u unit) *bounded {
 }
 
 func (b *bounded) function() *measure.Function {
-	return &measure.Function{Version: b.Version, Counts: b}
+	return &measure.Function{Version: b.Version, Counts: b, Calls: b.call}
 }
 
 func (b *bounded) Total(site int) derive.Interval          { return b.sites[site].Total }

@@ -33,14 +33,12 @@ func (c *carrier) readCalls() {
 	c.shared = c.shared.With(shared)
 }
 
-// callsBy returns measure.Function.Calls. Counts in a function's own unit say nothing about a claim that is a count.
-func (b *bounded) callsBy(result *derive.Result) func(*ir.Instr, profile.ValueKind) *derive.CallBounds {
-	return func(in *ir.Instr, kind profile.ValueKind) *derive.CallBounds {
-		if b.assumedCalls > 0 && kind != profile.EdgeValues {
-			return nil
-		}
-		return result.Call(in, kind)
+// call is measure.Function.Calls. Counts in a function's own unit say nothing about a claim that is a count.
+func (b *bounded) call(in *ir.Instr, kind profile.ValueKind) *derive.CallBounds {
+	if b.result == nil || b.assumedCalls > 0 && kind != profile.EdgeValues {
+		return nil
 	}
+	return b.result.Call(in, kind)
 }
 
 // renumberCalls moves the premises on a function's calls to another reading of it.

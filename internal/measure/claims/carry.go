@@ -74,6 +74,7 @@ func (c *carrier) begin() (*measure.Input, error) {
 			c.own[name] = reading.Own
 		}
 	}
+	c.readCalls()
 	still := &step.Step{Before: c.module, After: c.module}
 	shared, err := derive.Step(still, c.shared)
 	if err != nil {
@@ -98,6 +99,7 @@ func (c *carrier) begin() (*measure.Input, error) {
 			for i := 1; i < len(b.Sites); i++ {
 				b.sites[i].Bounds = own.Bounds(b.Sites[i])
 			}
+			b.result = own
 			c.functions[f.Name], input.Functions = b, append(input.Functions, b.function())
 		}
 	}
@@ -122,6 +124,8 @@ func (c *carrier) adopt(m *ir.Module) (err error) {
 		} else if b.Version, err = old.Reread(f); err != nil {
 			return err
 		}
+		b.result = nil
+		c.renumberCalls(&b, old.IR)
 		c.functions[f.Name], c.refreshed = &b, append(c.refreshed, b.function())
 	}
 	return nil
@@ -137,7 +141,7 @@ func (c *carrier) commit(d *deriver) {
 		}
 	}
 	for name, b := range d.after {
-		c.functions[name], b.deriver = b, nil
+		c.functions[name], b.deriver, b.result = b, nil, nil
 		if d.own[name] == nil {
 			continue
 		}

@@ -17,10 +17,11 @@ import (
 
 // Source is a module with the reading of its profile.
 type Source struct {
-	module  *ir.Module
-	reading *premise.Profile
-	notes   []string
-	guessed bool
+	module    *ir.Module
+	reading   *premise.Profile
+	notes     []string
+	tolerance float64
+	guessed   bool
 }
 
 // Read reads a module's profile. Claims may miss the facts of the code by the tolerance.
@@ -36,7 +37,7 @@ func read(m *ir.Module, options premise.Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Source{module: m, reading: reading}, nil
+	return &Source{module: m, reading: reading, tolerance: options.Tolerance}, nil
 }
 
 // ReadMixed is Read for a module in which some functions had a profile, and the others were given one.

@@ -77,7 +77,7 @@ func (d *deriver) bound(f *ir.Function) (_ measure.Update, err error) {
 	}
 	c.noteLimit(name, d.resultFor(name, 1).Limit(name))
 	before, b := c.functions[name], newBounded(f, unit{})
-	if b.deriver = d; before != nil {
+	if b.deriver, b.result = d, d.resultFor(name, 1); before != nil {
 		b.unit = before.unit
 	}
 	same := slices.Repeat([]int32{-1}, len(b.Sites))
@@ -118,6 +118,13 @@ func (d *deriver) Derive(f *measure.Function, site int) (measure.Derivation, err
 		derivation.Premises, derivation.AssumedCalls = d.ownPremises(name), b.assumedCalls
 	}
 	return derivation, nil
+}
+
+func (d *deriver) DeriveCalls(f *measure.Function) (measure.Derivation, error) {
+	if own := d.own[f.IR.Name]; own != nil {
+		return measure.Derivation{Result: own, Premises: d.ownPremises(f.IR.Name)}, nil
+	}
+	return measure.Derivation{Result: d.shared, Premises: d.carrier.shared}, nil
 }
 
 func (d *deriver) Affected() ([]string, error) { return d.shared.Functions(), nil }

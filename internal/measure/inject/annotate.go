@@ -1,7 +1,9 @@
 package inject
 
 import (
-	"weighbridge/internal/freq"
+	"slices"
+
+	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/measure"
 	"weighbridge/internal/profile"
@@ -10,12 +12,10 @@ import (
 // With returns the result that other calls give.
 func (r Result) With(calls []*Call) *Result {
 	r.Calls, r.Module = calls, r.original.Fork()
-	counts, summary := r.Counts(), profile.ReadSummary(r.original)
-	// With a sample profile, LLVM knows how often a call ran only from the call itself.
-	countsEveryCall := summary != nil && summary.Format == "SampleProfile"
+	counts, callCounts := r.Counts(), r.CallCounts()
 	for _, f := range r.original.Funcs() {
 		if r.Injected[f.Name] {
-			r.Module.SetFunc(annotated(f, counts[f.Name], countsEveryCall))
+			r.Module.SetFunc(annotated(f, counts[f.Name], callCounts[f.Name], profile.Sampled(r.original)))
 		}
 	}
 	return &r
@@ -30,24 +30,53 @@ func (r *Result) Counts() profile.ModuleCounts {
 	return counts
 }
 
-// annotated returns a copy of f that claims the counts. A site that never ran keeps what it has.
-func annotated(f *ir.Function, counts profile.Counts, countsEveryCall bool) *ir.Function {
+// CallCounts adds up the counts of the calls that those make. It has none unless some call has a claim.
+func (r *Result) CallCounts() profile.ModuleCalls {
+	counts := profile.ModuleCalls{}
+	for _, call := range r.Calls {
+		counts.Add(call.Outcome.Calls, call.Repeats)
+	}
+	return counts
+}
+
+// NewLoader returns one that counts what the calls were counted by.
+func (r *Result) NewLoader() *interp.Loader {
+	if r.countsCalls {
+		return interp.NewLoader().Counting(profile.AnyCall)
+	}
+	return interp.NewLoader()
+}
+
+// countCalls makes the calls again, and this time counts the calls that they make, if any has or needs a claim.
+func (r *Result) countCalls(calls []*Call) {
+	claimsCalls := func(f *ir.Function) bool { return profile.CallClaims(f) != nil }
+	if r.countsCalls = profile.Sampled(r.original) || slices.ContainsFunc(r.original.Funcs(), claimsCalls); !r.countsCalls {
+		return
+	}
+	module := r.NewLoader().Load(r.original)
+	for _, call := range calls {
+		call.Outcome.Calls = module.Replay(call.Input, interp.ReplayFuel(call.Outcome.Steps)).Calls
+	}
+}
+
+// annotated returns a copy of f that claims the counts. A site that never ran keeps what it has, and a value profile
+// keeps its shares, which a test needs for its pass to fire. With a sample profile, LLVM knows how often a call ran only from the call itself.
+func annotated(f *ir.Function, counts profile.Counts, calls profile.CallCounts, countsEveryCall bool) *ir.Function {
 	f = f.Clone()
 	for _, site := range profile.Sites(f) {
 		if arms := counts.Of(site); site.Kind == profile.Entry || profile.Sum(arms) > 0 {
 			profile.SetClaim(site, profile.Claim{Kind: profile.Weights, Weights: arms})
 		}
 	}
-	var runs *freq.Counts
 	for in := range f.Instrs() {
-		if in.Op != ir.OpCall || in.CallsIntrinsic() || !countsEveryCall && in.Meta.Get("prof") == nil {
-			continue
-		}
-		if runs == nil {
-			runs = freq.Claimed(f)
-		}
-		if count := runs.Blocks[in.Block.Index]; count != nil {
-			f.SetMeta(in, "prof", profile.RecountedCall(in, freq.Round(count)))
+		claim, count := profile.CallClaimOf(in), calls[in.Index]
+		switch {
+		case claim != nil && claim.Kind == profile.EdgeValues:
+			if claim = count.Claim(in, nil); count.Runs > 0 {
+				f.SetMeta(in, "prof", claim.Node())
+			}
+		case claim != nil, countsEveryCall && profile.CanHave(in, profile.NoValues):
+			f.SetMeta(in, "prof", profile.RecountedCall(in, count.Runs))
 		}
 	}
 	return f

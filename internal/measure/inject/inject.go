@@ -44,7 +44,8 @@ type Result struct {
 	// Calls are those whose counts add up to the profiles. They can be replayed on any version of Module.
 	Calls []*Call
 
-	original *ir.Module
+	original    *ir.Module
+	countsCalls bool // some call has a claim, or will have
 }
 
 // Call is a made-up call that stands for several real ones.
@@ -84,6 +85,7 @@ func Profile(ctx context.Context, m *ir.Module) (*Result, error) {
 		}
 		result.Injected[f.Name] = true
 	}
+	result.countCalls(in.calls)
 	return result.With(in.calls), ctx.Err()
 }
 

@@ -2,7 +2,6 @@ package runs
 
 import (
 	"maps"
-	"slices"
 	"sync"
 
 	"weighbridge/internal/derive"
@@ -12,7 +11,7 @@ import (
 
 // This file holds what the source knows of the sites that are calls.
 
-const varyingCallsNote = "The program's counts differ between runs, so the claims on calls were not judged."
+const varyingCallsNote = "Some counts differ between runs, so the claims on calls were not all judged."
 
 // compareCalls notes the kinds of call whose counts differ in another run of the input.
 func (in *input) compareCalls(other profile.ModuleCalls) {
@@ -36,7 +35,7 @@ func (v *version) carriedCalls(from *version, calls profile.CallCounts) profile.
 		return nil
 	}
 	moved := make(profile.CallCounts, len(calls))
-	for index, kind := range v.counted {
+	for index, kind := range v.counted { // some may be unreachable
 		moved[index] = profile.CallCount{Kind: kind}
 	}
 	for place, index := range v.skeleton.calls {
@@ -45,12 +44,14 @@ func (v *version) carriedCalls(from *version, calls profile.CallCounts) profile.
 	return moved
 }
 
-// callBounds returns measure.Function.Calls for a function of m. A call that no engine counts, having lost its claim, is bounded by flow.
-func (c *counter) callBounds(m *ir.Module, s *state) func(*ir.Instr, profile.ValueKind) *derive.CallBounds {
+// callBounds returns measure.Function.Calls. A call that no engine counts, having lost its claim, is bounded by flow.
+func (c *counter) callBounds(s *state) func(*ir.Instr, profile.ValueKind) *derive.CallBounds {
 	if s.stale || c.input.unstable() {
 		return nil
 	}
-	flow := sync.OnceValue(func() *derive.CallFlow { return derive.NewCallFlow(m, s.IR, derive.KnownOf(s.counts, c.scale.runs), c.exits) })
+	flow := sync.OnceValue(func() *derive.CallFlow {
+		return derive.NewCallFlow(c.module, s.IR, derive.KnownOf(s.counts, c.scale.runs), c.exits)
+	})
 	return func(in *ir.Instr, kind profile.ValueKind) *derive.CallBounds {
 		count, counted := s.calls[in.Index]
 		switch {
@@ -79,11 +80,6 @@ func (c *counter) callPremises(m *ir.Module, s *state) map[int]*derive.CallBound
 		}
 	})
 	return s.premises
-}
-
-// claimsCalls reports whether some call of a module, whose bodies are loaded, has a claim.
-func claimsCalls(m *ir.Module) bool {
-	return slices.ContainsFunc(m.Funcs(), func(f *ir.Function) bool { return profile.CallClaims(f) != nil })
 }
 
 // totalCalls adds up the counts of a function's calls over the made-up calls that reach it.

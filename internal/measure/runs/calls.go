@@ -55,35 +55,36 @@ func (r *repeater) gainsByRetry() bool {
 // repeater is one pass over a pipeline's steps.
 type repeater struct {
 	*counter
-	made    *inject.Result
-	loader  *interp.Loader
-	latest  map[*inject.Call]profile.ModuleCounts // of each call, after the latest step
-	reach   map[string][]*inject.Call             // the calls that enter each function, or did so once
-	strayed map[*inject.Call]bool
-	unknown map[string]bool // the functions that those entered
-	chooses map[string]bool // those that a step left with a site beside their entry
+	made        *inject.Result
+	loader      *interp.Loader
+	latest      map[*inject.Call]profile.ModuleCounts // of each call, after the latest step
+	latestCalls map[*inject.Call]profile.ModuleCalls
+	reach       map[string][]*inject.Call // the calls that enter each function, or did so once
+	strayed     map[*inject.Call]bool
+	unknown     map[string]bool // the functions that those entered
+	chooses     map[string]bool // those that a step left with a site beside their entry
 }
 
 func newRepeater(made *inject.Result, request measure.Request, observer measure.Observer) *repeater {
-	source := &Source{input: &input{module: made.Module, counts: made.Counts()}}
+	source := &Source{input: &input{module: made.Module, counts: made.Counts(), calls: made.CallCounts()}}
 	r := &repeater{
 		counter: &counter{Source: source, Request: request, observer: observer, scale: claimScale{runs: 1}},
-		made:    made, loader: interp.NewLoader(), latest: map[*inject.Call]profile.ModuleCounts{},
+		made:    made, loader: made.NewLoader(), latestCalls: map[*inject.Call]profile.ModuleCalls{}, latest: map[*inject.Call]profile.ModuleCounts{},
 		reach: map[string][]*inject.Call{}, strayed: map[*inject.Call]bool{}, unknown: map[string]bool{}, chooses: map[string]bool{},
 	}
 	for _, call := range made.Calls {
-		r.record(call, call.Outcome.Counts)
+		r.record(call, call.Outcome)
 	}
 	return r
 }
 
-func (r *repeater) record(call *inject.Call, counts profile.ModuleCounts) {
-	for name := range counts {
+func (r *repeater) record(call *inject.Call, outcome interp.Outcome) {
+	for name := range outcome.Counts {
 		if r.latest[call][name] == nil && (r.latest[call] == nil || !slices.Contains(r.reach[name], call)) {
 			r.reach[name] = append(r.reach[name], call)
 		}
 	}
-	r.latest[call] = counts
+	r.latest[call], r.latestCalls[call] = outcome.Counts, outcome.Calls
 }
 
 func (r *repeater) run(ctx context.Context) (err error) {
@@ -139,9 +140,10 @@ func (r *repeater) repeat(s *step.Step) ([]update, error) {
 	for _, name := range slices.Sorted(maps.Keys(versions)) {
 		u := update{name: name, version: versions[name], stale: r.unknown[name]}
 		if !u.stale {
-			u.counts = r.total(name)
+			u.counts, u.calls = r.total(name), r.totalCalls(name)
 		}
-		if old := r.states.Current(name); old == nil || old.version != u.version || old.stale != u.stale || !slices.Equal(old.counts, u.counts) {
+		old := r.states.Current(name)
+		if old == nil || old.version != u.version || old.stale != u.stale || !slices.Equal(old.counts, u.counts) || !old.calls.Equal(u.calls) {
 			updates = append(updates, u)
 		}
 	}
@@ -173,7 +175,7 @@ func (r *repeater) call(m *ir.Module, calls []*inject.Call) (entered map[string]
 				entered[name], r.unknown[name] = true, r.unknown[name] || r.strayed[call]
 			}
 		}
-		r.record(call, outcome.Counts)
+		r.record(call, outcome)
 	}
 	return entered
 }

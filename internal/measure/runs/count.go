@@ -16,6 +16,7 @@ type update struct {
 	name    string
 	version *version // nil if it is gone
 	counts  profile.Counts
+	calls   profile.CallCounts
 	stale   bool           // the counts were not needed, and are not known
 	refresh bool           // the counts that it had before the step, which were not known until now
 	again   profile.Counts // of a second run, if the program is unstable
@@ -83,6 +84,7 @@ func (c *counter) enterWhole(ctx context.Context, s *analysedStep, results []eng
 		}
 	}
 	counts, again := results[0].Counts, results[len(results)-1].Counts
+	calls := results[0].Calls
 	var updates []update
 	edited := map[string]bool{}
 	for _, e := range s.edits {
@@ -91,12 +93,15 @@ func (c *counter) enterWhole(ctx context.Context, s *analysedStep, results []eng
 	}
 	for _, f := range s.After.Funcs() {
 		state := c.states.Current(f.Name)
-		if state != nil && !edited[f.Name] && (!slices.Equal(state.counts, counts[f.Name]) || !slices.Equal(state.counts, again[f.Name])) {
+		if state == nil || edited[f.Name] {
+			continue
+		}
+		if !slices.Equal(state.counts, counts[f.Name]) || !slices.Equal(state.counts, again[f.Name]) || !c.input.sameCalls(state.calls, calls[f.Name]) {
 			updates = append(updates, update{name: f.Name, version: state.version})
 		}
 	}
 	for i, u := range updates {
-		if updates[i].counts = counts[u.name]; c.input.unstable() {
+		if updates[i].counts, updates[i].calls = counts[u.name], calls[u.name]; c.input.unstable() {
 			updates[i].again = again[u.name]
 		}
 	}
@@ -128,7 +133,7 @@ func (r *replayer) latest(name string) update {
 		return u
 	}
 	if state := r.states.Current(name); state != nil {
-		return update{name: name, version: state.version, counts: state.counts}
+		return update{name: name, version: state.version, counts: state.counts, calls: state.calls}
 	}
 	return update{name: name}
 }
@@ -146,27 +151,27 @@ func (c *counter) replay(p *plan, results []engine.Result) ([][]update, bool) {
 			return nil, false
 		}
 	}
-	whole := results[len(results)-1].Counts
+	whole, wholeCalls := results[len(results)-1].Counts, results[len(results)-1].Calls
 	last := &updates[len(updates)-1]
 	for _, f := range p.moduleAt(len(p.steps)).Funcs() {
 		u := r.latest(f.Name)
 		switch {
 		case u.stale:
 			*last = slices.DeleteFunc(*last, func(old update) bool { return old.name == u.name && !old.refresh })
-			*last = append(*last, update{name: u.name, version: u.version, counts: whole[f.Name]})
-		case !slices.Equal(u.counts, whole[f.Name]):
+			*last = append(*last, update{name: u.name, version: u.version, counts: whole[f.Name], calls: wholeCalls[f.Name]})
+		case !slices.Equal(u.counts, whole[f.Name]), !c.input.sameCalls(u.calls, wholeCalls[f.Name]):
 			return nil, false
 		}
 	}
 	return updates, true
 }
 
-func (r *replayer) counted(n need) (profile.Counts, bool) {
+func (r *replayer) counted(n need) (profile.Counts, profile.CallCounts, bool) {
 	run, planned := r.plan.runOf[n]
 	if !planned {
-		return nil, false
+		return nil, nil, false
 	}
-	return r.results[run].Counts[n.name], true
+	return r.results[run].Counts[n.name], r.results[run].Calls[n.name], true
 }
 
 func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed bool) {
@@ -174,10 +179,10 @@ func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed boo
 	callsChanged := map[string]bool{}
 	before := func(name string) update {
 		u := r.latest(name)
-		if counts, planned := r.counted(need{time - 1, name}); u.stale && planned {
-			u = update{name: name, version: u.version, counts: counts}
+		if counts, calls, planned := r.counted(need{time - 1, name}); u.stale && planned {
+			u = update{name: name, version: u.version, counts: counts, calls: calls}
 			r.ahead[name] = u
-			updates = append(updates, update{name: name, version: u.version, counts: counts, refresh: true})
+			updates = append(updates, update{name: name, version: u.version, counts: counts, calls: calls, refresh: true})
 		}
 		return u
 	}
@@ -189,7 +194,7 @@ func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed boo
 		case e.restructured:
 			u.stale = old.stale || old.counts != nil
 		default:
-			u.stale, u.counts = old.stale, e.after.carried(e.before, old.counts)
+			u.stale, u.counts, u.calls = old.stale, e.after.carried(e.before, old.counts), e.after.carriedCalls(e.before, old.calls)
 		}
 		after[e.name] = u
 	}
@@ -204,15 +209,15 @@ func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed boo
 				if !edited {
 					u = old
 				}
-				u.counts, u.stale = nil, u.version != nil && !u.version.IR.IsStub()
+				u.counts, u.calls, u.stale = nil, nil, u.version != nil && !u.version.IR.IsStub()
 				after[name] = u
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		u, old := after[name], r.latest(name)
-		if counts, planned := r.counted(need{time, name}); u.stale && planned {
-			u.counts, u.stale = counts, false
+		if counts, calls, planned := r.counted(need{time, name}); u.stale && planned {
+			u.counts, u.calls, u.stale = counts, calls, false
 			if !callsChanged[name] && !old.stale && counts.Entry() != old.counts.Entry() {
 				return nil, false
 			}

@@ -31,6 +31,11 @@ func (d *deriver) Derive(f *measure.Function, site int) (measure.Derivation, err
 	return measure.Derivation{Site: f.Sites[site], Bounds: d.result.Bounds(f.Sites[site]), Result: d.result, Premises: d.premises()}, nil
 }
 
+func (d *deriver) DeriveCalls(*measure.Function) (measure.Derivation, error) {
+	err := d.solve()
+	return measure.Derivation{Result: d.result, Premises: d.premises()}, err
+}
+
 func (d *deriver) Affected() ([]string, error) {
 	if err := d.solve(); err != nil {
 		return nil, err
@@ -49,6 +54,9 @@ func (d *deriver) known(name string) *derive.Known {
 		return &derive.Known{}
 	}
 	known := derive.KnownOf(s.counts, d.scale.runs)
+	if known != nil {
+		known.Calls = d.callPremises(d.step.Before, s)
+	}
 	for i, site := range s.Sites {
 		if known != nil && s.Claims[i].Kind == profile.Expected {
 			for arm := range site.Arms {

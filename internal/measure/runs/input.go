@@ -17,6 +17,7 @@ type input struct {
 	module   *ir.Module
 	ran      *ir.Module // the same code, as the engine has built it
 	counts   profile.ModuleCounts
+	calls    profile.ModuleCalls
 	behavior engine.Behavior
 	elapsed  time.Duration
 
@@ -24,7 +25,8 @@ type input struct {
 	doubt  error // see engine.Result
 
 	variation
-	varying map[string][]bool // by function and slot: the counts that differ between runs
+	varying      map[string][]bool // by function and slot: the counts that differ between runs
+	varyingCalls profile.ValueKinds
 }
 
 // variation is how the input fails to repeat itself. It only grows, so a check starts over only so often.
@@ -59,7 +61,7 @@ func Measure(ctx context.Context, m *ir.Module, runner engine.Engine) (*Measurem
 	if err != nil {
 		return nil, err
 	}
-	result := &Measurement{Module: profile.Annotate(in.module, in.counts), Counts: in.counts, Warnings: in.warnings()}
+	result := &Measurement{Module: profile.AnnotateRun(in.module, in.counts, in.calls), Counts: in.counts, Warnings: in.warnings()}
 	for _, f := range in.module.Funcs() {
 		if in.varying[f.Name] != nil {
 			for _, site := range profile.Sites(f) {
@@ -81,7 +83,7 @@ func prepare(ctx context.Context, m *ir.Module, runner engine.Engine) (*input, e
 	}
 	in, err := runInput(ctx, lowerExpect(m), runner)
 	if err == nil {
-		in.module = profile.KeepEstimates(profile.Annotate(in.module, in.counts), m)
+		in.module = profile.KeepEstimates(profile.AnnotateRun(in.module, in.counts, in.calls), m)
 	}
 	return in, err
 }
@@ -92,7 +94,7 @@ func runInput(ctx context.Context, m *ir.Module, runner engine.Engine) (*input, 
 		return nil, err
 	}
 	in := &input{
-		module: m, ran: m, counts: first.Counts, behavior: first.Behavior, elapsed: first.Elapsed,
+		module: m, ran: m, counts: first.Counts, calls: first.Calls, behavior: first.Behavior, elapsed: first.Elapsed,
 		stderr: first.Stderr, doubt: first.Doubt, varying: map[string][]bool{},
 	}
 	return in, in.probeAgain(ctx, runner)
@@ -119,7 +121,9 @@ func (in *input) probeAgain(ctx context.Context, runner engine.Engine) error {
 func (in *input) probe(ctx context.Context, runner engine.Engine, runs int) error {
 	results, err := engine.Probe(ctx, runner, in.ran, runs)
 	for _, result := range results {
-		in.compare(result)
+		if in.compare(result); result.Err == nil {
+			in.compareCalls(result.Calls)
+		}
 	}
 	return err
 }

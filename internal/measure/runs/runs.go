@@ -60,8 +60,9 @@ func (s *Source) Follow(ctx context.Context, request measure.Request, observer m
 			}
 		case err == nil && observer.Blames() && !s.input.unstable():
 			// A program that reads the clock may only now behave differently.
+			varying := s.input.varyingCalls
 			err = s.input.probeAgain(ctx, s.engine)
-			again = s.input.unstable()
+			again = s.input.unstable() || s.input.varyingCalls != varying
 		default:
 			again = false
 		}
@@ -83,6 +84,8 @@ type counter struct {
 	refreshed []*measure.Function // not yet told to the observer
 	exits     *derive.Exits       // nil until the first step
 	summary   measure.Summary
+	symbols   *profile.Symbols
+	module    *ir.Module // after the latest step
 }
 
 func (s *Source) newCounter(request measure.Request, observer measure.Observer, skipIdle bool) *counter {
@@ -118,12 +121,13 @@ func (c *counter) note(text string) { c.summary.Notes = append(c.summary.Notes, 
 
 // begin tells the observer of the input.
 func (c *counter) begin() {
+	c.symbols, c.module = profile.NewSymbols(c.input.module), c.input.module
 	in := &measure.Input{Module: c.input.module, Active: len(c.input.counts), Measured: true, MadeUp: c.engine == nil, Scale: c.scale.runs, PlusOne: c.scale.plusOne}
 	for _, f := range in.Module.Funcs() {
 		if !f.Defined {
 			continue
 		}
-		s := &state{version: newVersion(measure.NewVersion(f)), counts: c.input.counts[f.Name]}
+		s := &state{version: newVersion(measure.NewVersion(f)), counts: c.input.counts[f.Name], calls: c.input.calls[f.Name]}
 		for i, site := range s.Sites {
 			if c.input.varies(site) {
 				s.markUnstable(i)
@@ -136,6 +140,9 @@ func (c *counter) begin() {
 	c.summary.Notes = append(c.summary.Notes, c.input.warnings()...)
 	if note := c.input.variationNote(); note != "" {
 		c.note(note)
+	}
+	if varies := c.input.unstable() || c.input.varyingCalls != 0; varies && slices.ContainsFunc(in.Functions, func(f *measure.Function) bool { return f.CallClaims != nil }) {
+		c.note(varyingCallsNote)
 	}
 	c.observer.Begin(in)
 }
@@ -158,7 +165,8 @@ func (c *counter) adopt(m *ir.Module) error {
 		if err != nil {
 			return err
 		}
-		c.refresh(&state{version: newVersion(reread), counts: old.counts, unstable: old.unstable})
+		calls := profile.Renumbered(old.calls, profile.Renumbering(old.IR, f))
+		c.refresh(&state{version: newVersion(reread), counts: old.counts, calls: calls, unstable: old.unstable})
 	}
 	return nil
 }
@@ -172,10 +180,11 @@ func (c *counter) refresh(s *state) {
 func (c *counter) enter(s *analysedStep, updates []update) *measure.Step {
 	for _, u := range updates {
 		if u.refresh {
-			c.refresh(&state{version: u.version, counts: u.counts})
+			c.refresh(&state{version: u.version, counts: u.counts, calls: u.calls})
 		}
 	}
 	c.states.Now++
+	c.module = s.After
 	told := &measure.Step{Step: s.Step, Deriver: &deriver{counter: c, step: s.Step, time: c.states.Now}, Refreshed: c.refreshed}
 	c.refreshed = nil
 	for _, u := range slices.DeleteFunc(updates, func(u update) bool { return u.refresh }) {
@@ -184,7 +193,7 @@ func (c *counter) enter(s *analysedStep, updates []update) *measure.Step {
 			told.Updates = append(told.Updates, measure.Update{Name: u.name})
 			continue
 		}
-		before, after := c.states.Current(u.name), &state{version: u.version, counts: u.counts, stale: u.stale}
+		before, after := c.states.Current(u.name), &state{version: u.version, counts: u.counts, calls: u.calls, stale: u.stale}
 		same := after.sameAs(before)
 		if c.input.unstable() && !u.stale {
 			c.spreadInstability(s, before, after, u.again)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"weighbridge/internal/ir"
+	"weighbridge/internal/profile"
 )
 
 // skeleton is all about a function that decides its counts and those of its
@@ -15,6 +16,7 @@ import (
 type skeleton struct {
 	hash  [2]uint64
 	order []int32 // the reachable sites, in an order that depends on the skeleton alone
+	calls []int   // likewise, the Index of each that is counted
 }
 
 type skeletonHasher struct {
@@ -65,7 +67,7 @@ func isEvent(in *ir.Instr) bool {
 	case ir.OpBr:
 		return len(in.Blocks) > 1
 	case ir.OpCall:
-		return !in.CallsIntrinsic()
+		return !in.CallsIntrinsic() || profile.CanHave(in, profile.SizeValues)
 	case ir.OpSelect:
 		return true
 	default:
@@ -161,7 +163,21 @@ func (s *skeletonHasher) hashEvent(in *ir.Instr) {
 	if i, isSite := s.version.siteAt(in.Index); isSite {
 		s.order = append(s.order, int32(i))
 	}
+	if in.Call != nil && s.version.counted != nil {
+		s.hashCounted(profile.VTableLoad(in))
+		s.hashCounted(in)
+	}
 	s.hashValue(in)
+}
+
+func (s *skeletonHasher) hashCounted(in *ir.Instr) {
+	if in == nil {
+		return
+	}
+	if kind, counted := s.version.counted[in.Index]; counted {
+		s.calls = append(s.calls, in.Index)
+		s.add('K', uint64(kind))
+	}
 }
 
 func (s *skeletonHasher) hashOperands(in *ir.Instr) {

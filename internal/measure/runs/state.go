@@ -2,6 +2,7 @@ package runs
 
 import (
 	"slices"
+	"sync"
 
 	"weighbridge/internal/derive"
 	"weighbridge/internal/measure"
@@ -14,6 +15,10 @@ type state struct {
 	counts   profile.Counts
 	stale    bool   // the counts were not needed, and are not known
 	unstable []bool // by site; nil if none is
+
+	calls        profile.CallCounts
+	premises     map[int]*derive.CallBounds // see callPremises
+	readPremises sync.Once
 }
 
 func (s *state) known() bool { return s != nil && !s.stale }
@@ -42,7 +47,7 @@ func (s *state) sameAs(before *state) []int32 {
 }
 
 func (c *counter) function(s *state) *measure.Function {
-	f := &measure.Function{Version: s.Version, Unstable: s.unstable}
+	f := &measure.Function{Version: s.Version, Unstable: s.unstable, Calls: c.callBounds(s)}
 	if !s.stale {
 		f.Counts = observed{s.Sites, s.counts, c.scale.runs}
 	}

@@ -11,17 +11,24 @@ import (
 type version struct {
 	*measure.Version
 	skeleton skeleton
-	calls    map[string]int // how many calls of each function the text has, intrinsics aside
+	calls    map[string]int            // how many calls of each function the text has, intrinsics aside
+	counted  map[int]profile.ValueKind // the calls that an engine counts, by Index
 }
 
 func newVersion(read *measure.Version) *version {
 	v := &version{Version: read, calls: map[string]int{}}
-	v.skeleton = skeletonOf(v)
 	for in := range v.IR.Instrs() {
+		for counted, kind := range profile.CountedAt(in, profile.Instrumented) {
+			if v.counted == nil {
+				v.counted = map[int]profile.ValueKind{}
+			}
+			v.counted[counted.Index] = kind
+		}
 		if name := in.CalleeName(); name != "" && !in.CallsIntrinsic() {
 			v.calls[name]++
 		}
 	}
+	v.skeleton = skeletonOf(v)
 	return v
 }
 

@@ -32,14 +32,27 @@ func (c *Call) runsOf(site profile.Site) uint64 {
 	return after[site.Func.Name][site.Instr.Index].Runs
 }
 
-func (m Mix) callCounts() (before, after profile.ModuleCalls) {
-	before, after = profile.ModuleCalls{}, profile.ModuleCalls{}
+// withCalls adds to some premises the counts of the calls that the real profile has premises for. It also returns the counts after the step.
+func (m Mix) withCalls(premises, profiled derive.Premises) (derive.Premises, profile.ModuleCalls) {
+	before, after, known := profile.ModuleCalls{}, profile.ModuleCalls{}, map[string]*derive.Known{}
 	for _, part := range m {
 		was, is := part.calls()
 		before.Add(was, part.Times)
 		after.Add(is, part.Times)
 	}
-	return before, after
+	for name, counts := range before {
+		like := profiled.Of(name)
+		if like == nil || premises.Of(name) == nil {
+			continue
+		}
+		known[name] = premises.Of(name).WithCalls(map[int]*derive.CallBounds{})
+		for index, count := range counts {
+			if like.Calls[index] != nil {
+				known[name].Calls[index] = derive.CallOf(count, 1)
+			}
+		}
+	}
+	return premises.With(known), after
 }
 
 // restsOnCalls reports whether a site is a call, or may be a test of a call's target or length.
@@ -54,22 +67,11 @@ func restsOnCalls(site profile.Site, premises derive.Premises) bool {
 	return site.Kind.OfCall()
 }
 
-// premisesLike returns the counts of those calls of a function that the real profile has premises for.
-func premisesLike(real *derive.Known, counts profile.CallCounts) map[int]*derive.CallBounds {
-	premises := map[int]*derive.CallBounds{}
-	for index, count := range counts {
-		if real != nil && real.Calls[index] != nil {
-			premises[index] = derive.CallOf(count, 1)
-		}
-	}
-	return premises
-}
-
 // testCall holds the counts of a site that is a call against its bounds.
 func testCall(result *derive.Result, site profile.Site, after profile.ModuleCalls) Outcome {
 	count := after[site.Func.Name][site.Instr.Index]
 	switch bounds := result.Call(site.Instr, profile.ValuesAt(site)); {
-	case !bounds.Meets(derive.CallOf(count, 1)):
+	case result.Limit(site.Func.Name) == derive.Contradictory, !bounds.Meets(derive.CallOf(count, 1)):
 		return Refuted
 	case bounds.Runs.High == derive.Unbounded:
 		return Unreached

@@ -44,7 +44,7 @@ func (s *Step) confirmIn(ctx context.Context, w *world, roots []string, site pro
 	}
 	outcome := Unreached
 	for _, mix := range mixesFor(site, calls, premises) {
-		tested, err := s.test(w, mix, site, exits)
+		tested, err := s.test(w, mix, site, premises, exits)
 		if err != nil || tested == Refuted {
 			return Refuted, err
 		}
@@ -81,17 +81,25 @@ func mixesFor(site profile.Site, calls []*Call, premises derive.Premises) (mixes
 }
 
 // test refutes a site by any other of its function too, since they share their equations.
-func (s *Step) test(w *world, mix Mix, site profile.Site, exits *derive.Exits) (Outcome, error) {
+func (s *Step) test(w *world, mix Mix, site profile.Site, profiled derive.Premises, exits *derive.Exits) (Outcome, error) {
 	before, after := mix.Counts()
-	result, err := derive.Step(s.step, w.premises(before, exits))
+	premises := w.premises(before, exits)
+	var callsAfter profile.ModuleCalls
+	if restsOnCalls(site, profiled) {
+		premises, callsAfter = mix.withCalls(premises, profiled)
+	}
+	result, err := derive.Step(s.step, premises)
 	if err != nil {
 		return Unreached, err
+	}
+	if site.Kind.OfCall() {
+		return testCall(result, site, callsAfter), nil
 	}
 	name, bounds := site.Func.Name, result.Bounds(site)
 	if result.Limit(name) == derive.Contradictory || !bounds.Contains(after[name].Of(site)) {
 		return Refuted, nil
 	}
-	if known := result.Next().Of(name); known != nil {
+	if known := result.Solution.Next().Of(name); known != nil {
 		for slot, n := range after[name] {
 			if !known.At(slot).Contains(n) {
 				return Refuted, nil

@@ -76,7 +76,8 @@ func (w *world) search(ctx context.Context, root string, options search.Options)
 			continue
 		}
 		regular := after.Ending == interp.Returned && !trial.Input.Throws()
-		if call := (&Call{trial.Input, before.Counts, after.Counts, before.Steps, regular}); !slices.ContainsFunc(w.calls, call.repeats) {
+		call := &Call{trial.Input, before.Counts, after.Counts, w.callCountsOf(trial.Input, max(before.Steps, after.Steps)), before.Steps, regular}
+		if !slices.ContainsFunc(w.calls, call.repeats) {
 			w.calls = append(w.calls, call)
 		}
 	}

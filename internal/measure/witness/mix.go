@@ -23,11 +23,13 @@ func weighted(calls []*Call) (mix Mix) {
 	return mix
 }
 
-// After returns the counts of a site after the step.
+// After returns the counts of a site after the step: of a call, its runs.
 func (m Mix) After(site profile.Site) []uint64 {
-	arms := make([]uint64, site.Arms)
+	arms := make([]uint64, max(site.Arms, 1))
 	for _, part := range m {
-		if counts := part.After[site.Func.Name]; counts != nil {
+		if site.Kind.OfCall() {
+			arms[0] += part.runsOf(site) * part.Times
+		} else if counts := part.After[site.Func.Name]; counts != nil {
 			for arm, n := range counts.Of(site) {
 				arms[arm] += n * part.Times
 			}
@@ -49,6 +51,9 @@ func (m Mix) Counts() (before, after profile.ModuleCounts) {
 // reaches reports whether a call runs a site. It reaches an entry if it did on either side, since the right count may be 0.
 func (c *Call) reaches(site profile.Site) bool {
 	name := site.Func.Name
+	if site.Kind.OfCall() {
+		return c.runsOf(site) > 0
+	}
 	return c.After[name] != nil && profile.Sum(c.After[name].Of(site)) > 0 || site.Kind == profile.Entry && c.Before[name] != nil
 }
 

@@ -16,6 +16,7 @@ import (
 type Call struct {
 	Input         interp.Input
 	Before, After profile.ModuleCounts
+	calls         callCounts
 	steps         int64
 	regular       bool // it returned, and nothing was thrown on the way
 }

@@ -15,6 +15,7 @@ type world struct {
 	before, after *interp.Callable
 	opaque        map[string]bool // the definitions whose calls are made up too
 	globals       interp.Globals
+	counting      [2]*interp.Callable // the sides again; see callCounts
 
 	calls    []*Call
 	searched map[string]bool // the roots
