@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
@@ -187,7 +188,9 @@ func (t *textWriter) unstable() {
 // PlaceName spells a place for a terminal: @main %loop.
 func PlaceName(place finding.Place) string {
 	name := "@" + ir.Quote(place.Function) + " %" + ir.Quote(place.Block)
-	if place.Instruction != "" {
+	if strings.HasPrefix(place.Instruction, "#") { // a call without a result
+		name += " " + place.Instruction
+	} else if place.Instruction != "" {
 		name += " %" + ir.Quote(place.Instruction)
 	}
 	return symbol.Readable(name)
@@ -202,6 +205,7 @@ func (t *textWriter) result() {
 		t.line("The counts of %s fell outside the derived bounds, which is a fault in weighbridge; no bug is claimed there.",
 			Count(r.Unsound, "site"))
 	}
+	t.callsOff()
 	summary := "No findings"
 	if len(r.Findings) > 0 {
 		summary = Count(len(r.Findings), "finding")
@@ -216,4 +220,17 @@ func (t *textWriter) result() {
 		summary += fmt.Sprintf("; %d of %s off at the end.", r.Result.Off, Count(r.Result.Sites, "site"))
 	}
 	t.line("%s", t.bold.Render(summary))
+}
+
+// callsOff lists the sites that are calls and end off, since the last line counts none of them.
+func (t *textWriter) callsOff() {
+	var kinds []string
+	for _, kind := range slices.Sorted(maps.Keys(t.report.ResultByKind)) {
+		if tally := t.report.ResultByKind[kind]; kind.OfCall() && tally.Off > 0 {
+			kinds = append(kinds, fmt.Sprintf("%s %d of %d", kind, tally.Off, tally.Sites))
+		}
+	}
+	if kinds != nil && t.report.Engine != "" {
+		t.line("Claims on calls that are off at the end: %s.", strings.Join(kinds, ", "))
+	}
 }

@@ -39,21 +39,21 @@ func (f *Flow) Premise(claim *profile.CallClaim, onScale bool, tolerance float64
 	if named > claim.Total || !f.solved {
 		return nil
 	}
-	if asCounts := spread(claim, bound.Exactly(claim.Total)); onScale && byFlow.Meets(asCounts) {
+	if asCounts := spread(claim, bound.Exactly(claim.Total), byFlow.Runs); onScale && byFlow.Meets(asCounts) {
 		return asCounts
 	}
 	far := profile.Exceeds(bound.EntryBounds(byFlow.Runs).WithSlack().Distance([]uint64{claim.Total}), tolerance)
 	if claim.Total == 0 || far && onScale && claim.Kind != profile.EdgeValues {
 		return nil
 	}
-	if asShares := spread(claim, byFlow.Runs); byFlow.Meets(asShares) {
+	if asShares := spread(claim, byFlow.Runs, byFlow.Runs); byFlow.Meets(asShares) {
 		return asShares
 	}
 	return nil
 }
 
 // spread divides some runs in the ratio of a claim's counts.
-func spread(claim *profile.CallClaim, runs bound.Interval) *bound.Call {
+func spread(claim *profile.CallClaim, runs, possible bound.Interval) *bound.Call {
 	part := func(n uint64) bound.Interval {
 		switch {
 		case n == 0:
@@ -69,7 +69,7 @@ func spread(claim *profile.CallClaim, runs bound.Interval) *bound.Call {
 	for _, v := range claim.Values {
 		c.Values[v.Value] = part(v.Count)
 	}
-	if claim.Kind == profile.EdgeValues { // a call that ends the program takes no edge
+	if claim.Kind == profile.EdgeValues && possible.High > runs.High { // a call that ends the program takes no edge
 		c.Runs.High, c.Other.High = bound.Saturated(runs.High, 1), 1
 	}
 	return c

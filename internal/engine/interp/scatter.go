@@ -12,7 +12,9 @@ func (e *interpreter) Scatter(ctx context.Context, m *ir.Module, scatterings []e
 	programs := make([]*program, len(scatterings))
 	for i, s := range scatterings {
 		// Lowered code holds the addresses of globals, so it serves this run alone.
-		programs[i] = (&linker{mode: mode{strict: e.options.Strict, scattering: s}}).link([]*ir.Module{m})[0]
+		scattered := e.linker.mode
+		scattered.scattering = s
+		programs[i] = (&linker{mode: scattered}).link([]*ir.Module{m})[0]
 	}
 	return e.runAll(ctx, programs)
 }

@@ -3,6 +3,7 @@
 package irdiff
 
 import (
+	"fmt"
 	"sort"
 	"strings"
 
@@ -139,6 +140,9 @@ func list(f *ir.Function) (l listing) {
 	for _, s := range profile.Sites(f) {
 		claims[s.Instr] = describe(s)
 	}
+	for _, claim := range profile.CallClaims(f) {
+		claims[claim.Instr] = describeCall(claim)
+	}
 	l.add(Place{}, "define "+f.Result.String()+" @"+ir.Quote(f.Name), claims[nil])
 	for _, b := range f.Blocks {
 		l.add(Place{Block: b}, ir.Quote(b.Name)+":", "")
@@ -171,6 +175,16 @@ func describe(s profile.Site) string {
 		word = "entry count"
 	}
 	return "; " + word + " " + profile.Ratio(claim.Weights)
+}
+
+func describeCall(claim *profile.CallClaim) string {
+	switch claim.Kind {
+	case profile.NoValues:
+		return fmt.Sprintf("; count %d", claim.Total)
+	case profile.EdgeValues:
+		return "; weights " + profile.Ratio(claim.Counts())
+	}
+	return fmt.Sprintf("; %s %s of %d", claim.Site().Kind, profile.Ratio(claim.Counts()), claim.Total)
 }
 
 // withoutNumbers drops the numbers of unnamed values, blocks, attribute groups and metadata.

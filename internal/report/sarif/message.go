@@ -26,6 +26,9 @@ func summary(f *finding.Finding) string {
 	if f.Site == profile.Entry {
 		site = "the entry count of @" + ir.Quote(f.Function)
 	}
+	if f.Site == profile.Targets || f.Site == profile.Sizes {
+		site = fmt.Sprintf("the profile of %s (%s) in %%%s of @%s", f.Site, strings.Join(f.Arms, ", "), ir.Quote(f.Block), ir.Quote(f.Function))
+	}
 	if f.Site.OfFlow() {
 		site = fmt.Sprintf("the %s of %%%s in @%s", f.Quantity(), ir.Quote(f.Block), ir.Quote(f.Function))
 	}

@@ -15,7 +15,7 @@ function readIndex() {
   for (const [field, values] of Object.entries(index.texts)) values.forEach((value, i) => { findings[i][field] = index.names[value]; });
   const steps = index.steps.map(([pass, func, off]) => ({ pass: index.names[pass], func: index.names[func], off, findings: 0 }));
   for (const f of findings) {
-    const local = f.site !== "entry" && (f.instruction || f.block);
+    const local = f.site !== "entry" && (f.instruction?.startsWith("#") ? `${f.block} ${f.instruction}` : f.instruction || f.block);
     f.place = [f.func && `@${f.func}`, local && `%${local}`].filter(Boolean).join(" ");
     f.line = f.sourceFile && `${f.sourceFile}:${f.sourceLine}`;
     f.file = f.input || f.sourceFile;

@@ -48,7 +48,7 @@ function showSite() {
 function headline(f, { text }) {
   const claim = { missing: "no claim" }[f.kind] ?? `${/^[aeiou]/.test(f.kind) ? "an" : "a"} ${f.kind} claim`;
   const who = f.step ? `${f.pass} (step ${f.step})` : "The input", isBehavior = f.verdict === "behavior";
-  const site = `the ${{ block: "frequency", trips: "estimated trip count" }[f.site] ?? f.site} ${f.site === "entry" ? "of" : "at"} ${f.place}`;
+  const site = `the ${{ block: "frequency", trips: "estimated trip count", targets: "profile of targets", sizes: "profile of sizes" }[f.site] ?? f.site} ${f.site === "entry" ? "of" : "at"} ${f.place}`;
   return [
     html("h2", {}, isBehavior ? `${who} changed the program's behaviour` : `${who} ${f.step ? "left" : "has"} ${claim} on ${site}`),
     html("p", { class: "dim" }, dotted(
@@ -86,10 +86,11 @@ function shareColumn(title, values) {
   return { title, class: "number", shares, cell: (i) => [percent(shares[i]), bar(shares[i])] };
 }
 
-function armsTable(_, { arms = [], claimed, measured, derived, bounds }) {
-  const bound = arms.length === 1 ? compact : percent;
+function armsTable(f, { arms = [], claimed, measured, derived, bounds }) {
+  const areCounts = arms.length === 1 || f.site === "targets" || f.site === "sizes";
+  const bound = areCounts ? compact : percent, column = areCounts ? countColumn : shareColumn;
   const columns = [
-    shareColumn("claimed", claimed), shareColumn("measured", measured), arms.length > 1 && countColumn("count", measured), shareColumn("derived", derived),
+    column("claimed", claimed), column("measured", measured), !areCounts && countColumn("count", measured), column("derived", derived),
     !derived && bounds && { title: "bounds", class: "number", cell: (i) => bounds[i] && `${bound(bounds[i].low)} to ${bound(bounds[i].high)}` },
   ].filter(Boolean);
   return columns.length > 0 && armTable(arms, columns);
