@@ -16,7 +16,6 @@ type checkCommand struct {
 	reports reportFlags
 
 	after  string
-	noRun  bool
 	format string
 	failOn failOn
 	text   report.TextOptions
@@ -42,9 +41,6 @@ With --no-run it runs nothing, and reports what follows from the input's profile
 	c.register(cmd)
 	c.reports.register(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&c.noRun, "no-run", false, "run nothing: report what follows from the profile; an input may be a directory of lit tests")
-	flags.BoolVar(&c.options.Inject, "inject", false, "with --no-run, first give each function without a profile a plausible one")
-	flags.BoolVar(&c.options.Presence, "presence", false, "also list each site that a step leaves with no claim, whether or not it ran")
 	flags.BoolVar(&c.options.Hints, "hints", false, "run nothing: report each __builtin_expect, [[likely]] or cold_path that is lost, inverted or made certain")
 	flags.StringVar(&c.after, "after", "", "compare the input with this optimised `FILE`, and run no pass")
 	flags.BoolVar(&c.options.EveryStep, "every-step", false, "take no shortcut: run the whole module after each step")
@@ -122,7 +118,7 @@ func (c *checkCommand) print(cmd *cobra.Command, result *finding.Report, counted
 
 // reduceCommand returns a function that spells the command which reduces a finding of this check.
 func (c *checkCommand) reduceCommand(inputs, programArgs []string) func(*finding.Finding) string {
-	if c.after != "" || c.noRun || slices.Contains(inputs, "-") {
+	if c.after != "" || slices.Contains(inputs, "-") {
 		return nil
 	}
 	words := slices.Concat([]string{"weighbridge", "reduce"}, inputs, c.words())
@@ -133,6 +129,10 @@ func (c *checkCommand) reduceCommand(inputs, programArgs []string) func(*finding
 		if f.Step == 0 {
 			return ""
 		}
-		return proc.Quote(slices.Concat(words, []string{"--finding", f.ID, "-o", "report-" + f.ID}, programArgs))
+		var file []string
+		if f.File != "" && !slices.Equal(inputs, []string{f.File}) {
+			file = []string{"--file", f.File}
+		}
+		return proc.Quote(slices.Concat(words, file, []string{"--finding", f.ID, "-o", "report-" + f.ID}, programArgs))
 	}
 }

@@ -13,28 +13,34 @@ import (
 	"weighbridge/internal/job"
 )
 
-// check does the kind of check that the flags and inputs ask for. It returns a report, an error, or both if it ended early.
-func (c *checkCommand) check(cmd *cobra.Command, j *job.Job, inputs []string) (_ *finding.Report, err error) {
+// mode says which pipeline the flags ask for, and whether the inputs are a suite, whose files are checked each on its own.
+func (c *checkFlags) mode(cmd *cobra.Command, j *job.Job, inputs []string, after bool) (pipeline string, isSuite bool, err error) {
 	hasDirectory := slices.ContainsFunc(inputs, isDirectory)
 	if !slices.ContainsFunc(inputs, func(input string) bool { return !job.IsLog(input) }) {
-		c.noRun, c.text.Reduce = true, nil // a log of opt holds no program to run
+		c.noRun = true // a log of opt holds no program to run
 	}
-	if err := c.refuseConflicts(j, hasDirectory); err != nil {
+	if err := c.refuseConflicts(j, hasDirectory, after); err != nil {
+		return "", false, err
+	}
+	byRunLines := c.noRun && !after && !c.pipeline.given() && !slices.ContainsFunc(inputs, cannotHaveRunLines)
+	if !after && !byRunLines {
+		pipeline, err = c.pipeline.pipeline()
+	}
+	if isSuite = byRunLines || c.noRun && hasDirectory; isSuite && cmd.Flags().Changed("timeout") {
+		j.OptTimeout = j.Timeout
+	}
+	return pipeline, isSuite, err
+}
+
+// check does the kind of check that the flags and inputs ask for. It returns a report, an error, or both if it ended early.
+func (c *checkCommand) check(cmd *cobra.Command, j *job.Job, inputs []string) (*finding.Report, error) {
+	pipeline, isSuite, err := c.mode(cmd, j, inputs, c.after != "")
+	if err != nil {
 		return nil, err
-	}
-	pipeline, saysWhat := "", c.after != "" || c.pipeline.given()
-	byRunLines := c.noRun && !saysWhat && !slices.ContainsFunc(inputs, cannotHaveRunLines)
-	if c.after == "" && !byRunLines {
-		if pipeline, err = c.pipeline.pipeline(); err != nil {
-			return nil, err
-		}
 	}
 	ctx := cmd.Context()
 	defer showProgress(cmd, j).clear()
-	if byRunLines || c.noRun && hasDirectory {
-		if cmd.Flags().Changed("timeout") {
-			j.OptTimeout = j.Timeout
-		}
+	if isSuite {
 		return j.CheckSuite(ctx, inputs, pipeline)
 	}
 	module, err := j.LoadFor(ctx, pipeline, inputs...)
@@ -55,8 +61,8 @@ func (c *checkCommand) check(cmd *cobra.Command, j *job.Job, inputs []string) (_
 	return program.Check(ctx, pipeline)
 }
 
-func (c *checkCommand) refuseConflicts(j *job.Job, hasDirectory bool) error {
-	after, pipeline := c.after != "", c.pipeline.given()
+func (c *checkFlags) refuseConflicts(j *job.Job, hasDirectory, after bool) error {
+	pipeline := c.pipeline.given()
 	switch {
 	case j.Hints && (j.Inject || j.Presence || j.Profile != "" || len(j.Args) > 0):
 		return errors.New("--hints takes the hints for the profile and runs nothing, so it takes no --profile, --inject, --presence or arguments after --")

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"weighbridge/internal/engine"
 
@@ -14,6 +15,7 @@ import (
 type checkFlags struct {
 	jobFlags
 	pipeline pipelineFlags
+	noRun    bool
 
 	all []*pflag.Flag
 }
@@ -22,7 +24,11 @@ type checkFlags struct {
 func (c *checkFlags) register(cmd *cobra.Command) {
 	c.pipeline.register(cmd)
 	c.registerCheck(cmd, engine.DefaultTimeout)
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { c.all = append(c.all, flag) })
+	flags := cmd.Flags()
+	flags.BoolVar(&c.noRun, "no-run", false, "run nothing: report what follows from the profile; an input may be a directory of lit tests")
+	flags.BoolVar(&c.options.Inject, "inject", false, "with --no-run, first give each function without a profile a plausible one")
+	flags.BoolVar(&c.options.Presence, "presence", false, "also list each site that a step leaves with no claim, whether or not it ran")
+	flags.VisitAll(func(flag *pflag.Flag) { c.all = append(c.all, flag) })
 }
 
 // words spells the flags that were given, so that another command can repeat the check.
@@ -33,6 +39,8 @@ func (c *checkFlags) words() []string {
 		case !flag.Changed:
 		case flag.Shorthand == "O":
 			words = append(words, "-O"+flag.Value.String())
+		case flag.Value.Type() == "bool":
+			words = append(words, strings.TrimSuffix("--"+flag.Name+"="+flag.Value.String(), "=true"))
 		default:
 			words = append(words, "--"+flag.Name, flag.Value.String())
 		}

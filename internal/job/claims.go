@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/measure"
@@ -17,18 +18,23 @@ import (
 
 // CheckClaims reports what follows from a module's profile, and runs nothing. It returns what Program.Check does.
 func (j *Job) CheckClaims(ctx context.Context, m *ir.Module, pipeline string) (*finding.Report, error) {
-	options, err := j.optionsFor(ctx, m, pipeline)
+	source, options, err := j.prepareClaims(ctx, m, pipeline)
 	if err != nil {
 		return nil, err
+	}
+	return j.check(ctx, source, options)
+}
+
+func (j *Job) prepareClaims(ctx context.Context, m *ir.Module, pipeline string) (*subject, check.Options, error) {
+	options, err := j.optionsFor(ctx, m, pipeline)
+	if err != nil {
+		return nil, options, err
 	}
 	source, err := j.readClaims(ctx, m)
 	if errors.Is(err, errNoProfile) {
 		err = fmt.Errorf("%s: %w%s", m.File, err, j.injectHint())
 	}
-	if err != nil {
-		return nil, err
-	}
-	return j.check(ctx, source, options)
+	return source, options, err
 }
 
 var errNoProfile = errors.New("there is no profile")

@@ -3,16 +3,12 @@ package job
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/auto"
-	"weighbridge/internal/engine/interp"
-	"weighbridge/internal/engine/native"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/measure/runs"
-	"weighbridge/internal/reduce"
 )
 
 // Program is a module with the engine that runs it. Any number of pipelines can be checked on it.
@@ -77,28 +73,4 @@ func (p *Program) subject(ctx context.Context) (*subject, error) {
 		s.Source, err = runs.Open(ctx, m, p.engine)
 	}
 	return s, p.explain(ctx, err)
-}
-
-// Reduction says which finding to reduce, and for how long; see reduce.Options.
-type Reduction struct {
-	Pipeline string
-	Finding  string
-	Time     time.Duration
-	Progress func(reduce.Progress)
-	Warn     func(note string)
-}
-
-// Reduce checks the program and reduces one of its findings.
-func (p *Program) Reduce(ctx context.Context, r Reduction) (_ *reduce.Result, err error) {
-	j := p.job
-	options := reduce.Options{Engine: p.engine, Finding: r.Finding, Time: r.Time, Progress: r.Progress, Warn: r.Warn, Program: j.engineOptions(), OptFlags: j.OptFlags}
-	if options.Check, err = j.optionsFor(ctx, p.Module, r.Pipeline); err != nil {
-		return nil, err
-	}
-	if llvm, err := j.LLVM.Toolchain(ctx); err == nil && j.Engine != interp.Name {
-		options.SecondEngine = native.New(llvm, options.Program)
-		defer options.SecondEngine.Close()
-	}
-	result, err := reduce.Run(ctx, p.Module, options)
-	return result, p.explain(ctx, err)
 }

@@ -25,6 +25,7 @@ type suite struct {
 	files     []suiteFile
 	replayers map[string]*replayer // by the path of their opt; "" is the job's own
 	notes     []string
+	visit     func(checkedCommand) // may be nil
 
 	features lit.Features
 	tests    map[string]bool // the files that have been added from directories

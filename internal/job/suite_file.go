@@ -125,6 +125,9 @@ func (f *fileCheck) checkCommand(ctx context.Context, c command) (*finding.Repor
 	if err != nil {
 		return nil, err
 	}
+	if f.visit != nil {
+		f.visit(checkedCommand{c, stage, source, options, report})
+	}
 	for i := range report.Steps {
 		report.Steps[i].OptFlags = plan.Flags()
 	}

@@ -19,6 +19,21 @@ import (
 // CheckSuite is CheckClaims for each command in the logs, each of the files, and each .ll file in the other
 // directories, on its own. An empty pipeline stands for each command's own, and for those of each file's RUN: lines.
 func (j *Job) CheckSuite(ctx context.Context, paths []string, pipeline string) (*finding.Report, error) {
+	s, err := j.newSuite(ctx, paths, pipeline)
+	if err != nil {
+		return nil, err
+	}
+	report, checkErr := s.check(ctx)
+	if report == nil {
+		return nil, checkErr
+	}
+	if err := s.conclude(report, paths); err != nil {
+		return nil, cmp.Or(checkErr, err)
+	}
+	return report, checkErr
+}
+
+func (j *Job) newSuite(ctx context.Context, paths []string, pipeline string) (*suite, error) {
 	s, roots := &suite{job: j, pipeline: pipeline, replayers: map[string]*replayer{}, tests: map[string]bool{}}, lit.Roots{}
 	if err := j.tryProfile(ctx); err != nil {
 		return nil, err
@@ -35,14 +50,7 @@ func (j *Job) CheckSuite(ctx context.Context, paths []string, pipeline string) (
 	if len(s.files) == 0 {
 		return nil, fmt.Errorf("there is no .ll file in %s", paths[0])
 	}
-	report, checkErr := s.check(ctx)
-	if report == nil {
-		return nil, checkErr
-	}
-	if err := s.conclude(report, paths); err != nil {
-		return nil, cmp.Or(checkErr, err)
-	}
-	return report, checkErr
+	return s, nil
 }
 
 // tryProfile keeps a profile that cannot be read from being a reason to skip each file.

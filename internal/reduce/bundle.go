@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,12 +17,14 @@ import (
 	"weighbridge/internal/ir"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/profile"
+	"weighbridge/internal/reduce/twin"
 	"weighbridge/internal/report/irdiff"
 	"weighbridge/internal/report/picture"
 	"weighbridge/internal/symbol"
 )
 
 // The files of a bundle. A change of behaviour has no pictures, and a function that the step made has no first one.
+// Only an undetermined finding may have twins.
 const (
 	BeforeFile        = "before.ll"
 	AfterFile         = "after.ll"
@@ -29,10 +32,12 @@ const (
 	ReportFile        = "report.md"
 	BeforePictureFile = "before.svg"
 	AfterPictureFile  = "after.svg"
+	FirstTwinFile     = "twin-1.ll"
+	SecondTwinFile    = "twin-2.ll"
 )
 
 func bundleFiles() []string {
-	return []string{BeforeFile, AfterFile, TestFile, ReportFile, BeforePictureFile, AfterPictureFile}
+	return []string{BeforeFile, AfterFile, TestFile, ReportFile, BeforePictureFile, AfterPictureFile, FirstTwinFile, SecondTwinFile}
 }
 
 // Bundle holds the files of a reduced finding, by name.
@@ -95,11 +100,19 @@ type bugReport struct {
 
 	beforeText string
 	site       profile.Site // in the last module; zero for a change of behaviour
+	twins      []twin.Run
 }
 
-func (r *reducer) bundle(result *Result) (Bundle, error) {
+func (r *reducer) bundle(ctx context.Context, result *Result) (Bundle, error) {
 	b := &bugReport{reproducer: r.best, result: result, optimizer: r.options.Check.Optimizer.Version()}
-	b.opt = slices.Concat([]string{"opt"}, r.options.OptFlags, []string{"-passes=" + r.pipeline, "-S"})
+	flags, header := slices.Concat(r.options.OptFlags, r.options.CommandFlags), "; passes: "+r.pipeline+"\n"
+	if len(flags) > 0 {
+		header += "; opt-flags: " + ir.Printable(proc.Quote(flags)) + "\n"
+	}
+	if b.opt = append([]string{"opt"}, flags...); r.pipeline != "" { // flags name the passes of the old pass manager
+		b.opt = append(b.opt, "-passes="+r.pipeline)
+	}
+	b.opt = append(b.opt, "-S")
 	if b.optimizer == "builtin" {
 		b.opt = append([]string{"weighbridge"}, b.opt...)
 	}
@@ -111,17 +124,51 @@ func (r *reducer) bundle(result *Result) (Bundle, error) {
 	after := b.after.Fork()
 	after.RemoveDirectives(func(d *ir.Directive) bool { return strings.HasPrefix(d.Text(), "source_filename") })
 	after.Compact()
-	files := Bundle{BeforeFile: []byte("; passes: " + r.pipeline + "\n" + b.beforeText), AfterFile: []byte(after.String())}
+	files := Bundle{BeforeFile: []byte(header + b.beforeText), AfterFile: []byte(after.String())}
 	if b.finding.Kind != finding.Behavior {
 		if err := b.draw(files); err != nil {
 			return nil, err
 		}
 	}
+	if b.finding.Twin {
+		b.twins = r.twins(ctx)
+	}
+	for i, run := range b.twins {
+		run.Program.Compact()
+		files[[]string{FirstTwinFile, SecondTwinFile}[i]] = []byte(header + run.Program.String())
+	}
 	files[TestFile], files[ReportFile] = []byte(b.litTest()), []byte(b.markdown(files))
 	return files, nil
 }
 
+func (r *reducer) twins(ctx context.Context) []twin.Run {
+	if r.best.annotated.LoadAll() != nil {
+		return nil
+	}
+	return twin.Runs(ctx, twin.Subject{
+		Module: r.best.annotated, Finding: r.best.finding, Functions: concernedBy(r.best.step, r.best.finding), Tolerance: r.options.Check.Tolerance,
+		Optimize: func(ctx context.Context, m *ir.Module) (*ir.Module, error) {
+			return r.options.Check.Optimizer.Optimize(ctx, m, r.pipeline)
+		},
+	})
+}
+
 func (b *bugReport) command(files ...string) string { return proc.Quote(slices.Concat(b.opt, files)) }
+
+func (b *bugReport) isCounted() bool { return b.basis == programRun || b.basis == madeUpCalls }
+
+// provenance says where the weights of before.ll come from.
+func (b *bugReport) provenance() string {
+	switch b.basis {
+	case programRun:
+		return "The weights are the exact counts of one run of @main."
+	case madeUpCalls:
+		return "The weights are the exact counts of some calls of this code."
+	case ownClaims:
+		return "The weights are those that the pass was given."
+	}
+	return "The weights describe no run; only their presence matters."
+}
 
 // draw also finds the site.
 func (b *bugReport) draw(files Bundle) error {
@@ -134,14 +181,14 @@ func (b *bugReport) draw(files Bundle) error {
 		return fmt.Errorf("the optimiser's output lacks the site of its last step in @%s", final.Name)
 	}
 	view := picture.View{Blocks: picture.MaxBlocks, Focus: drawn.Block(), Off: map[*ir.Instr]bool{drawn.Instr: true}, Title: "@" + symbol.Name(final.Name) + " after " + b.finding.Pass}
-	files[AfterPictureFile] = []byte(picture.New(evidence.After, evidence.AfterCounts, true).Standalone(view))
+	files[AfterPictureFile] = []byte(picture.New(evidence.After, evidence.AfterCounts, b.isCounted()).Standalone(view))
 	if before := evidence.Before; before != nil {
 		if err := before.Load(); err != nil {
 			return err
 		}
 		diff := irdiff.Compare(before, evidence.After)
 		view = picture.View{Blocks: picture.MaxBlocks, Focus: diff.Counterpart(diff.Find(drawn)), Title: "@" + symbol.Name(final.Name) + " before " + b.finding.Pass}
-		files[BeforePictureFile] = []byte(picture.New(before, evidence.BeforeCounts, true).Standalone(view))
+		files[BeforePictureFile] = []byte(picture.New(before, evidence.BeforeCounts, b.isCounted()).Standalone(view))
 	}
 	return nil
 }

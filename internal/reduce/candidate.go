@@ -1,16 +1,19 @@
 package reduce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
 	"slices"
 	"sync"
 
+	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/measure/runs"
 	"weighbridge/internal/profile"
 	"weighbridge/internal/reduce/shrink"
 	"weighbridge/internal/step"
@@ -28,9 +31,12 @@ const (
 // firstStepLimit sends a program that runs for more than about a second to the check's engine.
 const firstStepLimit = 200_000_000
 
-// candidate is a module, and the finding that a pipeline must give it on an exact profile.
+// candidate is a module, and the finding that a pipeline must give it on the profile of its basis.
 type candidate struct {
 	module     *ir.Module
+	basis      basis
+	fewCalls   int            // if not zero, how many made-up calls of each function are counted
+	optimizer  step.Optimizer // nil for the reducer's
 	pipeline   string
 	lastResort runMode
 	steps      int64          // the interpreter's limit
@@ -52,7 +58,7 @@ type reproducer struct {
 	finding   *finding.Finding
 	fault     fault
 	step      *step.Step
-	unstable  bool
+	doubtful  bool // its runs differ, or its claims contradict each other
 	lasting   bool // the finding is still there in after
 }
 
@@ -76,6 +82,9 @@ func runOne(ctx context.Context, runner engine.Engine, m *ir.Module) engine.Resu
 
 // test returns nil if the module does not show the finding, and then an error if it could not be checked.
 func (r *reducer) test(ctx context.Context, c candidate) (shown *reproducer, err error) {
+	if c.basis != programRun {
+		return r.testFragment(ctx, c)
+	}
 	for mode := strict; mode <= c.lastResort && ctx.Err() == nil; mode++ {
 		var trap *engine.Trap
 		if mode == lenient && !errors.As(err, &trap) {
@@ -88,13 +97,33 @@ func (r *reducer) test(ctx context.Context, c candidate) (shown *reproducer, err
 	return shown, err
 }
 
+// recordingOptions returns those for a candidate's check, and what keeps its steps.
+func (r *reducer) recordingOptions(c candidate) (check.Options, *watchedOptimizer) {
+	options := r.options.Check
+	recorded := &watchedOptimizer{Optimizer: cmp.Or(c.optimizer, options.Optimizer), keepSteps: true}
+	options.Optimizer, options.Pipeline, options.Function, options.Pass = recorded, c.pipeline, c.only, r.goal.pass
+	options.KeepEvidence, options.MinCount, options.Progress, options.Jobs = true, 0, nil, 1
+	options.NoTwins = options.NoTwins || r.goal.verdict != finding.Undetermined
+	return options, recorded
+}
+
+func runCheck(ctx context.Context, m *ir.Module, runner engine.Engine, options check.Options) (*finding.Report, error) {
+	counts, err := runs.Open(ctx, m, runner)
+	if err != nil {
+		return nil, err
+	}
+	return check.Run(ctx, counts, options)
+}
+
 func (r *reducer) testWith(ctx context.Context, c candidate, mode runMode) (*reproducer, error) {
-	options, runner := r.options.Check, r.options.Engine
+	options, recorded := r.recordingOptions(c)
+	runner := r.options.Engine
 	if mode == anyEngine {
 		r.engineInUse.Lock()
 		defer r.engineInUse.Unlock()
+		options.Jobs = r.options.Check.Jobs
 	} else {
-		runner, options.Jobs = r.interpreter(c, mode), 1
+		runner = r.interpreter(c, mode)
 	}
 	run := runOne(ctx, runner, c.module)
 	if run.Err != nil {
@@ -104,10 +133,6 @@ func (r *reducer) testWith(ctx context.Context, c candidate, mode runMode) (*rep
 	if c.noSummary {
 		shown.annotated.SetNamed("llvm.module.flags", nil)
 	}
-	var steps []*step.Step
-	recorded := &watchedOptimizer{Optimizer: options.Optimizer, watch: func(_ step.Request, next *step.Step) { steps = append(steps[:next.Index-1], next) }}
-	options.Optimizer, options.Pipeline, options.Function, options.Pass = recorded, c.pipeline, c.only, r.goal.pass
-	options.KeepEvidence, options.NoTwins, options.MinCount, options.Progress = true, true, 0, nil
 	report, err := runCheck(ctx, shown.annotated, runner, options)
 	if err != nil {
 		return nil, err
@@ -115,29 +140,33 @@ func (r *reducer) testWith(ctx context.Context, c candidate, mode runMode) (*rep
 	if r.goal.kind != finding.Behavior && slices.ContainsFunc(report.Findings, func(f *finding.Finding) bool { return f.Kind == finding.Behavior }) {
 		return nil, &engine.Trap{Name: "the pass changed what the program does"}
 	}
-	shown.after, shown.unstable = recorded.last, len(report.Unstable) > 0
-	finalCounts := sync.OnceValue(func() profile.ModuleCounts { return runOne(ctx, runner, shown.after).Counts })
+	shown.after, shown.doubtful = recorded.last, len(report.Unstable) > 0
+	return shown.choose(report, recorded.steps, sync.OnceValue(func() profile.ModuleCounts { return runOne(ctx, runner, shown.after).Counts })), nil
+}
+
+// choose gives a reproducer the best finding that it accepts, and returns nil if there is none. A fragment has no finalCounts.
+func (p *reproducer) choose(report *finding.Report, steps []*step.Step, finalCounts func() profile.ModuleCounts) *reproducer {
 	best := -1
 	for _, f := range report.Findings {
-		if f.Step == 0 || !c.accepts(f) {
+		if f.Step == 0 || !p.accepts(f) {
 			continue
 		}
-		lasting, merit := f.Step == len(steps) || f.Kind == finding.Behavior || shown.after != nil && lasts(f, shown.after, finalCounts), 0
+		lasting, merit := f.Step == len(steps) || f.Kind == finding.Behavior || p.after != nil && lasts(f, p.after, finalCounts), 0
 		if lasting {
 			merit++
 		}
-		if c.prefers(f) {
+		if p.prefers(f) {
 			merit += 2
 		}
-		if merit > best && (lasting || c.mayFade) {
-			shown.finding, shown.step, shown.lasting, best = f, steps[f.Step-1], lasting, merit
+		if merit > best && (lasting || p.mayFade) {
+			p.finding, p.step, p.lasting, best = f, steps[f.Step-1], lasting, merit
 		}
 	}
-	if shown.finding == nil {
-		return nil, nil
+	if p.finding == nil {
+		return nil
 	}
-	shown.fault = faultOf(shown.finding)
-	return shown, nil
+	p.fault = faultOf(p.finding)
+	return p
 }
 
 // lasts reports whether a finding's site has the same claim and counts when the
@@ -152,5 +181,5 @@ func lasts(f *finding.Finding, last *ir.Module, counts func() profile.ModuleCoun
 		return false
 	}
 	now := finding.New(f.Step, f.Pass, site, profile.ClaimOf(site))
-	return now.Kind == f.Kind && slices.Equal(now.Claimed, f.Claimed) && slices.Equal(counts()[f.Function].Of(site), f.Measured)
+	return now.Kind == f.Kind && slices.Equal(now.Claimed, f.Claimed) && (counts == nil || slices.Equal(counts()[f.Function].Of(site), f.Measured))
 }

@@ -30,7 +30,8 @@ const (
 func (r *reducer) carve(ctx context.Context) {
 	whole := r.best
 	size := shrink.Instructions(whole.Module)
-	if size <= worthCarving && whole.lasting || r.goal.kind == finding.Behavior {
+	mustShrink := whole.lasting && !whole.Fragment
+	if size <= worthCarving && mustShrink || r.goal.kind == finding.Behavior {
 		return
 	}
 	parts := r.parts()
@@ -42,7 +43,7 @@ func (r *reducer) carve(ctx context.Context) {
 			}
 			programs := carve.Programs(ctx, whole.Module, parts, carve.Options{Blocks: blocks, Memory: memory, Seed: uint64(round)})
 			shown := r.firstShowing(ctx, slices.DeleteFunc(programs, func(m *ir.Module) bool {
-				return shrink.Instructions(m) >= size && whole.lasting || verify.Module(m) != nil
+				return shrink.Instructions(m) >= size && mustShrink || verify.Module(m) != nil
 			}))
 			switch {
 			case shown == nil:
@@ -66,21 +67,11 @@ func (r *reducer) carve(ctx context.Context) {
 // carveUnrun carves a program that takes long to run, with its claims standing in for the
 // counts that the check did not keep. It returns nil unless a piece shows the finding.
 func carveUnrun(ctx context.Context, s *source, options Options) *reducer {
-	f, own := s.finding, s.steps[len(s.steps)-1]
+	f, own := s.finding, s.own()
 	if f.Verdict == finding.Inherited || f.Kind == finding.Behavior {
 		return nil
 	}
-	counts := profile.ModuleCounts{}
-	for _, function := range own.Before.Funcs() {
-		if !function.Defined || profile.Idle(function) {
-			continue
-		}
-		sites := profile.Sites(function)
-		counts[function.Name] = make(profile.Counts, profile.Slots(sites))
-		for _, site := range sites {
-			copy(counts[function.Name].Of(site), profile.ClaimOf(site).Weights)
-		}
-	}
+	counts := claimedCounts(own.Before)
 	if measured := f.Evidence.BeforeCounts; len(measured) == len(counts[f.Function]) {
 		counts[f.Function] = measured
 	}
@@ -96,9 +87,9 @@ func carveUnrun(ctx context.Context, s *source, options Options) *reducer {
 func (r *reducer) firstShowing(ctx context.Context, programs []*ir.Module) (fading *reproducer) {
 	const carvedSteps = 5_000_000
 	template := r.candidateOf(nil)
-	template.lastResort, template.steps, template.mayFade = strict, carvedSteps, false
+	template.basis, template.lastResort, template.steps, template.mayFade = programRun, strict, carvedSteps, false
 	// A piece has other names for its function and for what became its inputs.
-	template.accepts = func(f *finding.Finding) bool { return goalOf(f) == r.goal && faultOf(f) == r.best.fault }
+	template.accepts = func(f *finding.Finding) bool { return r.isLike(r.best, f) }
 	tested := 0
 	for i, promising := range r.screen(ctx, programs, template) {
 		if !promising || tested == maxCarvedTests {

@@ -19,6 +19,12 @@ type goal struct {
 
 func goalOf(f *finding.Finding) goal { return goal{f.Pass, f.Kind, f.Verdict, f.Site} }
 
+// keepsEvidence keeps a finding from shrinking into one that LLVM would not fix, or that holds only for these counts.
+func keepsEvidence(f, best *finding.Finding) bool {
+	return (f.Waived == "" || best.Waived != "") && (f.Formula != nil || best.Formula == nil) && (f.Twin || !best.Twin) &&
+		(f.Remedy == "" || f.Remedy == best.Remedy)
+}
+
 // fault tells apart the faults of one pass that meet the same goal. It is
 // the part of a finding's cause.Pattern that does not change as the code around the site shrinks.
 type fault struct {

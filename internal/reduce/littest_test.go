@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"weighbridge/internal/finding"
-	"weighbridge/internal/profile"
 	"weighbridge/internal/testkit"
 )
 
@@ -21,7 +19,7 @@ func TestExpectedWeightsAreARatio(t *testing.T) {
 		{[]uint64{0, 7}, nil, []string{"0 1", "0 -1"}, []string{"0 0", "1 127"}},
 		{[]uint64{0, 4, 0, 6}, nil, []string{"0 2 0 3"}, []string{"0 2 1 3", "0 3 0 2"}},
 	} {
-		checks := expectedNode(&finding.Finding{Verdict: finding.Derivable, Site: profile.Switch, Derived: test.derived, Claimed: test.claimed})
+		checks := ratioChecks(test.derived, test.claimed)
 		path := testkit.WriteFile(t, TestFile, "CHECK: !prof [[PROF:![0-9]+]]\n"+strings.Join(checks, "\n")+"\n")
 		for want, all := range map[bool][]string{true: test.pass, false: test.fail} {
 			for _, weights := range all {

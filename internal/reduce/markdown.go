@@ -1,6 +1,7 @@
 package reduce
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -61,10 +62,10 @@ func (b *bugReport) markdown(files Bundle) string {
 	d.paragraph("## To reproduce")
 	d.block("sh", b.command(BeforeFile, "-o", AfterFile))
 	if len(b.beforeText) <= maxPasted {
-		d.paragraph("This is `%s`. Its profile is exact: the weights are the counts of one run of `@main`.", BeforeFile)
+		d.paragraph("This is `%s`. %s", BeforeFile, prose(b.provenance()))
 		d.block("llvm", b.beforeText)
 	} else {
-		d.paragraph("`%s` is attached. Its profile is exact: the weights are the counts of one run of `@main`.", BeforeFile)
+		d.paragraph("`%s` is attached. %s", BeforeFile, prose(b.provenance()))
 	}
 	d.paragraph("## After the pass")
 	if text := b.difference(); text != "" && len(text) <= maxPasted {
@@ -77,6 +78,8 @@ func (b *bugReport) markdown(files Bundle) string {
 	d.paragraph("For %s:", prose(finding.Describe(b.site)))
 	d.paragraph("%s", armTable(f))
 	d.paragraph("## Why\n\n%s", argument(f))
+	b.writeEvidence(&d)
+	d.paragraph("`%s` is a lit test. It says that %s.", TestFile, b.expectation().markdown(b.unknownMarker()))
 	d.paragraph("## Control flow")
 	if files[BeforePictureFile] != nil {
 		d.paragraph("| Before | After |\n|---|---|\n| ![before](%s) | ![after](%s) |", BeforePictureFile, AfterPictureFile)
@@ -104,11 +107,13 @@ func title(f *finding.Finding) string {
 	if f.Kind == finding.Behavior {
 		return "The pass changes what a program does"
 	}
-	adjective := map[finding.Kind]string{finding.Wrong: "Wrong", finding.Missing: "Missing", finding.Unknown: "Unknown"}[f.Kind]
-	if f.Site == profile.Entry {
-		return adjective + " entry count"
+	adjective := map[finding.Kind]string{finding.Wrong: "Wrong", finding.Missing: "Missing", finding.Unknown: "Unknown", finding.Invented: "Invented"}[f.Kind]
+	claims := map[profile.SiteKind]string{
+		profile.Entry: "entry count", profile.Call: "count on a call", profile.Targets: "value profile of an indirect call",
+		profile.Sizes: "value profile of a memory operation", profile.Trips: "estimated trip count", profile.Block: "block frequency",
+		profile.IndirectBr: "weights on an indirectbr", profile.Invoke: "weights on an invoke",
 	}
-	return fmt.Sprintf("%s weights on a %s", adjective, f.Site)
+	return adjective + " " + cmp.Or(claims[f.Site], "weights on a "+string(f.Site))
 }
 
 func (b *bugReport) opening() string {
@@ -116,7 +121,10 @@ func (b *bugReport) opening() string {
 	if f.Kind == finding.Behavior {
 		return code(f.Pass) + " changes the output or the exit status of the program below."
 	}
-	what := map[finding.Kind]string{finding.Wrong: "with a claim that is wrong", finding.Missing: "without a claim", finding.Unknown: "marked `unknown`"}[f.Kind]
+	what := map[finding.Kind]string{
+		finding.Wrong: "with a claim that is wrong", finding.Missing: "without a claim", finding.Unknown: "marked `unknown`",
+		finding.Invented: "with weights that nothing supports",
+	}[f.Kind]
 	text := fmt.Sprintf("%s leaves %s %s", code(f.Pass), prose(finding.Describe(b.site)), what)
 	if f.Verdict == finding.Derivable {
 		return text + ", though the right one follows from the profile before the pass."
@@ -127,18 +135,37 @@ func (b *bugReport) opening() string {
 func armTable(f *finding.Finding) string {
 	cell := func(values []uint64, arm int) string {
 		switch {
-		case values == nil:
+		case arm >= len(values):
 			return string(f.Kind)
-		case f.Site == profile.Entry:
+		case len(values) == 1:
 			return fmt.Sprint(values[arm])
 		}
 		return fmt.Sprintf("%.2f%% (%d)", 100*profile.Shares(values)[arm], values[arm])
 	}
-	rows := []string{"| Arm | Claimed | Measured |", "|---|--:|--:|"}
+	heading, truth := "Measured", func(arm int) string { return cell(f.Measured, arm) }
+	switch {
+	case f.Measured != nil:
+	case f.Derived != nil:
+		heading, truth = "Derived", func(arm int) string { return cell(f.Derived, arm) }
+	case len(f.Bounds) == len(f.Arms):
+		heading, truth = "Possible", func(arm int) string { return span(f, arm) }
+	default:
+		truth = func(int) string { return "not counted" }
+	}
+	rows := []string{"| Arm | Claimed | " + heading + " |", "|---|--:|--:|"}
 	for arm, name := range f.Arms {
-		rows = append(rows, fmt.Sprintf("| %s | %s | %s |", strings.ReplaceAll(code(name), "|", `\|`), cell(f.Claimed, arm), cell(f.Measured, arm)))
+		rows = append(rows, fmt.Sprintf("| %s | %s | %s |", strings.ReplaceAll(code(name), "|", `\|`), cell(f.Claimed, arm), truth(arm)))
 	}
 	return strings.Join(rows, "\n")
+}
+
+// span writes the bounds of an arm: of its share, or of its count if it is the only one.
+func span(f *finding.Finding, arm int) string {
+	bounds := f.Bounds[arm]
+	if len(f.Bounds) == 1 {
+		return fmt.Sprintf("%.6g to %.6g", bounds.Low, bounds.High)
+	}
+	return fmt.Sprintf("%.4g%% to %.4g%%", 100*bounds.Low, 100*bounds.High)
 }
 
 func argument(f *finding.Finding) string {
@@ -146,14 +173,45 @@ func argument(f *finding.Finding) string {
 	if f.Because != "" {
 		because = ": " + prose(f.Because)
 	}
-	expectsUnknown := fmt.Sprintf("`%s` is a lit test that expects `unknown`.", TestFile)
-	switch f.Verdict {
-	case finding.Derivable:
-		return fmt.Sprintf("The counts before the pass give %s%s.\n\n`%s` is a lit test that expects this, and fails today.", profile.Ratio(f.Derived), because, TestFile)
-	case finding.Impossible:
-		return fmt.Sprintf("No run with the counts before the pass can have the claimed weights%s.\n\n%s", because, expectsUnknown)
-	case finding.Inherited:
-		return fmt.Sprintf("The fault is inherited from an earlier pass of the pipeline%s.\n\n%s", because, expectsUnknown)
+	switch {
+	case f.Verdict == finding.Derivable:
+		return fmt.Sprintf("The counts before the pass give %s%s.", profile.Ratio(f.Derived), because)
+	case f.Verdict == finding.Impossible:
+		return fmt.Sprintf("No run with the counts before the pass can have the claimed weights%s.", because)
+	case f.Verdict == finding.Inherited:
+		return fmt.Sprintf("The fault is inherited from an earlier pass of the pipeline%s.", because)
+	case f.Remedy == finding.Compute:
+		return "The pass leaves the site with no claim, though its weights follow from those before."
 	}
-	return fmt.Sprintf("The counts before the pass were not shown to determine these weights%s. An estimate, or `unknown`, may be the best that the pass can do.\n\n%s", because, expectsUnknown)
+	return fmt.Sprintf("The counts before the pass were not shown to determine these weights%s.", because)
+}
+
+func (b *bugReport) writeEvidence(d *document) {
+	f := b.finding
+	if len(f.Formula) == len(f.Arms) && f.Formula != nil {
+		var lines []string
+		for arm, name := range f.Arms {
+			lines = append(lines, name+" = "+f.Formula[arm])
+		}
+		d.paragraph("The formula for any profile of this code, in terms of the counts before the pass:")
+		d.block("text", strings.Join(lines, "\n"))
+	}
+	switch {
+	case b.twins != nil:
+		d.paragraph("The pass has to guess. `%s` and `%s` are two programs with the same code and the same exact profile, and differ only in their data. "+
+			"After the pass this site goes %s in one and %s in the other.", FirstTwinFile, SecondTwinFile, profile.Ratio(b.twins[0].Counts), profile.Ratio(b.twins[1].Counts))
+	case f.Twin:
+		d.paragraph("The pass has to guess: two runs with the same profile before it make this site go %s and %s.", profile.Ratio(f.TwinCounts[0]), profile.Ratio(f.TwinCounts[1]))
+	}
+	if f.Waived != "" {
+		d.paragraph("LLVM may not want to fix this: %s.", prose(f.Waived))
+	}
+}
+
+// markdown sets the mark of a guess as code.
+func (e expectation) markdown(marker string) string {
+	if marker == "" {
+		return e.words
+	}
+	return strings.ReplaceAll(e.words, marker, code(marker))
 }

@@ -6,10 +6,12 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/pass/edit"
+	"weighbridge/internal/reduce/compose"
 	"weighbridge/internal/reduce/shrink"
 	"weighbridge/internal/report"
 )
@@ -17,19 +19,23 @@ import (
 // polish makes the best so far fit to be read, and to be run elsewhere.
 func (r *reducer) polish(ctx context.Context) {
 	r.crossCheck(ctx)
-	hasInput := len(r.options.Program.Args) > 0 || len(r.options.Program.Stdin) > 0
+	hasInput := !r.best.Fragment && (len(r.options.Program.Args) > 0 || len(r.options.Program.Stdin) > 0)
 	if r.best.mode != anyEngine {
 		r.shortenPipeline(ctx)
+		r.dropFlags(ctx)
 		var candidates []candidate
 		for _, noInput := range slices.Compact([]bool{hasInput, false}) {
-			for _, noSummary := range []bool{true, false} {
+			for _, noSummary := range slices.Compact([]bool{!r.best.Fragment, false}) {
 				c := r.candidateOf(renamed(r.best.Module))
-				c.accepts = func(f *finding.Finding) bool { return goalOf(f) == r.goal } // only names have changed
+				c.accepts = func(f *finding.Finding) bool { return goalOf(f) == r.goal && keepsEvidence(f, r.best.finding) } // only names have changed
 				c.noInput, c.noSummary = noInput, noSummary && r.best.Module.Named("llvm.dbg.cu") == nil
 				candidates = append(candidates, c)
 			}
 		}
 		r.takeFirst(ctx, candidates)
+	}
+	if r.best.basis == madeUpCalls {
+		r.simplifyCounts(ctx)
 	}
 	if hasInput && !r.best.noInput {
 		r.note("Run the program as it was checked: with the arguments %q and %s of standard input.",
@@ -63,9 +69,19 @@ func (r *reducer) shortenPipeline(ctx context.Context) {
 	}
 }
 
+// dropFlags leaves out the flags of a test or a log that the fault does not need.
+func (r *reducer) dropFlags(ctx context.Context) {
+	for at := len(r.options.CommandFlags) - 1; at >= 0; at-- {
+		fewer, c := slices.Delete(slices.Clone(r.options.CommandFlags), at, at+1), r.candidateOf(r.best.Module)
+		if c.optimizer = r.options.WithFlags(fewer); r.takeFirst(ctx, []candidate{c}) {
+			r.options.CommandFlags, r.options.Check.Optimizer = fewer, c.optimizer
+		}
+	}
+}
+
 // crossCheck goes back to the smallest module that the second engine counts as the first did.
 func (r *reducer) crossCheck(ctx context.Context) {
-	if r.options.SecondEngine == nil {
+	if r.options.SecondEngine == nil || r.best.Fragment {
 		return
 	}
 	for _, shown := range slices.Backward(append(r.earlier, r.best)) {
@@ -101,15 +117,42 @@ func (r *reducer) enginesAgree(ctx context.Context, shown *reproducer) (bool, er
 		(r.goal.kind != finding.Behavior || after.Err != nil || after.Behavior != before.Behavior), nil
 }
 
+// maxLength is that of the longest name that is kept.
+const maxLength = 24
+
+// withShortSymbols replaces the long and the mangled names of definitions.
+func withShortSymbols(m *ir.Module) *ir.Module {
+	names, taken := map[string]string{}, m.Fork()
+	shorten := func(name, plain string) {
+		isPlain := len(name) <= maxLength && ir.Quote(name) == name && !strings.HasPrefix(name, "_Z")
+		if !isPlain && !strings.HasPrefix(name, "llvm.") {
+			names[name] = compose.UnusedName(taken, plain)
+			compose.Variable(taken, names[name], ir.Zero(ir.I64))
+		}
+	}
+	for _, name := range compose.Definitions(m) {
+		shorten(name, "f")
+	}
+	for _, g := range m.Globals() {
+		if g.Init != nil {
+			shorten(g.Name, "g")
+		}
+	}
+	short, err := compose.Renamed(m, names)
+	if err != nil {
+		return m
+	}
+	return short
+}
+
 // renamed gives every value a short name. Unlike numbers, names stay when a pass or a reader edits the function.
 func renamed(m *ir.Module) *ir.Module {
-	const maxLength = 24
 	rename := func(name *string, unnamed *bool, otherwise string) {
 		if *name, *unnamed = cmp.Or(stem(*name), otherwise), false; len(*name) > maxLength || ir.Quote(*name) != *name {
 			*name = otherwise
 		}
 	}
-	m = m.Fork()
+	m = withShortSymbols(m).Fork()
 	addressed := edit.AddressedBlocks(m)
 	for _, f := range m.Funcs() {
 		if !f.Defined || addressed[f.Name] != nil {

@@ -1,9 +1,10 @@
 // Package reduce turns one finding into a small program that shows it, and a
 // report that LLVM's developers can act on.
 //
-// It cuts out the module just before the finding's step (isolate.go), carves the
-// code around the site out of it if it can (carving.go), shrinks what is left
-// while a reducer still sees the finding (reducer.go), and writes the files (bundle.go).
+// It cuts out the module just before the finding's step. Of a program it makes a smaller
+// program (isolate.go, carving.go); of anything else, or if that fails, a fragment that needs no
+// main (extract.go, fragment.go). It shrinks that while a reducer still sees the finding
+// (reducer.go), and writes the files (bundle.go).
 package reduce
 
 import (
@@ -13,20 +14,27 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"weighbridge/internal/check"
 	"weighbridge/internal/engine"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/measure"
 	"weighbridge/internal/reduce/shrink"
+	"weighbridge/internal/step"
 )
 
 // Options say what to reduce.
 type Options struct {
 	// Check is the check that has the finding.
 	Check check.Options
-	// Engine runs that check's program, and the candidates that the interpreter cannot.
+	// Source has that check's counts. If it is nil, they are those of the program's runs.
+	Source measure.Source
+	// Presence says that the check also lists the sites without a claim.
+	Presence bool
+	// Engine runs that check's program, and the candidates that the interpreter cannot. It is nil if nothing is run.
 	Engine engine.Engine
 	// Finding is an ID, or the start of one. If it is empty, Choose picks the finding.
 	Finding string
@@ -40,6 +48,10 @@ type Options struct {
 	OptFlags []string          // what opt is given beside the pipeline, for the report's commands
 	Progress func(Progress)    // may be nil
 	Warn     func(note string) // is told of a program that seems to fail; may be nil
+
+	// CommandFlags are further flags of a test or a log, and WithFlags returns the optimiser that has only some of them.
+	CommandFlags []string
+	WithFlags    func(kept []string) step.Optimizer
 }
 
 // Progress is how far a reduction has come.
@@ -67,24 +79,17 @@ var ErrNoFindings = errors.New("no step put a site off, so there is nothing to r
 // Run checks m and reduces one of its findings. Once the finding is confirmed,
 // the end of ctx is no error: the result is then the best so far.
 func Run(ctx context.Context, m *ir.Module, options Options) (*Result, error) {
-	source, err := findStep(ctx, m, options)
+	source, err := find(ctx, m, options)
 	if err != nil {
 		return nil, err
 	}
-	before := source.steps[len(source.steps)-1].Before
-	if err := before.LoadAll(); err != nil {
+	if err := source.own().Before.LoadAll(); err != nil {
 		return nil, err
 	}
-	result := &Result{Original: source.finding, From: shrink.Instructions(before)}
-	var r *reducer
-	if result.From > smallProgram {
-		r = carveUnrun(ctx, source, options)
-	}
-	carved := r != nil
-	if !carved {
-		if r, err = isolate(ctx, source, options); err != nil {
-			return nil, err
-		}
+	result := &Result{Original: source.finding, From: shrink.Instructions(source.own().Before)}
+	r, err := begin(ctx, source, options)
+	if err != nil {
+		return nil, err
 	}
 	search := ctx
 	if options.Time > 0 {
@@ -92,14 +97,17 @@ func Run(ctx context.Context, m *ir.Module, options Options) (*Result, error) {
 		search, cancel = context.WithTimeout(ctx, options.Time)
 		defer cancel()
 	}
-	if !carved {
-		r.carve(search)
+	if r.uncut {
+		r.cut(search, source)
 	}
 	if r.goal.kind == finding.Behavior {
 		// Shrinking could break a promise that no run tests, such as nonnull, and the pass would then be right.
 		shrink.Strip(search, r)
 	}
 	shrink.Run(search, r)
+	for r.improveBasis(search) {
+		shrink.Run(search, r)
+	}
 	result.Stopped = search.Err() != nil
 
 	const finishingTime = time.Minute
@@ -108,8 +116,52 @@ func Run(ctx context.Context, m *ir.Module, options Options) (*Result, error) {
 	r.polish(finishing)
 	result.Finding, result.Pipeline, result.Notes = r.best.finding, r.pipeline, r.notes
 	result.Instructions, result.Candidates = shrink.Instructions(r.best.Module), int(r.tested.Load())
-	result.Files, err = r.bundle(result)
+	result.Files, err = r.bundle(finishing, result)
 	return result, err
+}
+
+// begin returns a reducer whose best so far shows the finding.
+func begin(ctx context.Context, s *source, options Options) (*reducer, error) {
+	isRun := options.Engine != nil && !s.onlyAbsent()
+	extracted := sync.OnceValues(func() (*reducer, bool) { return isolateFragment(ctx, s, options) })
+	if isRun && shrink.Instructions(s.own().Before) > smallProgram {
+		if r := carveUnrun(ctx, s, options); r != nil {
+			return r, nil
+		}
+		if r, sameVerdict := extracted(); sameVerdict {
+			return r, nil
+		}
+	}
+	var program *reducer
+	var err error
+	if isRun {
+		program, err = isolate(ctx, s, options)
+		if err == nil && (program.goal.verdict == s.finding.Verdict || s.finding.Verdict == finding.Inherited) {
+			return program, nil
+		}
+	}
+	// The fault may need the very weights that the pass was given, such as huge ones.
+	switch fragment, sameVerdict := extracted(); {
+	case program != nil && !sameVerdict:
+		return program, nil
+	case fragment != nil:
+		return fragment, nil
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	}
+	return nil, cmp.Or(err, s.whyNot(nil))
+}
+
+// cut makes a piece of a whole program, since that takes too long to shrink.
+func (r *reducer) cut(ctx context.Context, s *source) {
+	const worthExtracting = 1000
+	if r.carve(ctx); shrink.Instructions(r.best.Module) < worthExtracting {
+		return
+	}
+	if part, _ := isolateFragment(ctx, s, r.options); part != nil && part.goal == r.goal {
+		r.pipeline, r.chained, r.notes = part.pipeline, part.chained, part.notes
+		r.adopt(part.best)
+	}
 }
 
 // Choose returns the finding with the given ID or start of one. Without an ID it

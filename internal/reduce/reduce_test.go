@@ -169,7 +169,7 @@ func TestCancellingKeepsTheBestSoFar(t *testing.T) {
 	options := optionsFor(t, "loop-rotate")
 	options.Progress = func(Progress) { cancel() }
 	result, err := Run(ctx, caseModule(t, "loop-rotate-multi-exit"), options)
-	if err != nil || !result.Stopped || result.Instructions != result.From || len(result.Files) != len(bundleFiles()) {
+	if err != nil || !result.Stopped || result.Instructions != result.From || result.Files[TestFile] == nil {
 		t.Fatalf("%+v, %v", result, err)
 	}
 }

@@ -23,6 +23,10 @@ type reducer struct {
 	goal     goal
 	pipeline string
 	chained  bool // the pipeline has passes before the finding's
+	uncut    bool // the best so far began as the whole program
+
+	batches     bool        // a fragment has shown the finding in a batch
+	unbatchable *reproducer // the last that failed to
 
 	best        *reproducer
 	earlier     []*reproducer // some that were the best, the largest first
@@ -41,7 +45,7 @@ func (r *reducer) adopt(shown *reproducer) {
 	if len(r.earlier) > 0 {
 		limit = shrink.Instructions(r.earlier[len(r.earlier)-1].Module) * 2 / 3
 	}
-	if r.best != nil && shrink.Instructions(r.best.Module) < limit {
+	if r.best != nil && r.best.basis == programRun && shrink.Instructions(r.best.Module) < limit {
 		r.earlier = append(r.earlier, r.best)
 	}
 	r.best = shown
@@ -56,12 +60,17 @@ func (r *reducer) tell() {
 
 // candidateOf returns m as a candidate that must show what the best so far does.
 func (r *reducer) candidateOf(m *ir.Module) candidate {
-	like, wanted := r.best.finding, r.best.fault
+	best := r.best
 	return candidate{
-		module: m, pipeline: r.pipeline, lastResort: r.best.mode, steps: stepLimit(r.best.Program), mayFade: !r.best.lasting,
-		accepts: func(f *finding.Finding) bool { return goalOf(f) == r.goal && sameSite(f, like) && faultOf(f) == wanted },
-		prefers: func(f *finding.Finding) bool { return placeStem(f) == placeStem(like) },
+		module: m, basis: best.basis, pipeline: r.pipeline, lastResort: best.mode, steps: stepLimit(best.Program), mayFade: !best.lasting,
+		accepts: func(f *finding.Finding) bool { return sameSite(f, best.finding) && r.isLike(best, f) },
+		prefers: func(f *finding.Finding) bool { return placeStem(f) == placeStem(best.finding) },
 	}
+}
+
+// isLike reports whether a finding is the fault of another reproducer, with no less evidence.
+func (r *reducer) isLike(other *reproducer, f *finding.Finding) bool {
+	return goalOf(f) == r.goal && keepsEvidence(f, other.finding) && faultOf(f) == other.fault
 }
 
 // stepLimit lets a candidate run some times longer than p, so that endless loops are cut off soon.
@@ -103,7 +112,7 @@ func (r *reducer) takeFirst(ctx context.Context, candidates []candidate) bool {
 		shrink.Each(len(results), func(i int) {
 			results[i], _ = r.test(ctx, candidates[i]) // one that cannot be checked will not do either
 		})
-		if i := slices.IndexFunc(results, func(shown *reproducer) bool { return shown != nil && (!shown.unstable || r.best.unstable) }); i >= 0 {
+		if i := slices.IndexFunc(results, func(shown *reproducer) bool { return shown != nil && (!shown.doubtful || r.best.doubtful) }); i >= 0 {
 			r.adopt(results[i])
 			return true
 		}

@@ -34,6 +34,9 @@ type batchMember struct {
 
 // Screen is part of shrink.Tester.
 func (r *reducer) Screen(ctx context.Context, modules []*ir.Module) []bool {
+	if r.best.Fragment {
+		return r.screenFragments(ctx, modules)
+	}
 	return r.screen(ctx, modules, r.candidateOf(nil))
 }
 
@@ -48,7 +51,7 @@ func (r *reducer) screen(ctx context.Context, modules []*ir.Module, limits candi
 		run := runOne(ctx, r.interpreter(limits, limits.lastResort), modules[i])
 		var trap *engine.Trap
 		passed[i] = run.Err == nil || limits.lastResort == anyEngine && !errors.As(run.Err, &trap)
-		if run.Err == nil && r.goal.kind != finding.Behavior {
+		if run.Err == nil && r.goal.kind != finding.Behavior && r.goal.kind != finding.Invented && r.goal.site.Basic() {
 			members[i] = newMember(profile.Annotate(modules[i], run.Counts), i, &passed[i])
 		}
 	})

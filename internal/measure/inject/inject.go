@@ -66,6 +66,11 @@ type injector struct {
 // Profile returns a fork of m, whose bodies are loaded, in which the definitions
 // without a profile have one. The same module always gets the same.
 func Profile(ctx context.Context, m *ir.Module) (*Result, error) {
+	return ProfileWithin(ctx, m, mostBudget)
+}
+
+// ProfileWithin is Profile with a limit on the interpreter's operations for the calls of one function.
+func ProfileWithin(ctx context.Context, m *ir.Module, budget int64) (*Result, error) {
 	result := &Result{original: m, Injected: map[string]bool{}, Failed: map[string]bool{}}
 	var bare []*ir.Function
 	for _, f := range m.Funcs() {
@@ -76,7 +81,7 @@ func Profile(ctx context.Context, m *ir.Module) (*Result, error) {
 		}
 	}
 	in := &injector{module: interp.NewLoader().Load(m), counts: profile.ModuleCounts{}, tried: map[string]bool{}}
-	in.budget = int64(min(max(moduleBudget/max(len(bare), 1), leastBudget), mostBudget))
+	in.budget = min(max(moduleBudget/int64(max(len(bare), 1)), leastBudget), budget)
 	in.callRoots(ctx, bare)
 	for _, f := range bare {
 		if in.failed(f) {

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"weighbridge/internal/derive"
 	"weighbridge/internal/derive/linear"
+	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/engine/search"
+	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 )
 
@@ -21,7 +24,10 @@ type Twin [2]Mix
 
 // distance is the error that the counts of one run have as a claim for the other; 0 unless both run the site.
 func (t Twin) distance(site profile.Site) float64 {
-	a, b := t[0].After(site), t[1].After(site)
+	return distance(site, t[0].After(site), t[1].After(site))
+}
+
+func distance(site profile.Site, a, b []uint64) float64 {
 	if site.Kind != profile.Entry && min(profile.Sum(a), profile.Sum(b)) == 0 {
 		return 0
 	}
@@ -48,7 +54,30 @@ func (s *Step) Twin(ctx context.Context, site profile.Site, premises derive.Prem
 // twinBudget is the operations after which no further search starts in a world.
 const twinBudget = 40 * rootBudget
 
+// Apart reports whether no claim for a site is within the tolerance of both counts.
+func Apart(site profile.Site, a, b []uint64, tolerance float64) bool {
+	return profile.Exceeds(distance(site, a, b), 2*tolerance)
+}
+
+// TwinOfCalls is Step.Twin for two modules, whose runs are calls of one function that find memory as the modules have it.
+func TwinOfCalls(ctx context.Context, before, after *ir.Module, root string, site profile.Site, tolerance float64) (Twin, bool) {
+	const effort = 8
+	w := newWorld(before, after, interp.NoGlobals)
+	w.search(ctx, root, search.Options{Globals: w.globals, Budget: effort * rootBudget, Patience: effort * quietCalls, Targets: around(site)})
+	// These runs are to be read, so the shortest will do.
+	return w.bestTwin(site, derive.Lookup(func(string) *derive.Known { return &derive.Known{} }, nil), tolerance, func(t Twin) (merit float64) {
+		for _, part := range slices.Concat(t[0], t[1]) {
+			merit -= float64(part.Times) * float64(1+len(part.Input.Choices))
+		}
+		return merit + t.distance(site)
+	})
+}
+
 func (w *world) widestTwin(site profile.Site, premises derive.Premises, tolerance float64) (Twin, bool) {
+	return w.bestTwin(site, premises, tolerance, func(t Twin) float64 { return t.distance(site) })
+}
+
+func (w *world) bestTwin(site profile.Site, premises derive.Premises, tolerance float64, merit func(Twin) float64) (Twin, bool) {
 	if w.paired != len(w.calls) {
 		w.paired, w.twins = len(w.calls), equalMixes(w.calls, premises)
 	}
@@ -59,16 +88,15 @@ func (w *world) widestTwin(site profile.Site, premises derive.Premises, toleranc
 		}
 	}
 	for _, twins := range w.twins {
-		var widest Twin
-		most := 2 * tolerance
+		var best Twin
+		most := math.Inf(-1)
 		for _, t := range twins {
-			t = t.reaching(site, reaching)
-			if distance := t.distance(site); profile.Exceeds(distance, most) {
-				widest, most = t, distance
+			if t = t.reaching(site, reaching); profile.Exceeds(t.distance(site), 2*tolerance) && profile.Exceeds(merit(t), most) {
+				best, most = t, merit(t)
 			}
 		}
-		if widest[0] != nil {
-			return widest, true
+		if best[0] != nil {
+			return best, true
 		}
 	}
 	return Twin{}, false

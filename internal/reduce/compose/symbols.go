@@ -21,6 +21,24 @@ func Variable(m *ir.Module, name string, value *ir.Const) *ir.Const {
 	return ir.GlobalRef(m.Scope.PointerTo(value.Typ, 0), name)
 }
 
+// Definitions names the functions that m defines.
+func Definitions(m *ir.Module) (names []string) {
+	for _, f := range m.Funcs() {
+		if f.Defined {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+// Declaration returns what can stand for a definition that is left out.
+func Declaration(f *ir.Function) *ir.Function {
+	declared, linkage := f.Declaration(), f.Linkage()
+	declared.Prefix = declared.Prefix.Without(func(word string) bool { return word == linkage })
+	declared.Suffix = declared.Attrs().Without(func(word string) bool { return word == "comdat" })
+	return declared
+}
+
 // KeepReachable removes the symbols of a loaded module that the named ones do not lead to.
 func KeepReachable(m *ir.Module, roots ...string) {
 	var work []string

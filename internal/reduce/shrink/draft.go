@@ -25,9 +25,9 @@ type openFunction struct {
 	blocks []*ir.Block
 }
 
-// apply returns m with the changes made, and without the symbols that then go unused.
-func apply(m *ir.Module, changes []change) *ir.Module {
-	d := &draft{module: m.Fork(), open: map[*ir.Function]*openFunction{}}
+// apply returns the module with the changes made, and without the symbols that then go unused.
+func (s *subject) apply(changes []change) *ir.Module {
+	d := &draft{module: s.Module.Fork(), open: map[*ir.Function]*openFunction{}}
 	for _, c := range changes {
 		c(d)
 	}
@@ -38,7 +38,11 @@ func apply(m *ir.Module, changes []change) *ir.Module {
 	for _, finish := range d.last {
 		finish()
 	}
-	compose.KeepReachable(d.module, "main", "llvm.global_ctors", "llvm.global_dtors")
+	if s.Fragment {
+		compose.KeepReachable(d.module, append(compose.Definitions(d.module), s.loose...)...)
+	} else {
+		compose.KeepReachable(d.module, "main", "llvm.global_ctors", "llvm.global_dtors")
+	}
 	return d.module
 }
 

@@ -19,7 +19,7 @@ const maxObserved = engine.KeptOutput / 2 / 8
 
 // lastValue returns the value that an instruction last had, or zero if that is not known.
 func (s *subject) lastValue(in *ir.Instr) *ir.Const {
-	if s.values == nil {
+	if s.values == nil && !s.Fragment {
 		s.values = observe(s.Module, s.output)
 	}
 	if value, known := s.values[in]; known {

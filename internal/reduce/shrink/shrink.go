@@ -22,6 +22,10 @@ import (
 type Program struct {
 	Module *ir.Module
 	Counts profile.ModuleCounts
+	// Fragment says that it is not run from main. Its counts are then what it claims.
+	Fragment bool
+	// KeepsClaims says that a fragment's claims are not made anew, so a change must not make them impossible.
+	KeepsClaims bool
 }
 
 // Tester says which modules will do. It only sees modules that verify.
@@ -42,6 +46,9 @@ type subject struct {
 	size   size
 	output func(*ir.Module) []byte
 	values map[*ir.Instr]int64 // see lastValue
+	loose  []string            // see looseGlobals
+	// A flaw that it does not have is kept out of its candidates.
+	blemished, endless bool
 }
 
 type move func(*subject) []change
@@ -51,7 +58,7 @@ func moves() []move {
 	return []move{
 		trimMain, dropColdArms, byLastValue(isCall), byLastValue(isEffect), tidyFunctions, returnEarly, takeHotArms, takeOtherArms, dropCases,
 		byLastValue(isValue), tidyBlocks, byOperand, intoPhi, storeOperand, byParam, fixParams, byVariable, plainOperands, zeroGlobals,
-		byCounter, trimSignatures, becomeMain, stripDecoration, byArgumentCount,
+		byCounter, trimSignatures, becomeMain, stripDecoration, stripEachAttachment, byArgumentCount,
 	}
 }
 
@@ -85,7 +92,16 @@ type search struct {
 }
 
 // Run shrinks the tester's best until no move helps, or ctx ends.
-func Run(ctx context.Context, tester Tester) { runMoves(ctx, tester, moves()) }
+func Run(ctx context.Context, tester Tester) {
+	switch best := tester.Best(); {
+	case best.KeepsClaims:
+		runMoves(ctx, tester, looseningMoves())
+	case best.Fragment:
+		runMoves(ctx, tester, fragmentMoves())
+	default:
+		runMoves(ctx, tester, moves())
+	}
+}
 
 // Strip only removes the attributes, flags and metadata that the tester does not need.
 func Strip(ctx context.Context, tester Tester) { runMoves(ctx, tester, []move{stripDecoration}) }
@@ -95,9 +111,23 @@ func runMoves(ctx context.Context, tester Tester, all []move) {
 	s.adopt(ctx)
 	s.try(ctx, [][]change{{onModule(stripDebugInfo)}}) // before anything else, since it is most of the text
 	for i, idle := 0, 0; idle < len(all) && ctx.Err() == nil; i++ {
+		if i%len(all) == 0 && s.blemished {
+			s.tryMended(ctx)
+		}
 		if idle++; s.run(ctx, all[i%len(all)]) {
 			idle = 0
 		}
+	}
+	if s.blemished {
+		s.tryMended(ctx)
+	}
+}
+
+// tryMended is no move, since it may make the module larger.
+func (s *search) tryMended(ctx context.Context) {
+	m := s.Module.Fork()
+	if mend(m); verify.Module(m) == nil && s.tester.Take(ctx, []*ir.Module{m}) {
+		s.adopt(ctx)
 	}
 }
 
@@ -105,7 +135,11 @@ func (s *search) adopt(ctx context.Context) {
 	best := s.tester.Best()
 	s.subject = &subject{
 		Program: best, size: size{Instructions(best.Module), len(best.Module.String())},
-		output: func(m *ir.Module) []byte { return s.tester.Output(ctx, m) },
+		output:    func(m *ir.Module) []byte { return s.tester.Output(ctx, m) },
+		blemished: slices.ContainsFunc(best.Module.Funcs(), hasBlemish), endless: hasEndlessLoop(best.Module),
+	}
+	if best.Fragment {
+		s.loose = looseGlobals(best.Module)
 	}
 }
 
@@ -196,10 +230,13 @@ func (s *search) build(changes []change) (c candidate) {
 			c = candidate{}
 		}
 	}()
-	m := apply(s.Module, changes)
+	m := s.apply(changes)
+	if !s.blemished {
+		mend(m)
+	}
 	text := m.String()
 	c = candidate{changes, m, size{Instructions(m), len(text)}, sha256.Sum256([]byte(text))}
-	if c.size.compare(s.size) >= 0 || s.rejected[c.hash] || verify.Module(m) != nil {
+	if c.size.compare(s.size) >= 0 || s.rejected[c.hash] || verify.Module(m) != nil || !s.endless && hasEndlessLoop(m) {
 		return candidate{}
 	}
 	return c

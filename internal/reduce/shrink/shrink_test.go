@@ -38,7 +38,7 @@ func (p *printsTester) Screen(ctx context.Context, modules []*ir.Module) (passed
 
 func (p *printsTester) Take(ctx context.Context, modules []*ir.Module) bool {
 	if len(modules) > 0 {
-		p.best = Program{modules[0], run(ctx, modules[0]).Counts}
+		p.best = Program{Module: modules[0], Counts: run(ctx, modules[0]).Counts}
 	}
 	return len(modules) > 0
 }
@@ -46,7 +46,7 @@ func (p *printsTester) Take(ctx context.Context, modules []*ir.Module) bool {
 func TestARandomProgramShrinksToItsEffect(t *testing.T) {
 	m := testkit.Module(t, testkit.Csmith(t, 3))
 	first := run(t.Context(), m)
-	p := &printsTester{text: string(first.Output), best: Program{m, first.Counts}}
+	p := &printsTester{text: string(first.Output), best: Program{Module: m, Counts: first.Counts}}
 	Run(t.Context(), p)
 	// The checksum survives only if calls are replaced by the values that they gave.
 	if n := Instructions(p.best.Module); n != 2 {
@@ -60,11 +60,11 @@ func TestEveryChangeAloneIsSound(t *testing.T) {
 	for _, c := range testkit.Cases(t) {
 		m := testkit.Module(t, c.Path)
 		text := m.String()
-		s := &subject{Program: Program{m, run(t.Context(), m).Counts}, output: func(m *ir.Module) []byte { return run(t.Context(), m).Output }}
+		s := &subject{Program: Program{Module: m, Counts: run(t.Context(), m).Counts}, output: func(m *ir.Module) []byte { return run(t.Context(), m).Output }}
 		for i, move := range moves() {
 			for _, one := range move(s) {
 				// A phi that gives way to one of its operands may leave a use that this does not dominate.
-				if err := verify.Module(apply(m, []change{one})); err != nil && !slices.ContainsFunc([]string{"dominate", "itself"}, func(word string) bool { return strings.Contains(err.Error(), word) }) {
+				if err := verify.Module(s.apply([]change{one})); err != nil && !slices.ContainsFunc([]string{"dominate", "itself"}, func(word string) bool { return strings.Contains(err.Error(), word) }) {
 					t.Fatalf("%s, move %d: %v", c.Path, i, err)
 				}
 			}

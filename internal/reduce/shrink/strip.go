@@ -13,7 +13,7 @@ import (
 // kind of decoration, over the whole module.
 func stripDecoration(s *subject) (changes []change) {
 	changes = append(changes, onModule(stripDebugInfo))
-	for _, strip := range []func(*ir.Function){stripMetadata, stripLoopMetadata, stripAttributes, stripCosts, stripInlineHints, stripFlags, stripAlignment, stripLinkage} {
+	for _, strip := range []func(*ir.Function){stripClaims, stripMetadata, stripLoopMetadata, stripAttributes, stripCosts, stripInlineHints, stripFlags, stripAlignment, stripLinkage} {
 		changes = append(changes, onModule(func(m *ir.Module) { editAll(m, strip) }))
 	}
 	for _, g := range s.Module.Globals() {
@@ -46,7 +46,7 @@ func stripTarget(m *ir.Module) {
 
 func stripDebugInfo(m *ir.Module) {
 	for _, named := range m.AllNamed() {
-		m.SetNamed(named.Name, nil)
+		m.SetNamed(named.Name, slices.DeleteFunc(slices.Clone(named.Nodes), func(n *ir.Node) bool { return !isSummary(n) }))
 	}
 	for _, g := range m.Globals() {
 		if len(g.Meta) > 0 {
@@ -56,7 +56,7 @@ func stripDebugInfo(m *ir.Module) {
 		}
 	}
 	editAll(m, func(f *ir.Function) {
-		f.Meta = nil
+		f.Meta = slices.DeleteFunc(f.Meta, func(a ir.Attachment) bool { return a.Kind != "prof" })
 		for _, b := range f.Blocks {
 			b.RemoveIf(func(in *ir.Instr) bool { return strings.HasPrefix(in.CalleeName(), "llvm.dbg.") })
 		}
@@ -71,9 +71,18 @@ func stripDebugInfo(m *ir.Module) {
 	})
 }
 
+func isSummary(flag *ir.Node) bool { return strings.Contains(flag.Text(), `!"ProfileSummary"`) }
+
+func stripClaims(f *ir.Function) {
+	f.Meta = f.Meta.With("prof", nil)
+	for in := range f.Instrs() {
+		in.Meta = in.Meta.With("prof", nil)
+	}
+}
+
 func stripMetadata(f *ir.Function) {
 	for in := range f.Instrs() {
-		in.Meta = slices.DeleteFunc(in.Meta, func(a ir.Attachment) bool { return a.Kind != "llvm.loop" && a.Kind != "dbg" })
+		in.Meta = slices.DeleteFunc(in.Meta, func(a ir.Attachment) bool { return a.Kind != "llvm.loop" && a.Kind != "dbg" && a.Kind != "prof" })
 	}
 }
 

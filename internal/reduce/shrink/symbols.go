@@ -45,7 +45,7 @@ func rewriteCalls(m *ir.Module, f *ir.Function, args func(call *ir.Instr) []ir.V
 
 // internalFuncs returns the definitions whose signature may change.
 func (s *subject) internalFuncs() []*ir.Function {
-	return slices.DeleteFunc(s.Module.Funcs(), func(f *ir.Function) bool { return !f.Defined || f.Name == "main" || f.Variadic })
+	return slices.DeleteFunc(s.Module.Funcs(), func(f *ir.Function) bool { return !f.Defined || f.Name == "main" && !s.Fragment || f.Variadic })
 }
 
 func uses(f *ir.Function, v ir.Value) bool {
