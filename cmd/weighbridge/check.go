@@ -35,7 +35,8 @@ With --no-run it runs nothing, and reports what follows from the input's profile
   weighbridge check before.ll --passes loop-rotate --format json
   weighbridge check before.ll --after after.ll
   weighbridge check --no-run --inject llvm/test/Transforms/SimplifyCFG
-  weighbridge check wb    # a log of weighbridge wrap`,
+  weighbridge check wb    # a log of weighbridge wrap
+  weighbridge check compile_commands.json --profile app.profdata`,
 		RunE: c.execute,
 	}
 	c.register(cmd)

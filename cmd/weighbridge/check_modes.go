@@ -16,8 +16,8 @@ import (
 // mode says which pipeline the flags ask for, and whether the inputs are a suite, whose files are checked each on its own.
 func (c *checkFlags) mode(cmd *cobra.Command, j *job.Job, inputs []string, after bool) (pipeline string, isSuite bool, err error) {
 	hasDirectory := slices.ContainsFunc(inputs, isDirectory)
-	if !slices.ContainsFunc(inputs, func(input string) bool { return !job.IsLog(input) }) {
-		c.noRun = true // a log of opt holds no program to run
+	if !slices.ContainsFunc(inputs, func(input string) bool { return !job.IsLog(input) && !job.IsDatabase(input) }) {
+		c.noRun = true // there is no program to run
 	}
 	if err := c.refuseConflicts(j, hasDirectory, after); err != nil {
 		return "", false, err
@@ -26,7 +26,7 @@ func (c *checkFlags) mode(cmd *cobra.Command, j *job.Job, inputs []string, after
 	if !after && !byRunLines {
 		pipeline, err = c.pipeline.pipeline()
 	}
-	if isSuite = byRunLines || c.noRun && hasDirectory; isSuite && cmd.Flags().Changed("timeout") {
+	if isSuite = byRunLines || c.noRun && hasDirectory || slices.ContainsFunc(inputs, job.IsDatabase); isSuite && cmd.Flags().Changed("timeout") {
 		j.OptTimeout = j.Timeout
 	}
 	return pipeline, isSuite, err
@@ -91,5 +91,5 @@ func isDirectory(path string) bool {
 
 func cannotHaveRunLines(input string) bool {
 	extension := strings.ToLower(filepath.Ext(input))
-	return extension != ".ll" && extension != ".md" && !isDirectory(input)
+	return extension != ".ll" && extension != ".md" && !isDirectory(input) && !job.IsDatabase(input)
 }

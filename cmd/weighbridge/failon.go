@@ -35,7 +35,7 @@ func (f *failOn) Set(text string) error {
 }
 
 func (f failOn) matches(found *finding.Finding) bool {
-	if found.Waived != "" {
+	if found.Waived != "" || found.Effect == finding.Gone {
 		return slices.Contains(f, "any")
 	}
 	return slices.Contains(f, "any") || slices.Contains(f, string(found.Kind)) ||

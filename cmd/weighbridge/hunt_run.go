@@ -11,6 +11,7 @@ import (
 
 	"weighbridge/internal/hunt"
 	"weighbridge/internal/hunt/store"
+	"weighbridge/internal/job"
 )
 
 type huntRunCommand struct {
@@ -46,7 +47,7 @@ It runs the programs many times, and with the native engine it does so with your
 	flags := cmd.Flags()
 	flags.Lookup("profile").Hidden = true
 	flags.Var(&c.seeds, "seeds", "check the csmith programs of these seeds (default 1 and on, with --time)")
-	flags.StringVar(&c.plan.Corpus, "corpus", "", "check each C, C++, .ll and .bc file under `DIR` as a program")
+	flags.StringVar(&c.plan.Corpus, "corpus", "", "check each C, C++, .ll and .bc file under `DIR` as a program, or each compiler's pipeline if it is a log of wrap")
 	flags.StringArrayVarP(&c.levels, "level", "O", nil, "run LLVM's default pipeline at this `LEVEL`, as in -O2; may be repeated")
 	flags.StringArrayVar(&c.plan.Pipelines, "passes", nil, "run this `PIPELINE`, written as for opt -passes; may be repeated")
 	flags.Var(&c.time, "time", "stop after this long; the last fifth is for reducing (default no limit)")
@@ -106,6 +107,9 @@ func (c *huntRunCommand) completePlan(cmd *cobra.Command, args []string) error {
 		return errors.New("say what to check: --seeds 1-1000, --corpus DIR, or --time 1h for as many seeds as fit")
 	case c.plan.Corpus == "":
 		c.plan.Seeds = &hunt.Seeds{First: 1, Last: hunt.LastSeed}
+	}
+	if len(c.levels)+len(c.plan.Pipelines) > 0 && c.plan.Seeds == nil && job.IsLog(c.plan.Corpus) {
+		return errors.New("the pipelines of a log are checked as they ran, so it takes no -O or --passes")
 	}
 	if len(c.levels)+len(c.plan.Pipelines) == 0 {
 		c.levels = []string{"2"}

@@ -23,12 +23,16 @@ const (
 func newWrapCommand() *cobra.Command {
 	var options wrap.Options
 	cmd := &cobra.Command{
-		Use:   "wrap --log DIR [--inject] -- TOOL ARG...",
-		Short: "Stand in for opt, and keep a log for check",
+		Use:   "wrap --log DIR [--inject] [--count] [--feed] -- TOOL ARG...",
+		Short: "Stand in for opt, clang or rustc, and keep a log for check",
 		Long: `wrap runs a tool with its arguments, and leaves a record of the run in a log that many
 wrappers can write at once. The tool's outputs and exit status are its own.
-weighbridge check DIR then reports on the whole log.`,
+weighbridge check DIR then reports on the whole log.
+
+With --count, the programs that a compiler builds add their counts to the log when they run.
+With --feed, it gets the true weights where the log has counts, and repaired ones elsewhere.`,
 		Example: `  llvm-lit -Dopt="weighbridge wrap --log $PWD/wb --inject -- $PWD/build/bin/opt" llvm/test/Transforms
+  make CC="weighbridge wrap --log $PWD/wb --count -- clang" CFLAGS="-O2 -fprofile-use=app.profdata"
   weighbridge check wb`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if options.Log == "" || len(args) == 0 {
@@ -41,6 +45,8 @@ weighbridge check DIR then reports on the whole log.`,
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringVar(&options.Log, "log", "", "leave the record in the directory `DIR`, which is made if need be")
 	cmd.Flags().BoolVar(&options.Inject, "inject", false, "have check give each function without a profile a plausible one")
+	cmd.Flags().BoolVar(&options.Count, "count", false, "build programs that add their counts to the log")
+	cmd.Flags().BoolVar(&options.Feed, "feed", false, "compile with the log's counts, or else with repaired weights")
 	return cmd
 }
 

@@ -50,8 +50,9 @@ type suspect struct {
 // earlier is a site before the step.
 type earlier struct {
 	*record
-	site  profile.Site
-	claim profile.Claim
+	site   profile.Site
+	claim  profile.Claim
+	likely bool // its counts are a guess
 }
 
 // earlier looks up a site of the step's Before. One of a function without a profile is unsure.
@@ -63,7 +64,7 @@ func (b *blamedStep) earlier(site profile.Site) earlier {
 		return earlier{record: &record{}, site: site}
 	default:
 		r, i := s.recordOf(site)
-		return earlier{r, site, s.claims[i]}
+		return earlier{r, site, s.claims[i], s.Inferred != nil && s.Inferred[i] == measure.Likely}
 	}
 }
 
@@ -125,6 +126,9 @@ func (b *blamedStep) follow(update measure.Update) *state {
 		if wanted && (before == nil || before.known()) {
 			b.suspect(&suspect{before: before, state: s, site: i}, same)
 		}
+		if b.traced != nil {
+			b.extendTrail(s, i, same)
+		}
 	}
 	return s
 }
@@ -143,7 +147,7 @@ func (b *blamedStep) suspect(s *suspect, same *earlier) {
 		}
 	}
 	excused := b.step.Pass == placeholder.Pass || s.isUnmarkedHint() || slices.ContainsFunc(s.sources, func(source earlier) bool { return b.excuses(source, s) })
-	if inScope && !excused && s.state.isOff(s.site) {
+	if inScope && !excused && !b.wasUnprofiled(s.state.Sites[s.site]) && s.state.isOff(s.site) {
 		s.finding = s.state.describe(s.site)
 		s.finding.Step, s.finding.Pass = b.step.Index, b.step.Pass
 	}

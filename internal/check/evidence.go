@@ -15,7 +15,7 @@ import (
 // addEvidence is the one way out for a verdict. An assumed rule alone accuses nobody: without
 // an execution that agrees with its bounds, a finding that needs one becomes undetermined.
 func (b *blamedStep) addEvidence(ctx context.Context, found *finding.Finding, d measure.Derivation, rules rule.Set) error {
-	found.Rules, found.Confirmed = rules.Names(), b.input.Measured
+	found.Rules = rules.Names()
 	p, err := b.newProof(d, rules)
 	if err != nil {
 		return err

@@ -18,7 +18,8 @@ type follower struct {
 	Options
 	twinSteps map[string]int // by pass
 	scope     measure.Scope
-	mender    Mender // nil in a check
+	mender    Mender  // nil in a check
+	traced    *Traced // nil unless the fate of findings is wanted
 
 	input    *measure.Input
 	sampled  bool             // its profile comes from samples
@@ -81,6 +82,9 @@ func (f *follower) Begin(input *measure.Input) {
 	f.report.Input, f.report.InputByKind, f.report.Result = first.basic, first.others, first.basic
 	if f.Pass == "" {
 		f.publish(findings)
+	}
+	if f.traced != nil {
+		f.traced.begin(input)
 	}
 	if f.mender != nil {
 		f.mender.Begin()

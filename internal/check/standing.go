@@ -23,6 +23,7 @@ type record struct {
 	err      float64          // at least; 1 where there is no claim
 	blamed   *culprit         // since when it, or a site that it came from, has not been right
 	found    *finding.Finding // about it, or about the site that it is a mere copy of
+	trail    *trail           // where fates are traced
 	fault    *fault           // for a mender, if it is loose or off
 	refit    *refit           // for a mender: weights that give a block its frequency back
 	proof    *proof           // for a mender: what vouches for its bounds; nil if the claims themselves do

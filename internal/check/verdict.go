@@ -92,13 +92,16 @@ func (b *blamedStep) giveVerdict(ctx context.Context, s *suspect) error {
 	if limit := d.Result.Limit(found.Function); limit != "" && found.Verdict == finding.Undetermined {
 		b.limits[limit] = append(b.limits[limit], found.Function)
 	}
+	found.Confirmed = b.input.Measured && s.isShown()
 	return b.addEvidence(ctx, found, d, support.Rules)
 }
 
 // dismiss settles a finding whose counts lie outside its bounds.
 func (b *blamedStep) dismiss(found *finding.Finding, outside finding.Outside) {
 	found.Verdict, found.Because = finding.Undetermined, "the measured counts lie outside the derived bounds, which is a fault in weighbridge"
-	if b.input.MadeUp {
+	if b.traced != nil {
+		found.Because = "the counts that were worked out backwards do not fit the derived bounds, as when calls do not return"
+	} else if b.input.MadeUp {
 		found.Because = "the made-up calls do not fit the derived bounds, and the pass may rely on something that they break"
 	} else if !b.auditing() {
 		b.outside = append(b.outside, outside)

@@ -16,6 +16,9 @@
 package derive
 
 import (
+	"math/big"
+	"slices"
+
 	"weighbridge/internal/derive/bound"
 	"weighbridge/internal/derive/calls"
 	"weighbridge/internal/derive/code"
@@ -122,6 +125,19 @@ func Exactly(n uint64) Interval { return bound.Exactly(n) }
 
 // EntryBounds returns the bounds of an entry count that lies in an interval.
 func EntryBounds(count Interval) Bounds { return bound.EntryBounds(count) }
+
+// OpenBounds returns bounds that allow a site any counts.
+func OpenBounds(site profile.Site) Bounds {
+	anyCount := Interval{High: Unbounded}
+	if site.Kind == profile.Entry {
+		return EntryBounds(anyCount)
+	}
+	return Bounds{
+		Counts: slices.Repeat([]Interval{anyCount}, site.Arms),
+		Total:  anyCount,
+		Shares: slices.Repeat([]Share{{Low: new(big.Rat), High: big.NewRat(1, 1)}}, site.Arms),
+	}
+}
 
 // ExactBounds returns the bounds that hold only the given counts of a site.
 func ExactBounds(kind profile.SiteKind, counts []uint64) Bounds {

@@ -12,7 +12,7 @@ func New(stepIndex int, pass string, site profile.Site, claim profile.Claim) *Fi
 	place := PlaceOf(site)
 	f := &Finding{
 		Step: stepIndex, Pass: pass, Function: place.Function, Block: place.Block, Instruction: place.Instruction,
-		Site: site.Kind, Kind: Missing, Text: siteText(site), Arms: armNames(site), Source: sourceOf(site),
+		Site: site.Kind, Kind: Missing, Text: siteText(site), Arms: armNames(site), Source: SourceOf(site),
 	}
 	switch claim.Kind {
 	case profile.Weights:
@@ -110,8 +110,8 @@ func armNames(site profile.Site) []string {
 	return names
 }
 
-// sourceOf returns a site's place in the source or, where a pass has blanked that, its condition's.
-func sourceOf(site profile.Site) *Source {
+// SourceOf returns a site's place in the source or, where a pass has blanked that, its condition's.
+func SourceOf(site profile.Site) *Source {
 	if site.Instr == nil {
 		return placeIn(site.Func.Meta.Get("dbg"))
 	}

@@ -73,6 +73,11 @@ type Finding struct {
 
 	Copies  []string  `json:"copies,omitempty"`  // of a block: those whose frequencies were added up, if there are several
 	Crosses *Crossing `json:"crosses,omitempty"` // a block or call that the fault makes hot or cold, or no longer so
+	// These are set in the report on a build.
+	Effect      Effect  `json:"effect,omitempty"`
+	Shipped     float64 `json:"shipped,omitempty"`      // the executions of branches that it misplaces in the shipped code
+	ClaimedCold bool    `json:"claimed_cold,omitempty"` // some of that code is hot, and claimed to be cold
+	Advice      string  `json:"advice,omitempty"`       // what the user can do
 
 	// FileKey names File in a way that does not depend on where its suite lies.
 	FileKey string `json:"-"`

@@ -36,10 +36,10 @@ func (f *Finding) Rank() Rank {
 	return RankGuess
 }
 
-// WorstFirst returns the findings by rank, and then by misplaced executions.
+// WorstFirst returns the findings by what they cost a build, then by rank, and then by misplaced executions.
 func WorstFirst(findings []*Finding) []*Finding {
 	return slices.SortedStableFunc(slices.Values(findings), func(a, b *Finding) int {
-		return cmp.Or(cmp.Compare(a.Rank(), b.Rank()), cmp.Compare(b.Misplaced, a.Misplaced))
+		return cmp.Or(compareCosts(a, b), cmp.Compare(a.Rank(), b.Rank()), cmp.Compare(b.Misplaced, a.Misplaced))
 	})
 }
 
@@ -83,6 +83,8 @@ func Causes(findings []*Finding) []*Cause {
 
 func (f *Finding) isBetterExample(other *Finding) bool {
 	switch hasFormula := f.Formula != nil; {
+	case compareCosts(f, other) != 0:
+		return compareCosts(f, other) < 0
 	case f.Rank() != other.Rank():
 		return f.Rank() < other.Rank()
 	case hasFormula != (other.Formula != nil):

@@ -32,6 +32,7 @@ type Report struct {
 	Runs      int           `json:"runs"`            // of the program, after step 0
 	Unsound   int           `json:"unsound"`         // sites whose counts fell outside their bounds
 	Files     *Files        `json:"files,omitempty"` // set where a directory was checked
+	Build     *Build        `json:"build,omitempty"` // set where compilers' pipelines were checked
 	Audit     *Audit        `json:"audit,omitempty"`
 	Unstable  []Place       `json:"unstable,omitempty"` // sites whose counts differ between runs
 	Notes     []string      `json:"notes,omitempty"`    // what limited the check

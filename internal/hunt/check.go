@@ -57,6 +57,10 @@ func (x *checker) doFor(db *store.Store, campaign string) store.Do {
 }
 
 func (x *checker) do(ctx context.Context, job store.Job) ([]store.Result, []byte, error) {
+	if strings.HasPrefix(job.Tasks[0].Program, logPrefix) {
+		results, err := x.doRecorded(ctx, job)
+		return results, nil, cmp.Or(context.Cause(ctx), err)
+	}
 	results, module, err := x.attempt(ctx, job, false)
 	if wasKilled(err) && ctx.Err() == nil { // by someone else, or for want of memory: only the second time is it a result
 		results, module, err = x.attempt(ctx, job, true)
@@ -139,18 +143,23 @@ func (x *checker) check(ctx context.Context, program *job.Program, result *store
 			result.Outcome, result.Detail, err = store.Crashed, signature.Pass+": "+signature.Shape, nil
 		}
 	}
+	return cmp.Or(err, addSightings(result, examples, size))
+}
+
+// addSightings enters the groups of a check. The size is that of its module.
+func addSightings(result *store.Result, examples map[string]*groupFindings, size int) error {
 	tieBreak := fnv.New32a()
 	fmt.Fprint(tieBreak, result.Program, result.Pipeline)
 	for _, id := range slices.Sorted(maps.Keys(examples)) {
 		g := examples[id]
-		text, jsonErr := json.Marshal(g.example)
-		if jsonErr != nil {
+		text, err := json.Marshal(g.example)
+		if err != nil {
 			result.Sightings = nil
-			return cmp.Or(err, jsonErr)
+			return err
 		}
 		// The function's size decides how well an example reduces, and the module's how fast.
 		rank := int64(4*g.size+size)<<32 | int64(tieBreak.Sum32())
 		result.Sightings = append(result.Sightings, store.Sighting{Group: id, Findings: g.findings, Rank: rank, Example: string(text)})
 	}
-	return err
+	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"weighbridge/internal/build"
+	"weighbridge/internal/job"
 	"weighbridge/internal/llvm/load"
 	"weighbridge/internal/proc"
 )
@@ -16,11 +18,15 @@ import (
 type program struct {
 	key  string // the same in every database
 	name string
-	path string // of a file of the corpus
+	path string      // of a file of the corpus
+	unit *build.Unit // of a log
 }
 
 // readCorpus lists the programs under a directory. Files with the same bytes are one program.
 func readCorpus(dir string) ([]program, error) {
+	if job.IsLog(dir) {
+		return readLog(dir)
+	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the corpus %s is not a directory", dir)
 	}

@@ -2,7 +2,6 @@ package hunt
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,14 +18,10 @@ import (
 // reduce checks the program again, and reduces the finding that stands for the task's group.
 func (x *checker) reduce(ctx context.Context, program *job.Program, task store.Task) (reduce.Bundle, error) {
 	result := store.Result{Task: task}
-	err := x.check(ctx, program, &result)
-	at := slices.IndexFunc(result.Sightings, func(s store.Sighting) bool { return s.Group == task.Target })
-	if at < 0 {
-		return nil, errors.Join(errors.New("a second check of the example did not show the group's finding"), err)
-	}
-	var e example
-	if err := json.Unmarshal([]byte(result.Sightings[at].Example), &e); err != nil {
-		return nil, err
+	checkErr := x.check(ctx, program, &result)
+	e, err := exampleOf(&result)
+	if err != nil {
+		return nil, errors.Join(err, checkErr)
 	}
 	if e.Kind == Crash {
 		return x.crashBundle(ctx, program, task.Pipeline)

@@ -85,6 +85,9 @@ func Run(ctx context.Context, open func() (*store.Store, error), m *Machine, pla
 	if err != nil {
 		return summary, err
 	}
+	if err := refuseOtherLLVM(corpus, optimizer); err != nil {
+		return summary, err
+	}
 	if r.db, err = open(); err != nil {
 		return summary, err
 	}
@@ -197,7 +200,7 @@ func (r *runner) checkAll(ctx context.Context, corpus []program) error {
 				break
 			}
 			r.mine[p.key], programs = true, append(programs, p)
-			if p.path != "" && len(programs) >= r.x.Jobs { // files take long to compile
+			if (p.path != "" || p.unit != nil) && len(programs) >= r.x.Jobs { // files take long to compile
 				break
 			}
 		}
@@ -225,14 +228,18 @@ func (r *runner) jobsFor(ctx context.Context, programs []program) ([]store.Job, 
 	for i, p := range programs {
 		job := &jobs[i]
 		job.Name = p.name
-		for _, pipeline := range r.plan.Pipelines {
+		pipelines, read := r.plan.Pipelines, func() ([]byte, error) { return compile(ctx, r.x.job, p.path) }
+		if p.unit != nil {
+			pipelines, read = []string{p.unit.Passes}, func() ([]byte, error) { return p.unit.Parcel(ctx) }
+		}
+		for _, pipeline := range pipelines {
 			if task := (store.Task{Program: p.key, Pipeline: pipeline}); !known[task] {
 				job.Tasks = append(job.Tasks, task)
 			}
 		}
-		if p.path != "" && len(job.Tasks) > 0 {
+		if (p.path != "" || p.unit != nil) && len(job.Tasks) > 0 {
 			compilers.Go(func() (err error) {
-				job.Module, err = compile(ctx, r.x.job, p.path)
+				job.Module, err = read()
 				if err != nil && ctx.Err() == nil && !isMachineFault(err) && !wasKilled(err) {
 					job.Refusal, err = err.Error(), nil
 				}

@@ -88,6 +88,15 @@ func (f *Function) Declaration() *Function {
 	return declared
 }
 
+// Stub returns a definition with f's type and attributes, whose body is one `unreachable`.
+func (f *Function) Stub() *Function {
+	stub := f.Declaration()
+	block := &Block{Name: "stub.entry", Func: stub}
+	block.Instrs = []*Instr{{Op: OpUnreachable, Typ: Void, Block: block}}
+	stub.Defined, stub.Blocks, stub.numInstr = true, []*Block{block}, 1
+	return stub
+}
+
 // Unloaded returns a function equal to f that holds only its text, which is
 // several times smaller than a parsed body. An edited function is returned as it is.
 func (f *Function) Unloaded() *Function {

@@ -81,6 +81,7 @@ func (j *Job) ReduceSuite(ctx context.Context, paths []string, file string, r Re
 	if err != nil {
 		return nil, err
 	}
+	defer s.close()
 	if file != "" {
 		if s.files = slices.DeleteFunc(s.files, func(f suiteFile) bool { return f.name != file }); len(s.files) == 0 {
 			return nil, fmt.Errorf("--file: the inputs hold no %s; spell it as the report does", file)

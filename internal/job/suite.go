@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"weighbridge/internal/bug"
+	"weighbridge/internal/build"
 	"weighbridge/internal/check"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/llvm/lit"
@@ -19,13 +20,18 @@ import (
 
 // suite checks many files, each on its own. They come from directories of tests and from logs.
 type suite struct {
-	job      *Job
-	pipeline string // if set, it takes the place of each command's
+	roots     lit.Roots
+	temporary []string // directories
+	job       *Job
+	pipeline  string // if set, it takes the place of each command's
 
 	files     []suiteFile
 	replayers map[string]*replayer // by the path of their opt; "" is the job's own
 	notes     []string
 	visit     func(checkedCommand) // may be nil
+
+	units      []*build.Unit // the pipelines that compilers ran
+	unprofiled int           // how many of their commands had no profile
 
 	features lit.Features
 	tests    map[string]bool // the files that have been added from directories

@@ -54,7 +54,7 @@ const (
 )
 
 // routineReasons are those of commands that healthy tests have, and that hide no finding.
-var routineReasons = []string{finding.NoPipeline, finding.NoFunction, optFailed, lit.MustFail, replay.ErrUnsafe.Error()}
+var routineReasons = []string{finding.NoPipeline, finding.NoFunction, optFailed, compiledWithoutProfile, lit.MustFail, replay.ErrUnsafe.Error()}
 
 // fileCheck is the check of one file's commands.
 type fileCheck struct {

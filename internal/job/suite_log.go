@@ -39,6 +39,9 @@ func (s *suite) addLog(ctx context.Context, dir string, roots lit.Roots) error {
 	}
 	byName := map[string][]command{}
 	for _, run := range runs {
+		if run.Kind.Compiles() && s.addCompilation(log, run) {
+			continue
+		}
 		name := displayName(run)
 		byName[name] = append(byName[name], s.commandOf(ctx, log, run))
 	}
@@ -53,11 +56,15 @@ func displayName(run *runlog.Run) string {
 	if run.Tool.Path == "" {
 		return run.Path
 	}
+	return cmp.Or(fromHere(run.File), toolchain.StdinName)
+}
+
+func fromHere(path string) string {
 	here, _ := os.Getwd() // without it, the path stays whole
-	if below, err := filepath.Rel(here, run.File); err == nil && filepath.IsLocal(below) {
+	if below, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(below) {
 		return below
 	}
-	return cmp.Or(run.File, toolchain.StdinName)
+	return path
 }
 
 // commandOf says how a run is to be checked. A kind of tool is one case here.
@@ -65,6 +72,8 @@ func (s *suite) commandOf(ctx context.Context, log *runlog.Log, run *runlog.Run)
 	switch {
 	case run.Gap != nil:
 		return command{skip: &skipError{reason: run.Gap.Reason, detail: run.Gap.Detail, gap: true}}
+	case run.Kind.Compiles():
+		return command{skip: whyNoPipeline(run)}
 	case run.Kind != runlog.Opt:
 		return command{skip: &skipError{reason: "this weighbridge cannot check its tool", detail: string(run.Kind)}}
 	case run.Signal != 0:

@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
+	"weighbridge/internal/bug"
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm/lit"
@@ -23,9 +25,15 @@ func (j *Job) CheckSuite(ctx context.Context, paths []string, pipeline string) (
 	if err != nil {
 		return nil, err
 	}
+	defer s.close()
 	report, checkErr := s.check(ctx)
 	if report == nil {
 		return nil, checkErr
+	}
+	if err := s.checkBuild(ctx, report); errors.As(err, new(*bug.Panic)) {
+		checkErr = errors.Join(checkErr, err)
+	} else if err != nil {
+		return nil, err
 	}
 	if err := s.conclude(report, paths); err != nil {
 		return nil, cmp.Or(checkErr, err)
@@ -33,8 +41,13 @@ func (j *Job) CheckSuite(ctx context.Context, paths []string, pipeline string) (
 	return report, checkErr
 }
 
-func (j *Job) newSuite(ctx context.Context, paths []string, pipeline string) (*suite, error) {
-	s, roots := &suite{job: j, pipeline: pipeline, replayers: map[string]*replayer{}, tests: map[string]bool{}}, lit.Roots{}
+func (j *Job) newSuite(ctx context.Context, paths []string, pipeline string) (_ *suite, err error) {
+	s := &suite{job: j, pipeline: pipeline, replayers: map[string]*replayer{}, tests: map[string]bool{}, roots: lit.Roots{}}
+	defer func() {
+		if err != nil {
+			s.close()
+		}
+	}()
 	if err := j.tryProfile(ctx); err != nil {
 		return nil, err
 	}
@@ -42,15 +55,23 @@ func (j *Job) newSuite(ctx context.Context, paths []string, pipeline string) (*s
 		add := s.addTests
 		if IsLog(path) {
 			add = s.addLog
+		} else if IsDatabase(path) {
+			add = s.addDatabase
 		}
-		if err := add(ctx, path, roots); err != nil {
+		if err := add(ctx, path, s.roots); err != nil {
 			return nil, err
 		}
 	}
-	if len(s.files) == 0 {
+	if len(s.files)+len(s.units) == 0 {
 		return nil, fmt.Errorf("there is no .ll file in %s", paths[0])
 	}
 	return s, nil
+}
+
+func (s *suite) close() {
+	for _, dir := range s.temporary {
+		_ = os.RemoveAll(dir) // the report matters more
+	}
 }
 
 // tryProfile keeps a profile that cannot be read from being a reason to skip each file.

@@ -48,7 +48,19 @@ type Function struct {
 	Unstable []bool // by site: its counts differ between runs; nil if none do
 	// Calls bounds a call by values of a kind, while its step is being judged. It is nil, or returns nil, if they are not known.
 	Calls func(*ir.Instr, profile.ValueKind) *derive.CallBounds
+	// Inferred says, by site, how counts that are given as observed were come by. It is nil if they were just that.
+	Inferred []Inference
 }
+
+// Inference is how a site's counts were worked out from a run of later code.
+type Inference uint8
+
+// The inferences.
+const (
+	FromRun     Inference = iota
+	FromProfile           // with the help of the input's claims
+	Likely                // by a guess, or not at all
+)
 
 // Counts is what a source knows of the counts of one function. Sites are given by their positions.
 type Counts interface {

@@ -129,6 +129,18 @@ func (p *Profile) Premises(m *ir.Module) derive.Premises {
 	return derive.Premises{Exits: p.Exits}.With(known)
 }
 
+// IsPlusOne returns what Read would give for Profile.PlusOne.
+func IsPlusOne(m *ir.Module) bool {
+	r := &reader{module: m}
+	for _, f := range m.Funcs() {
+		if f.Defined {
+			r.bodies = append(r.bodies, newBody(m, f))
+		}
+	}
+	r.vote()
+	return r.plusOne && !profile.Sampled(m)
+}
+
 // vote decides whether the weights are counts, counts plus one, or neither.
 func (r *reader) vote() {
 	var plain, lessOne votes

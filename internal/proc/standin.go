@@ -2,6 +2,7 @@ package proc
 
 import (
 	"os"
+	"os/exec"
 	"os/signal"
 	"runtime"
 	"syscall"
@@ -15,6 +16,7 @@ type StandIn struct {
 	Path  string
 	Args  []string // with the name that the program sees as its own
 	Stdin *os.File // closed here once the program has it, unless it is os.Stdin
+	Env   []string // "NAME=value", added to this process's environment
 }
 
 // Ending is how a program ended.
@@ -40,7 +42,11 @@ func (s StandIn) Run(started func()) (Ending, error) {
 	defer runtime.UnlockOSThread()
 	attr := groupAttr()
 	attr.Setpgid = false
-	process, err := os.StartProcess(s.Path, s.Args, &os.ProcAttr{Files: []*os.File{s.Stdin, os.Stdout, os.Stderr}, Sys: attr})
+	var env []string // nil leaves the environment just as it came
+	if s.Env != nil {
+		env = (&exec.Cmd{Env: append(os.Environ(), s.Env...)}).Environ()
+	}
+	process, err := os.StartProcess(s.Path, s.Args, &os.ProcAttr{Env: env, Files: []*os.File{s.Stdin, os.Stdout, os.Stderr}, Sys: attr})
 	if s.Stdin != os.Stdin {
 		s.Stdin.Close()
 	}

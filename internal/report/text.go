@@ -51,7 +51,9 @@ func Text(w io.Writer, r *finding.Report, options TextOptions) error {
 	if options.Baseline != nil {
 		findings = options.Baseline.Added
 	}
-	if len(findings) > 0 {
+	if r.Build != nil {
+		t.build(findings)
+	} else if len(findings) > 0 {
 		t.table(findings)
 		if r.HasSeveralFiles() {
 			t.causes(findings)

@@ -75,6 +75,7 @@ func (t *textWriter) finding(f *finding.Finding) {
 	}
 	t.prose("    ", verdict+" ["+f.ID+"]")
 	t.evidence(f)
+	t.cost(f)
 	t.line("")
 }
 

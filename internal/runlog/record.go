@@ -9,8 +9,15 @@ import (
 // Kind is the family of a wrapped tool. It says how a record's arguments and files are to be read.
 type Kind string
 
-// Opt is LLVM's opt.
-const Opt Kind = "opt"
+// The kinds. The pipelines of a compiler are recorded as they run, and that of opt is replayed by the reader.
+const (
+	Opt   Kind = "opt"
+	Clang Kind = "clang"
+	Rustc Kind = "rustc"
+)
+
+// Compiles reports whether a kind is a compiler's.
+func (k Kind) Compiles() bool { return k == Clang || k == Rustc }
 
 // Stdin stands for standard input among a record's files.
 const Stdin = "-"
@@ -39,6 +46,10 @@ type Record struct {
 	// Files are those that the tool read, by the word that names each in Args.
 	Files map[string]Blob `json:"files,omitempty"`
 
+	// Output is what a compiler made, and Pipelines are those that it ran on a module with a profile.
+	Output    string     `json:"output,omitempty"`
+	Pipelines []Pipeline `json:"pipelines,omitempty"`
+
 	Status int `json:"status"`
 	Signal int `json:"signal,omitempty"` // that killed the tool
 	// Gap says why the run could not be recorded whole.
@@ -62,6 +73,9 @@ const (
 	UnknownTool = "wrap does not know its tool"
 	NotStarted  = "its tool could not be started"
 	UnreadInput = "its input could not be recorded"
+	NoRecorder  = "its compiler or linker cannot load the recorder"
+	Unrecorded  = "its pipeline could not be recorded"
+	NotClang    = "its compiler is not clang, or is missing"
 	Unfinished  = "its wrapper was killed, or still runs"
 	Unwritten   = "the log could not be written"
 	Damaged     = "the log is damaged"
@@ -69,6 +83,10 @@ const (
 
 // command is equal for the runs of one command, and known before it runs.
 func (r *Record) command() string {
+	if r.Output != "" {
+		// Whatever its flags, a later compilation takes the place of this one in the build.
+		return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q %q", r.Output, r.Input)))
+	}
 	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q", r.Tool.Path, r.Args, r.Dir, r.Test, r.Input)))
 }
 

@@ -1,7 +1,7 @@
 // Package wrap stands in for a tool: it runs the tool as it was asked to, and leaves a record of the run in a log.
 //
-// The tool runs once, with its own arguments and streams, and nothing that goes wrong with
-// the log reaches it or its caller. The work of checking is left to whoever reads the log.
+// The tool runs with its own streams, and nothing that goes wrong with the log
+// reaches it or its caller. The work of checking is left to whoever reads the log.
 package wrap
 
 import (
@@ -20,6 +20,8 @@ import (
 type Options struct {
 	Log    string // its directory
 	Inject bool   // have the check make up a profile for the functions that have none
+	Count  bool   // have a compiler build programs that add their counts to the log
+	Feed   bool   // give a compiler true weights, or else repaired ones
 	// Warn is told if the log cannot even say that it lacks this run.
 	Warn func(error)
 }
@@ -40,6 +42,10 @@ func Run(command []string, options Options) (proc.Ending, error) {
 	}
 	r := newRecording(log, path, command[1:])
 	r.Inject = options.Inject
+	if kind := compilerKind(path); kind != "" {
+		r.Kind = kind
+		return r.standInForCompiler(tool, options)
+	}
 	if optName.MatchString(filepath.Base(path)) {
 		r.Kind = runlog.Opt
 		if asksOnly(r.Args) {

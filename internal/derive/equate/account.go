@@ -34,9 +34,10 @@ type Account struct {
 	Added        flow.Counts // the runs that are new
 	deep         bool        // dropped runs take their calls with them
 
-	After flow.Counts // its counts after the step, unless it never ran or From gives them all
-	Limit walk.Limit
-	Part  *Part // if the step split it from a coroutine
+	Before flow.Counts // its premises, if the equations mention them
+	After  flow.Counts // its counts after the step, unless it never ran or From gives them all
+	Limit  walk.Limit
+	Part   *Part // if the step split it from a coroutine
 }
 
 // Expansion is a call that the step inlined or deleted.
@@ -151,6 +152,7 @@ func (e *Equations) total(vectors []runs, slots int) flow.Counts {
 // give ties the uses of a function to its premises.
 func (e *Equations) give(a *Account, b *code.Body) {
 	given := make(flow.Counts, b.NumSlots())
+	a.Before = given
 	column := make([]linear.Var, len(a.uses))
 	for _, site := range b.Sites {
 		for slot := site.Slot; slot < site.Slot+site.Arms; slot++ {

@@ -27,16 +27,6 @@ const resolution = 1 << 16
 // which takes about a millisecond each. Beyond it the pass's own estimate stands.
 const mostDerivedSites = 2000
 
-// unbounded returns bounds that allow any counts.
-func unbounded(site profile.Site) derive.Bounds {
-	anyCount := derive.Interval{High: derive.Unbounded}
-	return derive.Bounds{
-		Counts: slices.Repeat([]derive.Interval{anyCount}, site.Arms),
-		Total:  anyCount,
-		Shares: slices.Repeat([]derive.Share{{Low: new(big.Rat), High: big.NewRat(1, 1)}}, site.Arms),
-	}
-}
-
 // Function lets transform edit f, a definition of m, through the fresh editor e, and then weighs the sites
 // whose counts that changed. others is what is known of m's other functions. After is nil if nothing changed.
 func Function(m *ir.Module, f *ir.Function, e *edit.Editor, others derive.Premises, transform func()) (step.Change, error) {
@@ -58,7 +48,7 @@ func Function(m *ir.Module, f *ir.Function, e *edit.Editor, others derive.Premis
 	if counts == nil || !anyRuns(estimates) {
 		return change, nil
 	}
-	boundsOf := unbounded
+	boundsOf := derive.OpenBounds
 	if len(estimates) <= mostDerivedSites {
 		after := m.Fork()
 		after.SetFunc(change.After)

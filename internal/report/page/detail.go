@@ -9,6 +9,7 @@ import (
 	"weighbridge/internal/ir"
 	"weighbridge/internal/proc"
 	"weighbridge/internal/profile"
+	"weighbridge/internal/report"
 	"weighbridge/internal/report/irdiff"
 	"weighbridge/internal/report/picture"
 	"weighbridge/internal/symbol"
@@ -30,6 +31,8 @@ type detail struct {
 	Twins    [][]uint64      `json:"twins,omitempty"`
 	Pipeline string          `json:"pipeline,omitempty"`
 	Command  string          `json:"command,omitempty"`
+	Effect   string          `json:"effect,omitempty"`
+	Advice   string          `json:"advice,omitempty"`
 
 	Before string `json:"before,omitempty"` // SVG
 	After  string `json:"after,omitempty"`
@@ -57,6 +60,7 @@ func (d *detailer) describe(f *finding.Finding) (detail, error) {
 	out := detail{
 		Text: shorten(symbol.Demangle(f.Text)), Arms: demangleAll(f.Arms), Claimed: f.Claimed, Measured: f.Measured, Derived: f.Derived,
 		Bounds: f.Bounds, Because: symbol.Demangle(f.Because), Formula: demangleAll(f.Formula), Twins: f.TwinCounts, Limit: d.depth.blocks,
+		Effect: report.EffectInWords(f), Advice: f.Advice,
 	}
 	if f.Crosses != nil {
 		out.Crosses = f.Crosses.String()

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"weighbridge/internal/finding"
+	"weighbridge/internal/report"
 	"weighbridge/internal/report/baseline"
 	"weighbridge/internal/symbol"
 )
@@ -25,6 +26,8 @@ type index struct {
 	Gone      [][]any     `json:"gone"`
 	Skipped   [][2]string `json:"skipped"`
 	FileNotes []string    `json:"fileNotes"`
+
+	Costs map[string][][3]any `json:"costs"` // of a counted build, by pass, function and line: name, share and executions
 
 	positions map[string]int
 	demangled map[string]string
@@ -51,6 +54,7 @@ func newIndex(r *finding.Report, examples []*finding.Finding, comparison *baseli
 			x.Gone = append(x.Gone, []any{e.Verdict, e.Pass, x.name(e.Function), e.Site, e.Count})
 		}
 	}
+	x.Costs = costsOf(r.Build)
 	if r.Files != nil {
 		for _, skip := range r.Files.Skipped {
 			x.Skipped = append(x.Skipped, [2]string{skip.File, strings.TrimSuffix(skip.Reason+": "+skip.Detail, ": ")})
@@ -58,6 +62,19 @@ func newIndex(r *finding.Report, examples []*finding.Finding, comparison *baseli
 		x.FileNotes = append(x.FileNotes, demangleAll(r.Files.Notes)...)
 	}
 	return x
+}
+
+func costsOf(b *finding.Build) map[string][][3]any {
+	if b == nil || b.Counted == 0 {
+		return nil
+	}
+	costs := map[string][][3]any{}
+	for by, parts := range map[string][]finding.Part{"pass": b.ByPass, "function": b.ByFunction, "line": b.ByLine} {
+		for _, part := range parts {
+			costs[by] = append(costs[by], [3]any{report.PartName(part), part.Share, math.Round(part.Misplaced)})
+		}
+	}
+	return costs
 }
 
 func (x *index) addFinding(f *finding.Finding, isExample, isNew bool) {
@@ -68,16 +85,18 @@ func (x *index) addFinding(f *finding.Finding, isExample, isNew bool) {
 	for _, text := range [][2]string{
 		{"id", f.ID}, {"pass", f.Pass}, {"input", f.File}, {"sourceFile", source.File}, {"symbol", f.Function}, {"func", x.name(f.Function)},
 		{"block", f.Block}, {"instruction", f.Instruction}, {"site", string(f.Site)}, {"kind", string(f.Kind)}, {"verdict", verdict},
-		{"cause", f.Cause}, {"causeText", f.CauseInWords()}, {"from", f.InheritedFrom}, {"waived", f.Waived}, {"rules", strings.Join(f.Rules, " ")},
+		{"cause", f.Cause}, {"causeText", f.CauseInWords()}, {"from", f.InheritedFrom}, {"waived", f.Waived}, {"effect", string(f.Effect)}, {"rules", strings.Join(f.Rules, " ")},
 	} {
 		x.Texts[text[0]] = append(x.Texts[text[0]], x.position(text[1]))
 	}
 	x.addNumber("misplaced", math.Round(100*f.Misplaced)/100)
+	x.addNumber("shipped", math.Round(f.Shipped))
 	for field, n := range map[string]int{"step": f.Step, "rank": int(f.Rank()), "sourceLine": source.Line, "sourceColumn": source.Column} {
 		x.addNumber(field, float64(n))
 	}
 	for field, holds := range map[string]bool{
 		"bug": f.Rank() <= finding.RankBug, "confirmed": f.Confirmed, "formula": f.Formula != nil, "twin": f.Twin, "isExample": isExample, "isNew": isNew,
+		"claimedCold": f.ClaimedCold,
 	} {
 		if holds {
 			x.addNumber(field, 1)

@@ -18,6 +18,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"weighbridge/internal/finding"
+	"weighbridge/internal/report"
 	"weighbridge/internal/report/baseline"
 	"weighbridge/internal/report/picture"
 	"weighbridge/internal/symbol"
@@ -78,7 +79,7 @@ func Write(w io.Writer, r *finding.Report, options Options) error {
 	hash := sha256.Sum256([]byte(script))
 	return layout.Execute(w, map[string]any{
 		"Title": title(options.Inputs), "Report": r, "Baseline": options.Baseline, "TolerancePercent": 100 * r.Tolerance,
-		"Totals": totals(r, options.Baseline), "Index": x, "Chunks": data,
+		"Totals": totals(r, options.Baseline), "BuildNotes": buildNotes(r.Build), "Index": x, "Chunks": data,
 		"Style": template.CSS(pageCSS + picture.Style), "Script": template.JS(script), "ScriptHash": base64.StdEncoding.EncodeToString(hash[:]),
 	})
 }
@@ -113,6 +114,17 @@ func title(inputs []string) string {
 		return fmt.Sprintf("%s and %d more", names[0], len(names)-1)
 	}
 	return strings.Join(names, ", ")
+}
+
+func buildNotes(b *finding.Build) string {
+	if b == nil {
+		return ""
+	}
+	sentences := report.BuildRemarks(b)
+	if b.Counted > 0 {
+		sentences = slices.Insert(sentences, 0, report.BuildHeadline(b))
+	}
+	return strings.Join(sentences, " ")
 }
 
 // total is a figure in the page's header.

@@ -109,6 +109,7 @@ func TestInChromium(t *testing.T) {
 	b.Subtest("evidence", evidence)
 	b.Subtest("from a cause to a finding", fromCauseToFinding)
 	b.Subtest("sites and kinds that the page does not know", newSitesAndKinds)
+	b.Subtest("what a build's findings cost", buildCosts)
 	b.Subtest("no findings", func(b browser) {
 		open(b, &finding.Report{}, Options{})
 		b.ExpectText("#detail", "No step put a site off")

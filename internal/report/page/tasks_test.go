@@ -199,3 +199,25 @@ func newSitesAndKinds(b browser) {
 	expectColumn(b, ".arms td", "trips,7,90")
 	expectColumn(b, "[name=kind] option", "All kinds,invented,wrong")
 }
+
+func buildCosts(b browser) {
+	r := sample(b.T, 3)
+	r.Findings[0].Effect, r.Findings[1].Effect, r.Findings[1].Shipped = finding.Gone, finding.ChangesCode, 200
+	cold := r.Findings[2]
+	cold.Effect, cold.Shipped, cold.ClaimedCold, cold.Waived, cold.Advice = finding.ChangesCode, 50, true, "by design", "Feed it."
+	cost := finding.Cost{Misplaced: 250, Share: 0.25}
+	r.Build = &finding.Build{
+		Modules: 1, Counted: 1, Executed: 1000, Cost: cost,
+		ByPass: []finding.Part{{Pass: "gvn", Cost: cost}}, ByLine: []finding.Part{{File: hostile, Line: 7, Cost: cost}},
+	}
+	open(b, r, Options{})
+	b.ExpectText("#notes", "25.00% of the 1000 executed branches are misplaced")
+	b.ExpectText(row("groups", 1), "gvn25.0%250")
+	expectChosen(b, "f2")
+	b.ExpectText("#cost", "it changes the machine code, and misplaces 50 executions there; hot code is claimed cold")
+	b.ExpectText("#cost", "To do: Feed it.")
+	b.Click("#by-line-cost")
+	b.ExpectText("#groups", hostile+":7")
+	choose(b, "effect", "g")
+	expectChosen(b, "f0")
+}

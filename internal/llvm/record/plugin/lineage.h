@@ -70,6 +70,11 @@ class Lineage {
 public:
   explicit Lineage(Module &M) : Marks(M) {}
 
+  ~Lineage() {
+    for (auto &Entry : Versions)
+      delete Entry.second;
+  }
+
   // While Inlining is set, code that appears when a call is deleted was inlined through it.
   void setInlining(bool On) { Inlining = On, ScanBudget = 50'000'000; }
 

@@ -1,6 +1,7 @@
 // Follows the pass managers, and sends a step whenever a pass changed something.
 #pragma once
 
+#include "counters.h"
 #include "feed.h"
 
 #include "llvm/Analysis/LazyCallGraph.h"
@@ -30,11 +31,13 @@ template <typename T, typename Unit> T *unitAs(Unit &IR) {
 
 class Recorder {
 public:
-  explicit Recorder(PassBuilder &Builder) : Builder(Builder), Callbacks(*Builder.getPassInstrumentationCallbacks()) {
-    Pipeline = Wire.text();
-    Feeding = Wire.number();
-    for (uint64_t Count = Wire.number(); Count; --Count)
-      Skip.insert(Wire.text());
+  // Wrapper is the socket of `weighbridge wrap`, or -1 in an opt that weighbridge runs itself.
+  Recorder(PassBuilder &Builder, int Wrapper)
+      : Builder(Builder), Callbacks(*Builder.getPassInstrumentationCallbacks()), Wrapper(Wrapper) {
+    if (Wrapper < 0) {
+      Wire.usePipes();
+      readGreeting();
+    }
 
     Builder.registerAnalysisRegistrationCallback([this](FunctionAnalysisManager &FAM) { Fed.Analyses = &FAM; });
     Callbacks.registerBeforeSkippedPassCallback([this](StringRef Class, auto IR) { announce(Class, IR); });
@@ -46,6 +49,8 @@ public:
     Callbacks.registerAfterAnalysisCallback([this](StringRef Class, auto IR) { noteAnalysis(Class, IR, true); });
     Callbacks.registerAnalysisInvalidatedCallback([this](StringRef Class, auto IR) { noteAnalysis(Class, IR, false); });
   }
+
+  ~Recorder() { finish(); }
 
 private:
   enum class Level { Module, SCC, Function, Loop };
@@ -65,9 +70,85 @@ private:
     bool HasChildren = false;
   };
 
+  void readGreeting() {
+    Pipeline = Wire.text();
+    Feeding = Wire.number();
+    for (uint64_t Count = Wire.number(); Count; --Count)
+      Skip.insert(Wire.text());
+  }
+
+  static bool writesOutput(StringRef Class) {
+    return Class == "PrintModulePass" || Class == "EmbedBitcodePass" || Class.contains("BitcodeWriterPass");
+  }
+
+  // A wrapped tool is recorded from when its module has a profile, which -fprofile-use reads in mid-pipeline.
+  void startOrFinish(StringRef Class, Module &M) {
+    if (Wrapper >= 0 && writesOutput(Class))
+      return finish();
+    if (Subject || Finished || (Wrapper >= 0 && !M.getProfileSummary(/*IsCS=*/false)))
+      return;
+    std::string Early = Wire.unsent();
+    if (Wrapper >= 0)
+      greetWrapper(M);
+    start(M, Early);
+  }
+
+  void greetWrapper(Module &M) {
+    Wire.call(Wrapper);
+    Wire.begin(Frame::Hello);
+    Wire.put(M.getModuleIdentifier()), Wire.put(M.getSourceFileName());
+    Wire.put(Classes.empty()); // it came with its profile
+    Wire.flush();
+    readGreeting();
+    for (Function &F : M)
+      if (F.hasName() && neverRan(F))
+        Skip.insert(F.getName());
+    Wire.begin(Frame::Idle);
+    Wire.put(Skip.size());
+    for (Function &F : M)
+      if (Skip.count(F.getName()))
+        Wire.put(F.getName());
+  }
+
+  static bool neverRan(const Function &F) {
+    auto Count = F.getEntryCount();
+    auto HasWeights = [](const Instruction &I) { return isChoice(I) && I.getMetadata(LLVMContext::MD_prof) && !isHint(I); };
+    return !F.isDeclaration() && Count && Count->getCount() == 0 && none_of(instructions(F), HasWeights);
+  }
+
+  static bool isHint(const Instruction &I) {
+    MDNode *Claim = I.getMetadata(LLVMContext::MD_prof);
+    return Claim->getNumOperands() > 1 && isa_and_nonnull<MDString>(Claim->getOperand(1).get());
+  }
+
+  // finish takes our marks out of a wrapped tool's module, which is then what code generation or the output gets.
+  void finish() {
+    if (std::exchange(Finished, true) || !Copy)
+      return;
+    Copy->conceal(true);
+    delete std::exchange(Copy, nullptr);
+    sendWhole();
+    if (Feed::receiveLast(Wire, *Subject))
+      sendWhole();
+    Counters::receive(Wire, *Subject);
+    Wire.hangUp();
+  }
+
+  void sendWhole() {
+    std::string Text;
+    {
+      raw_string_ostream Out(Text);
+      Out.SetBufferSize(1 << 16);
+      Out << *Subject;
+    }
+    Wire.begin(Frame::End);
+    Wire.put(Text);
+    Wire.flush();
+  }
+
   template <typename Unit> const PassClass &announce(StringRef Name, Unit &IR) {
-    if (!Copy)
-      start(*unitAs<Module>(IR));
+    if (Module *M = unitAs<Module>(IR); M && Stack.empty())
+      startOrFinish(Name, *M);
     auto [Entry, IsNew] = Classes.try_emplace(Name);
     PassClass &Class = Entry->second;
     Wire.begin(Frame::Enter);
@@ -86,7 +167,9 @@ private:
     return Class;
   }
 
-  void start(Module &Input) {
+  // Early holds the frames of the passes that have run already.
+  void start(Module &Input, const std::string &Early) {
+    Subject = &Input;
     ModulePassManager Passes;
     consumeError(Builder.parsePassPipeline(Passes, Pipeline)); // opt has accepted it already
     std::string Expanded;
@@ -97,6 +180,7 @@ private:
     });
     Wire.begin(Frame::Pipeline);
     Wire.put(Expanded);
+    Wire.resend(Early);
 
     Copy = new Mirror(Input, std::move(Skip));
     Copy->lookAtAll();
@@ -106,6 +190,8 @@ private:
 
   template <typename Unit> void enter(StringRef Name, Unit &IR) {
     Running Pass{&announce(Name, IR), Level::Module, {}};
+    if (!Copy)
+      return Stack.push_back(std::move(Pass));
     if (auto *F = unitAs<Function>(IR)) {
       Pass.On = Level::Function, Pass.Functions.emplace_back(F);
     } else if (auto *L = unitAs<Loop>(IR)) {
@@ -129,6 +215,8 @@ private:
 
   void leave(const PreservedAnalyses &Kept, LazyCallGraph::SCC *Survivors) {
     Running Pass = Stack.pop_back_val();
+    if (!Copy)
+      return;
     Copy->lineage().setInlining(false);
     if (!Pass.Class->ReadOnly && (Pass.On == Level::Module || !Pass.HasChildren)) {
       if (Survivors)
@@ -184,12 +272,15 @@ private:
 
   PassBuilder &Builder;
   PassInstrumentationCallbacks &Callbacks;
+  int Wrapper;
   Channel Wire;
   std::string Pipeline;
   StringSet<> Skip;
   bool Feeding = false;
 
-  Mirror *Copy = nullptr;
+  Module *Subject = nullptr;
+  bool Finished = false;
+  Mirror *Copy = nullptr; // only while the pipeline is recorded
   Feed Fed;
   StringMap<PassClass> Classes;
   SmallVector<Running, 8> Stack;

@@ -59,14 +59,14 @@ const FILTERS = {
   rule: (name) => (f) => rulesOf(f).includes(name),
   new: () => (f) => f.isNew,
   step: (value) => (f) => f.step === Number(value),
-  kind: equals("kind"), site: equals("site"), pass: equals("pass"), cause: equals("cause"),
+  effect: equals("effect"), kind: equals("kind"), site: equals("site"), pass: equals("pass"), cause: equals("cause"),
   file: equals("file"), symbol: equals("symbol"), line: equals("line"), from: equals("from"),
 };
 
-// matching applies all filters but one. Waived findings come only when they are asked for.
+// matching applies all filters but one. Waived findings come only when they are asked for, or change a build's code.
 function matching(filters, except) {
   const tests = Object.entries(filters).filter(([name]) => name !== except).map(([name, value]) => FILTERS[name](value));
-  if (!filters.show) tests.push((f) => !f.waived);
+  if (!filters.show) tests.push((f) => !f.waived || f.effect === "code");
   return report.findings.filter((f) => tests.every((test) => test(f)));
 }
 
@@ -83,6 +83,7 @@ function groupBy(findings, field) {
 
 // The counts of different tests have no common scale, so there a fault is as bad as it is widespread.
 function worstGroupFirst(a, b) {
+  if (report.costs) return a.worst.order - b.worst.order;
   const spread = report.bySpread ? b.files - a.files || b.bugs - a.bugs : 0;
   return a.worst.rank - b.worst.rank || spread || b.misplaced - a.misplaced;
 }

@@ -12,7 +12,7 @@ function link(text, { id = "", filters = {} }) {
 
 const verdictBadge = (f, text = f.verdict) =>
   html("span", { class: f.bug ? "bug" : "" }, html("span", { "aria-hidden": true }, VERDICTS[f.verdict]?.sign, " "), text);
-const marks = (f) => [f.isNew && "new", f.confirmed && "confirmed", f.formula && "formula", f.twin && "twin", f.waived && "waived"].filter(Boolean);
+const marks = (f) => [f.isNew && "new", f.claimedCold && "claimed cold", f.confirmed && "confirmed", f.formula && "formula", f.twin && "twin", f.waived && "waived"].filter(Boolean);
 
 let wanted;
 
@@ -24,7 +24,7 @@ async function showDetail(f) {
   const detail = !isMessage && await loadDetail(f);
   if (wanted !== f) return;
   const parts = isMessage ? html("p", { class: "note", role: "alert" }, f) :
-    [headline, armsTable, derivation, formula, twin, relatives, difference, pictures, commands, rules].map((part) => part(f, detail));
+    [headline, cost, armsTable, derivation, formula, twin, relatives, difference, pictures, commands, rules].map((part) => part(f, detail));
   box.replaceChildren();
   fill(box, {}, [parts]);
   byId("detail").dataset.id = f.id ?? "";
@@ -60,6 +60,8 @@ function headline(f, { text }) {
     text && html("p", {}, html("code", {}, f.site !== "entry" && dim(`%${f.block}: `), text)),
   ];
 }
+
+const cost = (_, { effect, advice }) => advice && html("p", { id: "cost", class: "note" }, effect && `In the build, ${effect}.\n`, `To do: ${advice}`);
 
 function sharesOf(values) {
   const total = sum(values);

@@ -17,7 +17,9 @@ const findingsTable = new Table(byId("findings"), [
   { title: "pass", class: "pass", value: (f) => f.pass },
   { title: "site", class: "name", value: (f) => f.place, cell: siteCell },
   !report.severalFiles && { title: "step", class: "number", value: (f) => f.step },
-  { title: "misplaced", class: "number", value: (f) => f.misplaced, cell: (f) => compact(f.misplaced) },
+  !report.costs && { title: "misplaced", class: "number", value: (f) => f.misplaced, cell: (f) => compact(f.misplaced) },
+  report.costs && { title: "effect", value: (f) => f.effect },
+  report.costs && { title: "shipped", class: "number", value: (f) => f.shipped, cell: (f) => compact(f.shipped) },
 ].filter(Boolean), {
   isCurrent: (f) => f === shown,
   onMove: openFinding,
@@ -49,7 +51,7 @@ function renderList() {
   if (filters === listedFor) return;
   listedFor = filters;
   findingsTable.show(matching(view.filters));
-  const waived = view.filters.show ? 0 : matching({ ...view.filters, show: "waived" }).length;
+  const waived = view.filters.show ? 0 : matching({ ...view.filters, show: "waived" }).filter((f) => f.effect !== "code").length;
   byId("shown").textContent = `${count(findingsTable.rows.length)} of ${count(report.findings.length)}`;
   byId("folded").replaceChildren(waived ? link(`${count(waived)} waived`, { filters: { ...view.filters, show: "waived" } }) : "");
 }
@@ -100,8 +102,9 @@ function startFilters() {
   const found = (table) => Object.entries(table).filter(([, row]) => report.findings.some(row.has)).map(([value, row]) => [value, row.title]);
   const distinct = (valuesOf) => [...new Set(report.findings.flatMap(valuesOf))].filter(Boolean).sort().map((value) => [value, value]);
   const hasWaived = report.findings.some((f) => f.waived);
-  if (hasWaived) form.elements.show.options[0].textContent = "All but waived";
+  if (hasWaived && !report.costs) form.elements.show.options[0].textContent = "All but waived";
   offer("show", found(SHOW).filter(([value]) => value !== "all" || hasWaived), 0);
+  offer("effect", distinct((f) => f.effect), 1);
   offer("kind", distinct((f) => f.kind), 2);
   offer("site", distinct((f) => f.site), 2);
   offer("evidence", found(EVIDENCE), 2);

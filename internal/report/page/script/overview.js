@@ -45,7 +45,27 @@ function listing(title, rows, fields) {
   };
 }
 
+// costs is a tab with the executions that are misplaced in a build's shipped code.
+function costs(by) {
+  const rows = report.costs?.[by] ?? [];
+  return {
+    title: `Cost by ${by}`,
+    applies: rows.length > 0,
+    open(box) {
+      new Table(box, [
+        { title: by, class: "name", value: (row) => row[0] },
+        { title: "share", class: "number", value: (row) => row[1], cell: (row) => percent(row[1]) },
+        { title: "misplaced", class: "number", value: (row) => row[2], cell: (row) => compact(row[2]) },
+      ]).show(rows);
+      return () => {};
+    },
+  };
+}
+
 const TABS = {
+  "pass-cost": costs("pass"),
+  "function-cost": costs("function"),
+  "line-cost": costs("line"),
   cause: grouping("cause", "cause", (f) => f.causeText),
   file: grouping("file", "file", (f) => f.file),
   symbol: grouping("symbol", "function", (f) => `@${f.func}`),

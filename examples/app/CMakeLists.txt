@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(app C)
+add_library(text words.c lines.c table.c)
+add_executable(app main.c)
+target_link_libraries(app text)
