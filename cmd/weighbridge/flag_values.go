@@ -46,7 +46,7 @@ func completeWith(cmd *cobra.Command, flag string, words ...string) {
 // wordList is a flag that a shell would split into words. It may be given several times.
 type wordList []string
 
-func (w *wordList) String() string { return proc.Quote(*w) }
+func (w *wordList) String() string { return proc.QuoteArgs(*w) }
 func (w *wordList) Type() string   { return "FLAGS" }
 
 func (w *wordList) Set(text string) error {

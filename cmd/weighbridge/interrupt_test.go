@@ -17,16 +17,18 @@ import (
 	"weighbridge/internal/testkit"
 )
 
-// hangingProgram has a wrong entry count, which step 0 finds. From its third
-// run on, which is the first after step 0, it writes its pid and never ends.
+// hangingProgram writes its pid and never ends, once a pass has seen that its variable is a constant.
 const hangingProgram = `
 #include <stdio.h>
 #include <unistd.h>
 int main(int argc, char **argv) {
-  FILE *runs = fopen(argv[1], "a");
-  fprintf(runs, "%8d\n", getpid());
-  fflush(runs);
-  sleep((ftell(runs) > 2 * 9) * 1000);
+  int one = 1;
+  if (__builtin_constant_p(one)) {
+    FILE *runs = fopen(argv[1], "a");
+    fprintf(runs, "%8d\n", getpid());
+    fflush(runs);
+    sleep(1000);
+  }
   return 0;
 }`
 
@@ -44,10 +46,10 @@ func TestInterruptPrintsTheFindingsSoFarAndLeavesNothingBehind(t *testing.T) {
 		t.Fatal(err)
 	}
 	var pids []string
-	for deadline := time.Now().Add(5 * time.Minute); len(pids) < 3; time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(5 * time.Minute); len(pids) == 0; time.Sleep(20 * time.Millisecond) {
 		data, _ := os.ReadFile(runs)
 		if pids = strings.Fields(string(data)); time.Now().After(deadline) {
-			t.Fatalf("the program ran only %d times", len(pids))
+			t.Fatal("the optimised program never ran")
 		}
 	}
 	if err := command.Process.Signal(os.Interrupt); err != nil {

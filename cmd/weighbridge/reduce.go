@@ -78,7 +78,7 @@ func (c *reduceCommand) reduce(cmd *cobra.Command, inputs, programArgs []string)
 	if err != nil {
 		return nil, err
 	}
-	if !c.noRun && !slices.ContainsFunc(inputs, isDirectory) {
+	if !c.noRun && !slices.ContainsFunc(inputs, isDirectory) && !slices.ContainsFunc(inputs, job.IsDatabase) {
 		if _, err := c.pipeline.pipeline(); err != nil {
 			return nil, err // unlike that of mode, it does not offer --after
 		}

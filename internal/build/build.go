@@ -62,6 +62,13 @@ type Result struct {
 	Failures []Failure
 	// LostCounts is how many threads could not keep their counts.
 	LostCounts int
+	Blamed     map[*finding.Finding]Place
+}
+
+// Place is a step of a unit.
+type Place struct {
+	Unit *Unit
+	Step int // counting from 1 within the unit
 }
 
 // Failure is a unit that could not be checked.

@@ -35,7 +35,7 @@ func (c *checker) join() *Result {
 		checker: c, standsFor: map[*finding.Finding]*finding.Finding{}, parents: map[*finding.Finding]*finding.Finding{}, shared: map[*finding.Finding]bool{},
 		report: &finding.Report{Tolerance: c.Tolerance, Steps: []finding.StepSummary{}, Build: &finding.Build{}, Files: &finding.Files{}},
 	}
-	result := &Result{Report: j.report}
+	result := &Result{Report: j.report, Blamed: map[*finding.Finding]Place{}}
 	var versions []string
 	for _, m := range c.modules {
 		if result.LostCounts += m.lostCounts; errors.Is(m.err, ErrNoFunction) && m.Stage == runlog.BackEnd {
@@ -54,6 +54,9 @@ func (c *checker) join() *Result {
 	}
 	j.relateFindings()
 	for _, m := range j.checked {
+		for _, found := range m.report.Findings {
+			result.Blamed[found] = Place{m.Unit, found.Step}
+		}
 		j.addTallies(m)
 	}
 	j.addNotes()

@@ -146,7 +146,7 @@ func (b *blamedStep) suspect(s *suspect, same *earlier) {
 			s.sources = append(s.sources, b.earlier(source.Site))
 		}
 	}
-	excused := b.step.Pass == placeholder.Pass || s.isUnmarkedHint() || slices.ContainsFunc(s.sources, func(source earlier) bool { return b.excuses(source, s) })
+	excused := b.step.Pass == placeholder.Pass || isUnmarkedHint(s.before, s.state, s.site) || slices.ContainsFunc(s.sources, func(source earlier) bool { return b.excuses(source, s) })
 	if inScope && !excused && !b.wasUnprofiled(s.state.Sites[s.site]) && s.state.isOff(s.site) {
 		s.finding = s.state.describe(s.site)
 		s.finding.Step, s.finding.Pass = b.step.Index, b.step.Pass
@@ -158,8 +158,8 @@ func (b *blamedStep) suspect(s *suspect, same *earlier) {
 }
 
 // isUnmarkedHint reports whether the weights stand for llvm.expect. Before LLVM 19 they are not marked so.
-func (s *suspect) isUnmarkedHint() bool {
-	return profile.LooksExpected(s.state.claims[s.site].Weights) && s.before != nil && profile.CallsExpect(s.before.IR)
+func isUnmarkedHint(before, s *state, site int) bool {
+	return profile.LooksExpected(s.claims[site].Weights) && before != nil && profile.CallsExpect(before.IR)
 }
 
 // excuses reports whether a site is no further off than one that it came from.

@@ -118,7 +118,9 @@ func TestFindingsAreTheSitesThatTruthLists(t *testing.T) {
 				report := mustCheck(t, testkit.Module(t, c.Path), options)
 				var got []string
 				for _, f := range report.Findings {
-					got = append(got, fmt.Sprint(f.Function, " ", f.Block, " ", f.Site, f.Measured))
+					if f.Site.Basic() { // truth knows no other
+						got = append(got, fmt.Sprint(f.Function, " ", f.Block, " ", f.Site, f.Measured))
+					}
 				}
 				slices.Sort(got)
 				expectLines(t, got, want...)

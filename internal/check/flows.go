@@ -34,7 +34,7 @@ func (b *blamedStep) followFlow(update measure.Update, s *state) {
 	}
 	for i := 1; i < len(s.records) && c.before != nil; i++ {
 		carried := update.Same != nil && update.Same[i] >= 0 && c.before.claims[update.Same[i]].Equal(s.claims[i])
-		if carried || s.claims[i].Weights == nil {
+		if carried || s.claims[i].Weights == nil || isUnmarkedHint(c.before, s, i) {
 			continue
 		}
 		c.blocks = c.blocks || s.inexact(i)

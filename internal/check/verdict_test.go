@@ -197,7 +197,7 @@ done:
 }`
 
 func TestAnEntryCountThatAnIdleCallerMisledIsInherited(t *testing.T) {
-	options := interpreted(t, "always-inline")
+	options := interpreted(t, "require<profile-summary>,cgscc(inline)")
 	findings := mustCheck(t, testkit.Parse(t, idleCaller), options).Findings
 	i := slices.IndexFunc(findings, func(f *finding.Finding) bool { return f.Function == "outer" })
 	if i < 0 || findings[i].Verdict != finding.Inherited {

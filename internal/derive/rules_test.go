@@ -15,6 +15,7 @@ import (
 	"weighbridge/internal/derive/derivetest"
 	"weighbridge/internal/derive/rule"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/profile"
 	"weighbridge/internal/testkit"
 )
 
@@ -34,6 +35,9 @@ func checkCase(t *testing.T, text string) rule.Set {
 	if want, given := c.Settings["copies"]; given {
 		return checkCopies(t, c, site.Func, want)
 	}
+	if want, given := c.Settings["sizes"]; given {
+		return checkSizes(t, result, site.Func, want)
+	}
 	rules := result.Support(site).Rules
 	if got := spell(result.Bounds(site)); got != c.Settings["bounds"] || result.Limit(site.Func.Name) != "" {
 		t.Errorf("the bounds are %s by [%s], want %s: %s", got, rules, c.Settings["bounds"], result.Explain(site))
@@ -42,6 +46,21 @@ func checkCase(t *testing.T, text string) rule.Set {
 		t.Errorf("[%s] is proved: %v", rules, rules.Proved())
 	}
 	return rules
+}
+
+// checkSizes compares the bounds of a function's last memory operation, for the sizes 8, 4 and others.
+func checkSizes(t *testing.T, result *derive.Result, f *ir.Function, want string) rule.Set {
+	t.Helper()
+	var last *ir.Instr
+	for in := range f.Instrs() {
+		if profile.Length(in) != nil {
+			last = in
+		}
+	}
+	if got := spell(result.Call(last, profile.SizeValues).Over([]uint64{8, 4})); got != want {
+		t.Errorf("the sizes are %s, want %s", got, want)
+	}
+	return result.CallSupport(last).Rules
 }
 
 // checkCopies compares the bodies that a case copied in a function with those that it expects.

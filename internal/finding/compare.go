@@ -26,5 +26,9 @@ func (r *Report) agrees(measured, derived *Finding) bool {
 	if derived.Site.OfCall() { // a run may know of more values
 		return true
 	}
+	if derived.Site == profile.Block && derived.Derived != nil { // without an entry count, it is for an assumed number of calls
+		claim := profile.Claim{Weights: []uint64{derived.Claimed[0], derived.Derived[0]}}
+		return !profile.Exceeds(profile.Error(claim, []uint64{measured.Claimed[0], measured.Measured[0]}), r.Tolerance)
+	}
 	return derived.Derived == nil || !profile.Exceeds(profile.Error(profile.Claim{Weights: derived.Derived}, measured.Measured), r.Tolerance)
 }

@@ -82,12 +82,15 @@ func (j *Job) ReduceSuite(ctx context.Context, paths []string, file string, r Re
 		return nil, err
 	}
 	defer s.close()
+	if s.units != nil {
+		return s.reduceBuild(ctx, paths, file, r)
+	}
 	if file != "" {
 		if s.files = slices.DeleteFunc(s.files, func(f suiteFile) bool { return f.name != file }); len(s.files) == 0 {
 			return nil, fmt.Errorf("--file: the inputs hold no %s; spell it as the report does", file)
 		}
 	}
-	chosen, err := s.choose(ctx, paths, r.Finding)
+	chosen, err := s.choose(ctx, paths, file, r.Finding)
 	if err != nil {
 		return nil, err
 	}
@@ -108,15 +111,36 @@ func (j *Job) ReduceSuite(ctx context.Context, paths []string, file string, r Re
 	return result, err
 }
 
-func (s *suite) choose(ctx context.Context, paths []string, id string) (*finding.Finding, error) {
-	report, err := s.check(ctx)
+// reduceBuild checks all of a build even for one file's finding, since under LTO their counts depend on each other.
+func (s *suite) reduceBuild(ctx context.Context, paths []string, file string, r Reduction) (*reduce.Result, error) {
+	j := *s.job
+	j.KeepEvidence, s.job, s.noEffects, s.files = true, &j, true, nil
+	chosen, err := s.choose(ctx, paths, file, r.Finding)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.conclude(report, paths); err != nil {
+	blamed := s.built.Blamed[chosen]
+	recorded, err := blamed.Unit.Step(ctx, blamed.Step)
+	if err != nil {
 		return nil, err
 	}
-	return reduce.Choose(report.Findings, id)
+	opt := blamed.Unit.Opt
+	if j.LLVM.Opt != "" {
+		opt = ""
+	}
+	replayer := s.replayer(ctx, opt)
+	if replayer.err != nil {
+		return nil, replayer.err
+	}
+	return reduce.OfStep(ctx, chosen, recorded, j.reduceOptions(r, &subject{}, replayer.options))
+}
+
+func (s *suite) choose(ctx context.Context, paths []string, file, id string) (*finding.Finding, error) {
+	report, err := s.checkAll(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	return reduce.Choose(slices.DeleteFunc(report.Findings, func(f *finding.Finding) bool { return file != "" && f.File != file }), id)
 }
 
 func (c checkedCommand) reduce(ctx context.Context, j *Job, r Reduction) (*reduce.Result, error) {

@@ -31,6 +31,8 @@ type suite struct {
 	visit     func(checkedCommand) // may be nil
 
 	units      []*build.Unit // the pipelines that compilers ran
+	noEffects  bool          // see build.Options
+	built      *build.Result // once they are checked
 	unprofiled int           // how many of their commands had no profile
 
 	features lit.Features

@@ -109,10 +109,11 @@ func (s *suite) checkBuild(ctx context.Context, report *finding.Report) error {
 	case s.pipeline != "" || s.job.Inject || s.job.Presence:
 		return errors.New("a compiler's pipeline is checked as it ran, so it takes no other pipeline, --inject or --presence")
 	}
-	result, err := s.job.CheckBuild(ctx, s.units, false)
+	result, err := s.job.CheckBuild(ctx, s.units, s.noEffects)
 	if err != nil {
 		return err
 	}
+	s.built = result
 	for _, name := range result.Checked {
 		key := keyOf(name, ".", s.roots)
 		report.Files.Keys[key] = !slices.ContainsFunc(result.Failures, func(f build.Failure) bool { return f.File == name })

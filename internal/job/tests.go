@@ -26,6 +26,10 @@ func (j *Job) CheckSuite(ctx context.Context, paths []string, pipeline string) (
 		return nil, err
 	}
 	defer s.close()
+	return s.checkAll(ctx, paths)
+}
+
+func (s *suite) checkAll(ctx context.Context, paths []string) (*finding.Report, error) {
 	report, checkErr := s.check(ctx)
 	if report == nil {
 		return nil, checkErr

@@ -62,11 +62,16 @@ func (e *Error) Error() string { return filepath.Base(e.Args[0]) + " " + e.Outco
 func (e *Error) Unwrap() error { return e.Err }
 
 // Quote returns the line that makes a POSIX shell run exactly args.
-func Quote(args []string) string {
+func Quote(args []string) string { return quote(args, true) }
+
+// QuoteArgs spells words that follow a command, where none can be taken for an assignment.
+func QuoteArgs(args []string) string { return quote(args, false) }
+
+func quote(args []string, isCommand bool) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
 	words := make([]string, len(args))
 	for i, arg := range args {
-		assignment := i == 0 && strings.Contains(arg, "=")
+		assignment := isCommand && i == 0 && strings.Contains(arg, "=")
 		if arg == "" || assignment || strings.Trim(arg, plain) != "" {
 			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
 		}

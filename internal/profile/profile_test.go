@@ -28,7 +28,7 @@ func TestClaimsAreReadInEveryForm(t *testing.T) {
 	}
 	for node, want := range map[string]profile.Claim{
 		`!{!"function_entry_count", i64 3, i64 77}`:   {Kind: profile.Weights, Weights: []uint64{3}},
-		`!{!"synthetic_function_entry_count", i64 4}`: {Kind: profile.Weights, Weights: []uint64{4}},
+		`!{!"synthetic_function_entry_count", i64 4}`: {Kind: profile.Expected, Weights: []uint64{4}},
 		`!{!"function_entry_count", i64 -1}`:          {Kind: profile.Unknown},
 	} {
 		f := testkit.Parse(t, "define void @f() !prof "+node+" {\n  ret void\n}").Func("f")

@@ -107,7 +107,7 @@ func (r *reducer) bundle(ctx context.Context, result *Result) (Bundle, error) {
 	b := &bugReport{reproducer: r.best, result: result, optimizer: r.options.Check.Optimizer.Version()}
 	flags, header := slices.Concat(r.options.OptFlags, r.options.CommandFlags), "; passes: "+r.pipeline+"\n"
 	if len(flags) > 0 {
-		header += "; opt-flags: " + ir.Printable(proc.Quote(flags)) + "\n"
+		header += "; opt-flags: " + ir.Printable(proc.QuoteArgs(flags)) + "\n"
 	}
 	if b.opt = append([]string{"opt"}, flags...); r.pipeline != "" { // flags name the passes of the old pass manager
 		b.opt = append(b.opt, "-passes="+r.pipeline)

@@ -14,6 +14,9 @@ import (
 type expectation struct {
 	words  string
 	checks []string // nil if the site is to have none
+
+	placeless bool   // the checks find the site by themselves, and have no PROF
+	printer   string // the pass whose output they read, if it is not the IR
 }
 
 const nodeCheck = "CHECK: [[PROF]] = !{"
@@ -22,6 +25,12 @@ const nodeCheck = "CHECK: [[PROF]] = !{"
 func (b *bugReport) expectation() expectation {
 	f := b.finding
 	switch {
+	case f.Site == profile.Block:
+		return b.ofBlock()
+	case f.Site == profile.Trips:
+		return b.ofTrips()
+	case f.Site == profile.Targets || f.Site == profile.Sizes:
+		return b.ofValueProfile()
 	case f.Verdict == finding.Derivable && (f.Kind != finding.Wrong || !b.needsScaling()):
 		return b.derived()
 	case f.Verdict == finding.Derivable:
@@ -33,9 +42,9 @@ func (b *bugReport) expectation() expectation {
 	case f.Remedy == finding.Compute || f.Verdict == finding.Impossible:
 		return b.anyWeights("this site should have weights, which follow from those before")
 	case b.unknownMarker() != "" && f.Twin:
-		return expectation{"this site should be marked " + b.unknownMarker() + ", since the profile does not determine its weights", []string{b.unknownCheck()}}
+		return expectation{words: "this site should be marked " + b.unknownMarker() + ", since the profile does not determine its weights", checks: []string{b.unknownCheck()}}
 	case b.unknownMarker() != "":
-		return expectation{"this site should be marked " + b.unknownMarker() + ", since its weights were not shown to follow from the profile", []string{b.unknownCheck()}}
+		return expectation{words: "this site should be marked " + b.unknownMarker() + ", since its weights were not shown to follow from the profile", checks: []string{b.unknownCheck()}}
 	case f.Kind == finding.Wrong:
 		return expectation{words: "this site should have no weights, since this LLVM cannot mark a guess"}
 	}
@@ -69,12 +78,16 @@ func (b *bugReport) nodeText(weights []uint64) string {
 
 func (b *bugReport) anyWeights(words string) expectation {
 	name, _, _ := strings.Cut(b.nodeText(slices.Repeat([]uint64{1}, b.site.Arms)), ",")
-	return expectation{words, []string{"CHECK: [[PROF]] = " + name}}
+	return expectation{words: words, checks: []string{"CHECK: [[PROF]] = " + name}}
 }
 
 // otherClaim rejects the claim that the pass makes today.
 func (b *bugReport) otherClaim(words string) expectation {
-	return expectation{words, []string{"CHECK-NOT: [[PROF]] = " + literal(b.nodeText(b.finding.Claimed))}}
+	today := b.site.Func.Meta
+	if b.site.Instr != nil {
+		today = b.site.Instr.Meta
+	}
+	return expectation{words: words, checks: []string{"CHECK-NOT: [[PROF]] = " + literal(today.Get("prof").Text())}}
 }
 
 // needsScaling reports whether the function has weights so large that a fix must round them, in whichever way.
@@ -86,9 +99,9 @@ func (b *bugReport) derived() expectation {
 	f := b.finding
 	node := b.nodeText(f.Derived)
 	if isRatio := len(f.Derived) > 1 && strings.HasPrefix(node, `!{!"branch_weights"`); isRatio {
-		return expectation{"this site should have the weights " + profile.Ratio(f.Derived) + ", or any multiple", ratioChecks(f.Derived, f.Claimed)}
+		return expectation{words: "this site should have the weights " + profile.Ratio(f.Derived) + ", or any multiple", checks: ratioChecks(f.Derived, f.Claimed)}
 	}
-	return expectation{"this site should have the count " + profile.Ratio(f.Derived), []string{"CHECK: [[PROF]] = " + literal(node)}}
+	return expectation{words: "this site should have the count " + profile.Ratio(f.Derived), checks: []string{"CHECK: [[PROF]] = " + literal(node)}}
 }
 
 // ratioChecks let any multiple of the derived weights pass: the others are checked against the first that is not zero.

@@ -33,7 +33,7 @@ func (s *source) openings(options Options) (all []opening) {
 		for _, earlier := range steps {
 			concerned = append(concerned, concernedBy(earlier, s.finding)...)
 		}
-		if length == 1 && options.Engine != nil {
+		if length == 1 && s.finding.Measured != nil {
 			all = append(all, opening{withMeasured(extract(m, concerned), s.finding), own.Pipeline, steps})
 		}
 		if part := extract(m, concerned); len(compose.Definitions(part)) < len(compose.Definitions(m)) {

@@ -23,15 +23,32 @@ func (b *bugReport) litTest() string {
 		line("RUN: diff %%t.before %%t.after")
 		return out.String() + "\n" + b.beforeText
 	}
-	line("RUN: %s %%s | FileCheck %%s", opt)
-	out.WriteByte('\n')
 	expected := b.expectation()
+	if expected.printer != "" {
+		line("RUN: %s %%s | opt -passes='%s' -disable-output 2>&1 | FileCheck %%s", opt, expected.printer)
+	} else {
+		line("RUN: %s %%s | FileCheck %%s", opt)
+	}
+	out.WriteByte('\n')
 	line("%s", b.provenance())
 	line("After %s, %s.", f.Pass, expected.words)
 	out.WriteByte('\n')
+	if !expected.placeless {
+		expected.checks = b.checksAtSite(expected.checks)
+	}
+	for _, check := range expected.checks {
+		line("%s", check)
+	}
+	return out.String() + "\n" + b.beforeText
+}
+
+// checksAtSite puts in front of some checks those that find the site, and name its metadata PROF.
+func (b *bugReport) checksAtSite(checks []string) (all []string) {
+	line := func(format string, args ...any) { all = append(all, fmt.Sprintf(format, args...)) }
+	f := b.finding
 	ending := "{{(,.*)?}}, !prof [[PROF:![0-9]+]]"
-	if expected.checks == nil {
-		ending, expected.checks = "", []string{"CHECK-NOT: !prof", "CHECK: {{^}}{{.}}"}
+	if checks == nil {
+		ending, checks = "", []string{"CHECK-NOT: !prof", "CHECK: {{^}}{{.}}"}
 	}
 	header := "define {{.*}}" + literal("@"+ir.Quote(f.Function)) + "("
 	if b.site.Kind == profile.Entry {
@@ -51,10 +68,7 @@ func (b *bugReport) litTest() string {
 			directive = "CHECK-NEXT"
 		}
 	}
-	for _, check := range expected.checks {
-		line("%s", check)
-	}
-	return out.String() + "\n" + b.beforeText
+	return append(all, checks...)
 }
 
 // literal keeps FileCheck from reading text as a pattern.

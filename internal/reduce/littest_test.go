@@ -1,9 +1,16 @@
 package reduce
 
 import (
+	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"weighbridge/internal/check"
+	"weighbridge/internal/finding"
+	"weighbridge/internal/measure/runs"
+	"weighbridge/internal/profile"
 	"weighbridge/internal/testkit"
 )
 
@@ -35,5 +42,42 @@ func TestExpectedWeightsAreARatio(t *testing.T) {
 func TestNamesStayTextInMarkdown(t *testing.T) {
 	if got, want := prose("@main goes to %\"<b>`\", 3 times"), "`@main` goes to `` %\"<b>`\" ``, 3 times"; got != want {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestTestsOfOtherSitesFailUntilRepaired(t *testing.T) {
+	for name, c := range map[string]struct {
+		site     profile.SiteKind
+		pipeline string
+	}{
+		"merged-targets":       {profile.Targets, "mergefunc"},
+		"unswitch-halves-body": {profile.Block, "loop-mssa(simple-loop-unswitch)"},
+		"inlined-trips":        {profile.Trips, "always-inline"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m, options := testkit.Module(t, "testdata/faults/"+name+".ll"), optionsFor(t, c.pipeline)
+			source, err := runs.Open(t.Context(), m, options.Engine)
+			if err != nil {
+				t.Fatal(err)
+			}
+			report, err := check.Run(t.Context(), source, options.Check)
+			if err != nil {
+				t.Fatal(err)
+			}
+			options.Finding = report.Findings[slices.IndexFunc(report.Findings, func(f *finding.Finding) bool { return f.Site == c.site })].ID
+			result, dir := reduced(t, m, options)
+			test := filepath.Join(dir, TestFile)
+			passes := func(module string) bool {
+				if c.site == profile.Block {
+					printed, _ := exec.CommandContext(t.Context(), testkit.Tool(t, "opt"), "-passes=print<block-freq>", "-disable-output",
+						testkit.WriteFile(t, AfterFile, module)).CombinedOutput() // FileCheck sees a failure
+					module = string(printed)
+				}
+				return passesFileCheck(t, test, module)
+			}
+			if passes(testkit.Opt(t, test, result.Pipeline)) || !passes(repaired(t, test, result.Pipeline, options)) {
+				t.Errorf("it should fail under opt, and pass once repaired:\n%s", result.Files[TestFile])
+			}
+		})
 	}
 }

@@ -83,6 +83,16 @@ func Run(ctx context.Context, m *ir.Module, options Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	return run(ctx, source, options)
+}
+
+// OfStep reduces a finding, with its Evidence, of a step that was recorded in a compiler. The check's optimiser replays it.
+func OfStep(ctx context.Context, f *finding.Finding, s *step.Step, options Options) (*Result, error) {
+	options.Check.Pipeline = s.Pipeline
+	return run(ctx, &source{finding: f, report: &finding.Report{}, input: s.Before, steps: []*step.Step{s}}, options)
+}
+
+func run(ctx context.Context, source *source, options Options) (*Result, error) {
 	if err := source.own().Before.LoadAll(); err != nil {
 		return nil, err
 	}

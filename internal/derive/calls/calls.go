@@ -67,12 +67,12 @@ func (f *Follower) Carried(in *ir.Instr) bool {
 // CallSupport returns what the bounds of a call rest on.
 func (f *Follower) CallSupport(in *ir.Instr) Support {
 	f.follow()
-	a, support := f.images[in], Support{Rules: rule.SameValues | rule.SameCalls}
+	a, support := f.images[in], Support{Rules: rule.SameCalls}
 	if a == nil {
 		return support
 	}
 	for _, o := range a.origins {
-		support.Origins = append(support.Origins, o.in)
+		support.Origins, support.Rules = append(support.Origins, o.in), support.Rules|rule.SameValues
 	}
 	if a.carried() || a.bounds == nil {
 		return support

@@ -12,6 +12,8 @@
 //	; counts: @f 100 30 70    a function's count for each slot; one without any never ran
 //	; exits: found            or assumed; without it, only attributes say which calls return
 //	; origins: guessed
+//
+// The !prof of a call before the step is taken for its counts.
 package derivetest
 
 import (
@@ -77,7 +79,7 @@ func Parse(t testing.TB, text string) Case {
 		}
 		c.Step.Changes = append(c.Step.Changes, change)
 	}
-	c.Premises = code.Lookup(func(name string) *bound.Known { return bound.KnownOf(counts[name], 1) }, nil)
+	c.Premises = code.Lookup(func(name string) *bound.Known { return knownOf(c.Step.Before.Func(name), counts[name]) }, nil)
 	switch c.Settings["exits"] {
 	case "assumed":
 		c.Premises.Exits = code.AssumeReturns()
@@ -89,6 +91,24 @@ func Parse(t testing.TB, text string) Case {
 		c.Premises.Exits = exits
 	}
 	return c
+}
+
+func knownOf(f *ir.Function, counts profile.Counts) *bound.Known {
+	known := bound.KnownOf(counts, 1)
+	if known == nil || f.Load() != nil {
+		return known
+	}
+	for _, claim := range profile.CallClaims(f) {
+		count := profile.CallCount{Kind: claim.Kind, Runs: claim.Total, Values: map[uint64]uint64{}}
+		for i, value := range claim.Named() {
+			count.Values[value] = claim.Counts()[i]
+		}
+		if known.Calls == nil {
+			known.Calls = map[int]*bound.Call{}
+		}
+		known.Calls[claim.Instr.Index] = bound.CallOf(count, 1)
+	}
+	return known
 }
 
 // Site returns a site after the step: "@f" is an entry, "@f %v" a select, and "@f %block" a terminator.

@@ -128,7 +128,7 @@ func (r *OptRun) whyRejected(ctx context.Context, stderr string) (Failure, strin
 		}
 		read := proc.Command{Args: []string{other.Opt, "-disable-output"}, Stdin: strings.NewReader(r.Input), Timeout: time.Minute}
 		if read.Run(ctx) == nil {
-			return InputTooNew, fmt.Sprintf("%v reads it, so try --opt %s", other, proc.Quote([]string{other.Opt}))
+			return InputTooNew, fmt.Sprintf("%v reads it, so try --opt %s", other, proc.QuoteArgs([]string{other.Opt}))
 		}
 	}
 	if match := producerName.FindStringSubmatch(stderr + r.Input); match != nil {

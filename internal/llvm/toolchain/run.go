@@ -107,7 +107,7 @@ func (r *OptRun) PassOnWarnings(stderr string) {
 // Parse reads a module that opt printed.
 func (r *OptRun) Parse(text string) (*ir.Module, error) {
 	if text == "" {
-		return nil, fmt.Errorf("opt of %v printed no module, given the flags %s", r.Toolchain, proc.Quote(r.Flags))
+		return nil, fmt.Errorf("opt of %v printed no module, given the flags %s", r.Toolchain, proc.QuoteArgs(r.Flags))
 	}
 	if rest, found := strings.CutPrefix(text, "; ModuleID = '"+StdinName+"'"); found && r.File != "" {
 		text = "; ModuleID = '" + ir.Printable(r.File) + "'" + rest

@@ -67,7 +67,7 @@ func (d *detailer) describe(f *finding.Finding) (detail, error) {
 	}
 	if f.Step >= 1 && f.Step <= len(d.report.Steps) {
 		if s := d.report.Steps[f.Step-1]; s.Pipeline != "" {
-			out.Pipeline = proc.Quote(slices.Concat(s.OptFlags, []string{"-passes=" + s.Pipeline}))
+			out.Pipeline = proc.QuoteArgs(slices.Concat(s.OptFlags, []string{"-passes=" + s.Pipeline}))
 		}
 	}
 	if d.options.ReduceCommand != nil {
