@@ -39,7 +39,7 @@ func TestCommandsInTheManualRun(t *testing.T) {
 				for line := range strings.Lines(strings.ReplaceAll(match[1], "\\\n", "")) {
 					command := exec.CommandContext(t.Context(), "sh", "-c", line)
 					switch command.Dir = dir; {
-					case strings.HasPrefix(line, "make "), strings.HasPrefix(line, "go install "):
+					case strings.HasPrefix(line, "make test"), strings.HasPrefix(line, "make dist"), strings.HasPrefix(line, "go install "):
 						continue // make runs this test; installing has tests of its own
 					case strings.HasPrefix(line, "go run "):
 						command.Dir = testkit.Path(t, ".")

@@ -78,7 +78,11 @@ func expectFields(ts *testscript.TestScript, _ bool, args []string) {
 func expectJSON(ts *testscript.TestScript, _ bool, args []string) {
 	values, err := valuesByPath(ts.ReadFile("stdout"))
 	ts.Check(err)
-	if got := fmt.Sprint(values["."+args[0]]); got != args[1] {
+	got := fmt.Sprint(values["."+args[0]])
+	if number, isNumber := values["."+args[0]].(float64); isNumber {
+		got = strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	if got != args[1] {
 		ts.Fatalf("%s is %s, want %s", args[0], got, args[1])
 	}
 }

@@ -124,7 +124,7 @@ func (c *checker) each(ctx context.Context, modules []*module, work func(context
 	for _, m := range modules {
 		group.Go(func() error {
 			if m.err != nil || ctx.Err() != nil {
-				return nil
+				return nil //nolint:nilerr // the module keeps its error
 			}
 			if panicked := bug.Catch(func() { m.err = work(ctx, m) }); panicked != nil {
 				m.err = panicked

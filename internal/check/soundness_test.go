@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"weighbridge/internal/finding"
-	"weighbridge/internal/llvm/record"
 	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
 )
@@ -21,7 +20,7 @@ func TestBoundsHoldWhereALoopIsCopiedOrCodeOutlined(t *testing.T) {
 		"default<O3>",
 	} {
 		t.Run(pipeline, func(t *testing.T) {
-			if sum := reach(audited(t, m, pipeline, record.Plugin), anyPass); sum.Unsolved > 0 {
+			if sum := reach(audited(t, m, pipeline), anyPass); sum.Unsolved > 0 {
 				t.Errorf("some functions could not be followed: %+v", sum)
 			}
 		})
@@ -52,7 +51,7 @@ func TestBoundsHoldOverRandomPipelines(t *testing.T) {
 	m, random := fromC(t, "internal/check/testdata/kernels.c"), rand.New(rand.NewPCG(1, 1))
 	for range 16 {
 		pipeline := randomPipeline(random)
-		t.Run(pipeline, func(t *testing.T) { audited(t, m, pipeline, record.Plugin) })
+		t.Run(pipeline, func(t *testing.T) { audited(t, m, pipeline) })
 	}
 }
 
@@ -70,7 +69,7 @@ func TestBoundsHoldBetweenFilesThatAreAWholePipelineApart(t *testing.T) {
 func TestBoundsHoldOverEveryStepOfRandomPrograms(t *testing.T) {
 	var sum finding.Reach
 	for seed, pipeline := range map[int]string{1: "default<O2>", 5: "default<O2>", 8: "default<O3>", 12: "default<O2>", 7: "default<O2>"} {
-		report := audited(t, testkit.Module(t, testkit.Csmith(t, seed)), pipeline, record.Plugin)
+		report := audited(t, testkit.Module(t, testkit.Csmith(t, seed)), pipeline)
 		sum = sum.Plus(reach(report, func(pass string) bool { return pass != "inline" }))
 	}
 	if 2*sum.Narrow <= sum.Changed {

@@ -53,7 +53,7 @@ func meansOf(r *tripRecord, boundsOf func(site int) derive.Bounds) means {
 		byLatch:  finding.Range{Low: quotient(1, high), High: quotient(1, low)},
 		entries:  max(entries.Low, latch.Counts[r.Exit].Low),
 	}
-	if len(r.Loop.Exits()) == 1 && !(entries.Exact() && back.Exact()) {
+	if len(r.Loop.Exits()) == 1 && (!entries.Exact() || !back.Exact()) {
 		m.perEntry = m.byLatch
 	}
 	return m

@@ -14,9 +14,9 @@ import (
 )
 
 // audited checks a module with every step derived, and fails if any count lies outside its bounds.
-func audited(t *testing.T, m *ir.Module, pipeline string, recorder record.Recorder) *finding.Report {
+func audited(t *testing.T, m *ir.Module, pipeline string) *finding.Report {
 	t.Helper()
-	options := optionsFor(t, pipeline, "interp", recorder)
+	options := optionsFor(t, pipeline, "interp", record.Plugin)
 	options.Audit = true
 	report := mustCheck(t, m, options)
 	if report.Audit == nil {
@@ -42,7 +42,7 @@ func anyPass(string) bool { return true }
 func TestVerdictsOnTheCases(t *testing.T) {
 	for _, c := range testkit.Cases(t) {
 		t.Run(c.Name, func(t *testing.T) {
-			report := audited(t, testkit.Module(t, c.Path), c.Passes, record.Plugin)
+			report := audited(t, testkit.Module(t, c.Path), c.Passes)
 			for _, f := range report.Findings {
 				if f.Because == "" || c.Class == "derivable" && (f.Verdict != finding.Derivable || !slices.Equal(f.Derived, f.Measured)) {
 					t.Errorf("%%%s is %s as %v, and ran %v: %s", f.Block, f.Verdict, f.Derived, f.Measured, f.Because)
@@ -51,7 +51,7 @@ func TestVerdictsOnTheCases(t *testing.T) {
 			if c.Twin == "" {
 				return
 			}
-			twin := audited(t, testkit.Module(t, c.Twin), c.Passes, record.Plugin)
+			twin := audited(t, testkit.Module(t, c.Twin), c.Passes)
 			for _, f := range slices.Concat(report.Findings, twin.Findings) {
 				// Both modules have the same premises, so the audit of each vouches for the other's bounds.
 				if f.Verdict == finding.Derivable && !slices.Equal(f.Derived, f.Measured) {

@@ -131,7 +131,7 @@ func (r *reducer) testWith(ctx context.Context, c candidate, mode runMode) (*rep
 	}
 	shown := &reproducer{Program: shrink.Program{Module: c.module, Counts: run.Counts}, candidate: c, mode: mode, annotated: profile.Annotate(c.module, run.Counts)}
 	if c.noSummary {
-		shown.annotated.SetNamed("llvm.module.flags", nil)
+		shown.annotated = profile.WithoutSummary(shown.annotated)
 	}
 	report, err := runCheck(ctx, shown.annotated, runner, options)
 	if err != nil {

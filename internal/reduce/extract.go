@@ -188,9 +188,14 @@ func (r *reducer) open(ctx context.Context, original *finding.Finding, o opening
 	shown, _ := r.test(ctx, c)
 	if shown == nil && b == madeUpCalls && profile.ReadSummary(m) != nil {
 		// Beside a real program's counts, those of a few calls look cold.
-		c.module = m.Fork()
-		c.module.SetNamed("llvm.module.flags", nil)
+		c.module = profile.WithoutSummary(m)
 		shown, _ = r.test(ctx, c)
+	}
+	if shown == nil && b == madeUpCalls && original.Verdict == finding.Undetermined {
+		// A guess may suit the mix of all calls, and is less likely to suit a few.
+		for c.fewCalls = 2; shown == nil && c.fewCalls <= 8; c.fewCalls *= 2 {
+			shown, _ = r.test(ctx, c)
+		}
 	}
 	if shown != nil {
 		r.pipeline, r.chained = o.pipeline, len(o.steps) != 1

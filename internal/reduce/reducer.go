@@ -62,7 +62,7 @@ func (r *reducer) tell() {
 func (r *reducer) candidateOf(m *ir.Module) candidate {
 	best := r.best
 	return candidate{
-		module: m, basis: best.basis, pipeline: r.pipeline, lastResort: best.mode, steps: stepLimit(best.Program), mayFade: !best.lasting,
+		module: m, basis: best.basis, fewCalls: best.fewCalls, pipeline: r.pipeline, lastResort: best.mode, steps: stepLimit(best.Program), mayFade: !best.lasting,
 		accepts: func(f *finding.Finding) bool { return sameSite(f, best.finding) && r.isLike(best, f) },
 		prefers: func(f *finding.Finding) bool { return placeStem(f) == placeStem(best.finding) },
 	}

@@ -50,10 +50,11 @@ func readCrate(args []string) (c crate) {
 		default:
 			o.name, o.value = "", o.name
 		}
-		if o.name == "-C" || o.name == "--codegen" {
+		switch o.name {
+		case "-C", "--codegen":
 			key, value, _ := strings.Cut(o.value, "=")
 			o.name, o.value = "-C"+strings.ReplaceAll(key, "_", "-"), value
-		} else if o.name == "-O" {
+		case "-O":
 			o.name, o.value = "-Copt-level", "3"
 		}
 		c, words = append(c, o), words[len(o.words):]
@@ -136,7 +137,8 @@ func (c *compilation) planRustc(ctx context.Context, args []string) bool {
 	}
 	c.plan.describe = func(call *record.Call) runlog.Pipeline { return c.describeInRustc(call, cr) }
 	// Only a compiler that takes itself for a nightly one loads plugins. The flag changes the crate's hash, and so its files.
-	plugin, nightly := "-Zllvm-plugins="+c.plugin, "RUSTC_BOOTSTRAP="+cmp.Or(os.Getenv("RUSTC_BOOTSTRAP"), cr.value("--crate-name"), "1")
+	nightly := "RUSTC_BOOTSTRAP=" + cmp.Or(os.Getenv("RUSTC_BOOTSTRAP"), cr.value("--crate-name"), "1")
+	plugin := append(c.keepMangling(ctx, cr), "-Zllvm-plugins="+c.plugin)
 	switch {
 	case !c.sharesLLVM(ctx):
 		c.plan.describe = func(*record.Call) runlog.Pipeline {
@@ -144,16 +146,31 @@ func (c *compilation) planRustc(ctx context.Context, args []string) bool {
 		}
 		c.plan.aside = func(ctx context.Context) error { return c.replayCrate(ctx, cr) }
 	case c.options.Count || c.options.Feed:
-		c.plan.args, c.plan.env = append(cr.without("-Cincremental"), plugin), []string{nightly}
+		c.plan.args, c.plan.env = append(cr.without("-Cincremental"), plugin...), []string{nightly}
 	default:
 		c.plan.aside = func(ctx context.Context) error {
 			return c.inScratch(cr, func(command proc.Command, _ string) error {
-				command.Args, command.Env = append(command.Args, plugin), append(command.Env, nightly)
+				command.Args, command.Env = append(command.Args, plugin...), append(command.Env, nightly)
 				return c.recordAside(ctx, command)
 			})
 		}
 	}
 	return true
+}
+
+// keepMangling returns the flags that make a nightly compiler name functions as this one does, and so as the profile has them.
+func (c *compilation) keepMangling(ctx context.Context, cr crate) []string {
+	if cr.has("-Csymbol-mangling-version", "-Cinstrument-coverage") {
+		return nil
+	}
+	code, _ := proc.Command{ // a compiler that fails here will say why when it runs
+		Args:  []string{c.Tool.Path, "--crate-type=lib", "--crate-name=probe", "--emit=llvm-ir=-", "-"},
+		Stdin: strings.NewReader("pub fn f() {}"), Timeout: time.Minute,
+	}.Output(ctx)
+	if !strings.Contains(string(code), "@_ZN5probe1f") {
+		return nil
+	}
+	return []string{"-Zunstable-options", "-Csymbol-mangling-version=legacy"}
 }
 
 var llvmOfRustc = regexp.MustCompile(`LLVM version: (\d+)`)

@@ -42,6 +42,9 @@ type Equations struct {
 type Options struct {
 	Distrusted map[string]bool // the functions, by their names after the step, that flow alone is to bound
 	Exhaustive bool            // write all that the code says, even where it is unchanged
+	// Closed says that other modules never ran this one's copy of a function that a step deletes.
+	// That holds where the counts are those of one module's code, and not of a whole program.
+	Closed bool
 }
 
 // Write returns the equations of a step. It has each function matched and walked

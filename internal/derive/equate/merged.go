@@ -72,6 +72,10 @@ func (e *Equations) followDeleted(before *code.Body) {
 			return
 		}
 	}
+	if e.options.Closed {
+		a.uses = append(a.uses, runs{counts: make(flow.Counts, before.NumSlots())})
+		return
+	}
 	if a.uses == nil || !ir.IsLocal(before.Linkage()) || e.Sides.Guessing {
 		e.lose(a.Name, e.System.Var(), declared || e.Sides.Guessing)
 	}

@@ -24,7 +24,7 @@ func (e *explanation) describeDeciders(r *equate.Relation, p match.Point) {
 	case len(testers) > 0:
 		e.say("%sis only partly settled by %s before the step", e.itRunsAnd("it "), e.outcomes(r, testers))
 	case len(passed) > 0 && e.narrow():
-		e.say("%seach of its arms goes with certain ways through %s before the step", e.itRunsAnd(""), e.outcomes(r, passed))
+		e.say("%s its arms goes with certain ways through %s before the step", e.itRunsAnd("")+"each of", e.outcomes(r, passed))
 	}
 }
 

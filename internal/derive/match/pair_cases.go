@@ -45,7 +45,7 @@ func (m *Match) selectArms(b, a *Place) ([]Arms, rule.Set) {
 		return nil, 0 // the limit may have moved past a value for which both arms give the same
 	}
 	mayTie := m.mayTie(b) || m.mayTie(a)
-	if before, after := m.SameComparison(b, a); after != nil && !before.Args[0].Type().IsInt(1) && !(m.Guessed && mayTie) {
+	if before, after := m.SameComparison(b, a); after != nil && !before.Args[0].Type().IsInt(1) && (!m.Guessed || !mayTie) {
 		inlined, duplicated := b.Frame != m.Root, !m.SameEdges && b.Images > 1
 		if m.kept(b.Frame, before, after) || inlined || duplicated {
 			return straight.arms(), rule.SamePredicate

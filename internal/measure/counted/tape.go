@@ -81,7 +81,7 @@ func (t *tape) newVersion(f *ir.Function, varOf func(slot int) linear.Var) *vers
 // add writes the equations of the next step.
 func (t *tape) add(s *step.Step) error {
 	sides := code.NewSides(s, t.premises)
-	eq := equate.Write(sides, equate.Options{})
+	eq := equate.Write(sides, equate.Options{Closed: true})
 	var joint *linear.Joint
 	if slices.ContainsFunc(eq.Names, func(name string) bool { return !t.onlyMoves(eq.Accounts[name], sides) }) {
 		joint = t.chain.Join(eq.System)
@@ -95,7 +95,7 @@ func (t *tape) add(s *step.Step) error {
 	}
 	var changes []change
 	for _, c := range s.Changes {
-		if c.After == nil {
+		if c.After == nil || sides.Emptied(c.After.Name) {
 			changes = append(changes, change{name: c.Before.Name})
 		}
 	}

@@ -50,7 +50,7 @@ func soiled(slot *ir.Instr, layout *ir.Layout, dirt string) []*ir.Instr {
 		}
 		return &ir.Type{Kind: ir.PointerKind, Elem: t}
 	}
-	size := int(min(layout.Size(slot.Elem), mostSoiled))
+	size := min(layout.Size(slot.Elem), mostSoiled)
 	gap := &ir.Instr{Op: ir.OpAlloca, Name: "gap", Typ: pointerTo(bytes(gapBytes)), Elem: bytes(gapBytes)}
 	if dirt == "" {
 		return []*ir.Instr{gap, slot}

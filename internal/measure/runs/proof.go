@@ -48,7 +48,7 @@ func (c *counter) settle(ctx context.Context, s *analysedStep, seen engine.Resul
 		return seen, err
 	case c.behaves(last) && seen.Err != nil:
 		c.note(fmt.Sprintf("One run after step %d (%s) failed, and another did not: %s.", s.Index, s.Pass, firstLine(seen.Err)))
-		return last, nil
+		return last, nil //nolint:nilerr // the note tells of it
 	case c.behaves(last):
 		c.input.endingVaries(seen.Behavior, c.behavior)
 		return seen, errVaries

@@ -4,6 +4,7 @@
 package weigh
 
 import (
+	"cmp"
 	"math"
 	"math/big"
 	"slices"
@@ -59,6 +60,7 @@ func Function(m *ir.Module, f *ir.Function, e *edit.Editor, others derive.Premis
 		}
 		boundsOf = result.Bounds
 	}
+	shareCorrections(change, estimates, boundsOf)
 	var claims []step.Weights
 	for _, site := range profile.Sites(change.After)[1:] {
 		// A site that does not run keeps its claim, and so does a hint.
@@ -69,6 +71,31 @@ func Function(m *ir.Module, f *ir.Function, e *edit.Editor, others derive.Premis
 	write(claims)
 	Trips(&step.Step{Function: f.Name, Before: m, Changes: []step.Change{change}})
 	return change, nil
+}
+
+// shareCorrections keeps the copies of a site adding up: what the bounds take from the rarer ones goes to the most frequent.
+//
+//	guard 10:0, latch 1258:9    =>    guard 9:1, since its first run must skip the loop; so latch 1259:8
+func shareCorrections(change step.Change, estimates map[*ir.Instr][]float64, boundsOf func(profile.Site) derive.Bounds) {
+	copies := map[int32][]profile.Site{}
+	for _, site := range profile.Sites(change.After)[1:] {
+		estimate, origin := estimates[site.Instr], change.Origins[site.Instr.Index]
+		if origin.Func != "" && site.Kind == profile.Branch && runs(estimate) && !slices.ContainsFunc(estimate, math.IsNaN) {
+			copies[origin.Index] = append(copies[origin.Index], site)
+		}
+	}
+	total := func(site profile.Site) float64 { return estimates[site.Instr][0] + estimates[site.Instr][1] }
+	for _, sites := range copies {
+		most := slices.MaxFunc(sites, func(a, b profile.Site) int { return cmp.Compare(total(a), total(b)) })
+		for _, site := range sites {
+			if site == most || !boundsOf(site).Total.Exact() {
+				continue
+			}
+			for arm, count := range within(boundsOf(site), estimates[site.Instr]) {
+				estimates[most.Instr][arm] += estimates[site.Instr][arm] - float64(count)
+			}
+		}
+	}
 }
 
 // NewSites weighs the sites that a step made from nothing, in the functions that have a

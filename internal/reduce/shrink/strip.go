@@ -57,15 +57,10 @@ func stripDebugInfo(m *ir.Module) {
 	}
 	editAll(m, func(f *ir.Function) {
 		f.Meta = slices.DeleteFunc(f.Meta, func(a ir.Attachment) bool { return a.Kind != "prof" })
-		for _, b := range f.Blocks {
-			b.RemoveIf(func(in *ir.Instr) bool { return strings.HasPrefix(in.CalleeName(), "llvm.dbg.") })
-		}
+		dropDebugValues(f)
 		for in := range f.Instrs() {
 			if in.Meta.Get("dbg") != nil { // a loop's node then holds locations too
 				in.Meta = in.Meta.With("dbg", nil).With("DIAssignID", nil).With("llvm.loop", nil)
-			}
-			if in.Rare != nil {
-				in.Records = nil
 			}
 		}
 	})
@@ -152,4 +147,16 @@ func stripAlignment(f *ir.Function) {
 func stripLinkage(f *ir.Function) {
 	linkage := f.Linkage()
 	f.Prefix = f.Prefix.Without(func(word string) bool { return word == linkage })
+}
+
+// dropDebugValues removes what mentions a value without being a use of it.
+func dropDebugValues(f *ir.Function) {
+	for _, b := range f.Blocks {
+		b.RemoveIf(func(in *ir.Instr) bool { return strings.HasPrefix(in.CalleeName(), "llvm.dbg.") })
+		for _, in := range b.Instrs {
+			if in.Rare != nil {
+				in.Records = nil
+			}
+		}
+	}
 }

@@ -92,6 +92,7 @@ func trimSignatures(s *subject) (changes []change) {
 // trimMain removes the unused parameters at the end of main's.
 func trimMain(*subject) []change {
 	return []change{onFunc("main", func(_ *ir.Module, main *ir.Function) {
+		dropDebugValues(main)
 		for n := len(main.Params); n > 0 && !uses(main, main.Params[n-1]); n-- {
 			main.Params = main.Params[:n-1]
 		}
@@ -99,6 +100,7 @@ func trimMain(*subject) []change {
 }
 
 func dropUnusedParams(m *ir.Module, f *ir.Function) {
+	dropDebugValues(f)
 	f.Params = slices.DeleteFunc(f.Params, func(p *ir.Param) bool { return !uses(f, p) })
 	kept := make([]int, len(f.Params))
 	for i, p := range f.Params {

@@ -195,7 +195,7 @@ func newSitesAndKinds(b browser) {
 	f.Site, f.Kind, f.Arms, f.Claimed, f.Measured = "trips", "invented", []string{"trips"}, []uint64{7}, []uint64{90}
 	open(b, r, Options{})
 	choose(b, "site", "t")
-	b.ExpectText("#detail h2", "left an invented claim on the trips at")
+	b.ExpectText("#detail h2", "left an invented claim on the estimated trip count at")
 	expectColumn(b, ".arms td", "trips,7,90")
 	expectColumn(b, "[name=kind] option", "All kinds,invented,wrong")
 }
@@ -212,7 +212,7 @@ func buildCosts(b browser) {
 	}
 	open(b, r, Options{})
 	b.ExpectText("#notes", "25.00% of the 1000 executed branches are misplaced")
-	b.ExpectText(row("groups", 1), "gvn25.0%250")
+	b.ExpectText(row("groups", 1), "gvn25.00%250")
 	expectChosen(b, "f2")
 	b.ExpectText("#cost", "it changes the machine code, and misplaces 50 executions there; hot code is claimed cold")
 	b.ExpectText("#cost", "To do: Feed it.")
