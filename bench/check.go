@@ -76,7 +76,7 @@ func (l *lab) compareOnCsmith(timeDumps bool) error {
 
 func checkPrograms(l *lab) error {
 	const samples = 4
-	header("program", "steps", "runs", "check", "peak memory", "plain opt", "times opt", "recipe with ideal dumps", "times faster")
+	header("program", "steps", "runs", "check", "plain opt", "times opt", "peak memory", "times opt's", "recipe with ideal dumps", "times faster")
 	for _, name := range programNames() {
 		input, err := l.program(name)
 		if err != nil {
@@ -94,8 +94,8 @@ func checkPrograms(l *lab) error {
 		if err != nil {
 			return err
 		}
-		row(name, len(report.Steps), report.Runs, checking.wall, mebibytes(checking.peak),
-			plain.wall, ratio(checking.wall, plain.wall), recipe.least(), ratio(recipe.least(), checking.wall))
+		row(name, len(report.Steps), report.Runs, checking.wall, plain.wall, ratio(checking.wall, plain.wall),
+			mebibytes(checking.peak), ratio(checking.peak, plain.peak), recipe.least(), ratio(recipe.least(), checking.wall))
 	}
 	fmt.Printf("\nThe recipe is estimated from %d steps of each program.\n", samples)
 	return nil

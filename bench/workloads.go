@@ -5,6 +5,7 @@ func workloads() []workload {
 		{name: "csmith", summary: "check -O2 on csmith seeds 1 to 19, beside the stock recipe", run: checkCsmith},
 		{name: "dumps", summary: "the same, with the recipe's dumping timed in full", run: checkCsmithWithDumps, long: true},
 		{name: "programs", summary: "check -O2 on three real programs, beside plain opt and the stock recipe", run: checkPrograms},
+		{name: "builds", summary: "wrap --count, check and --feed on three real programs, beside clang alone and its second profile", run: checkBuilds, long: true},
 		{name: "parse", summary: "reading all of duktape's IR, beside opt", run: parseDuktape},
 		{name: "interp", summary: "the interpreter on a compute-bound program, beside lli", run: interpretCompute},
 		{name: "opt", summary: "the built-in passes and analyses on duktape, beside opt", run: optDuktape},

@@ -8,8 +8,8 @@ func (t *Table) Steps(counter Term, start uint64, next, until Term) (steps int64
 	bits := t.Bits(counter)
 	base, stride := t.Offset(next)
 	if subject, holds := t.Test(until); subject == counter && base == counter && stride != 0 {
-		if steps, known = strides(holds.shift(-start, bits), signed(stride, bits), bits); known {
-			return steps, true
+		if count, lands := strides(holds.shift(-start, bits), signed(stride, bits), bits); lands {
+			return count, true
 		}
 	}
 	const mostTried = 300

@@ -71,8 +71,12 @@ type cursor struct {
 	analyses []string
 }
 
+// unregistered has the passes that LLVM 22 prints by their class, since it registers another for their name.
+var unregistered = strings.NewReplacer("StructurizeCFGPass", "structurizecfg")
+
 // newCursor takes a pipeline as -print-pipeline-passes prints it.
 func newCursor(expanded string) *cursor {
+	expanded = unregistered.Replace(expanded)
 	return &cursor{top: newPosition(splitPipeline(expanded)), byClass: map[string]*element{}}
 }
 
