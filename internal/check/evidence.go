@@ -28,6 +28,10 @@ func (b *blamedStep) addEvidence(ctx context.Context, found *finding.Finding, d 
 		if found.Confirmed = p.outcome == witness.Confirmed; !stands {
 			withdraw(found, p.outcome, rules)
 		}
+	} else if found.Accuses() && b.mayAgreeByChance(d.Site) {
+		if err := p.tryToRefute(ctx, found); err != nil {
+			return err
+		}
 	}
 	if d.Site.Kind.OfCall() { // formulas and twins are made of slots, and a call has none
 		return nil
@@ -41,6 +45,26 @@ func (b *blamedStep) addEvidence(ctx context.Context, found *finding.Finding, d 
 		}
 	}
 	return nil
+}
+
+// mayAgreeByChance reports whether a run that lies inside a site's bounds says little for their rules. Made-up calls were
+// chosen for the code before the step. And a false rule may close an arm of a new test, which the run then happens not to take:
+//
+//	br i1 %overlap, label %scalar, label %vector    ; "derivable" as 36:0, if the vector loop's stores seem not to match
+func (b *blamedStep) mayAgreeByChance(site profile.Site) bool {
+	return b.input.MadeUp || site.Kind == profile.Branch && len(b.lineage.Sources(site)) == 0
+}
+
+// tryToRefute withdraws a finding that a run has confirmed, if calls that are made up for the step do not fit its rules.
+func (p *proof) tryToRefute(ctx context.Context, found *finding.Finding) error {
+	if p.rules.Proved() {
+		return nil
+	}
+	outcome, err := p.witnesses.Confirm(ctx, p.site, p.premises)
+	if outcome == witness.Refuted {
+		withdraw(found, outcome, p.rules)
+	}
+	return err
 }
 
 // spendOnTwins reports whether a step is one in which twins are looked for. It is asked in the order of the steps.

@@ -115,6 +115,7 @@ type basis struct {
 	bounds   map[int]derive.Bounds // by position, on the scale of the profile
 	rules    rule.Set
 	proofs   []*proof
+	idle     []*proof // of the sites that never run by their bounds, which a call can refute and not confirm
 	premises []earlier
 	calls    []derive.Call
 	outside  bool // the measured counts lie outside the bounds
@@ -143,6 +144,8 @@ func (b *blamedStep) basisOf(s *state, arms []measure.Arm) (*basis, error) {
 		base.premises, base.calls = append(base.premises, b.premisesOf(d, support)...), append(base.calls, support.Calls...)
 		if d.Bounds.Total.High > 0 {
 			base.proofs = append(base.proofs, p)
+		} else {
+			base.idle = append(base.idle, p)
 		}
 	}
 	return base, nil
@@ -162,10 +165,19 @@ func (b *blamedStep) worstOf(premises []earlier) (worst earlier, err float64) {
 
 // vouch is addEvidence for a finding that rests on the bounds of several sites.
 func (b *blamedStep) vouch(ctx context.Context, found *finding.Finding, base *basis) error {
-	found.Rules, found.Confirmed = base.rules.Names(), true
+	found.Rules, found.Confirmed = base.rules.Names(), b.input.Measured || found.Accuses() && base.proofs != nil
+	for _, p := range slices.Concat(base.idle, base.proofs) {
+		if found.Accuses() && (slices.Contains(base.idle, p) || b.input.Measured && b.mayAgreeByChance(p.site)) {
+			if err := p.tryToRefute(ctx, found); err != nil {
+				return err
+			}
+		}
+	}
 	if b.input.Measured || !found.Accuses() {
-		found.Confirmed = b.input.Measured
 		return nil
+	}
+	if base.proofs == nil && !base.rules.Proved() {
+		withdraw(found, witness.Unreached, base.rules)
 	}
 	for _, p := range base.proofs {
 		stands, err := p.stands(ctx)

@@ -134,7 +134,7 @@ func (f *follower) judge(s *state, i int) record {
 // mayBeMeant reports whether weights that miss their counts may do so by a compiler's design.
 func (f *follower) mayBeMeant(s *state, i int) bool {
 	claim := s.claims[i]
-	if !f.input.Measured && profile.LooksExpected(claim.Weights) {
+	if (!f.input.Measured || f.input.MadeUp) && profile.LooksExpected(claim.Weights) {
 		return true
 	}
 	if !f.input.PlusOne || i == 0 {

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"math"
 	"strconv"
 	"strings"
 )
@@ -33,9 +34,9 @@ func (p *parser) atType() bool {
 	}
 }
 
-// couldBeType reports whether a word looks like a type from a later LLVM: it has a width, and is no calling convention.
+// couldBeType reports whether a word looks like a type from a later LLVM: it has a width, and is no calling convention or DW_OP_lit0.
 func couldBeType(word string) bool {
-	return strings.ContainsAny(word, "0123456789") && !strings.Contains(word, "cc")
+	return strings.ContainsAny(word, "0123456789") && !strings.Contains(word, "cc") && !strings.HasPrefix(word, "DW_")
 }
 
 // atNewType recognises such a word where a keyword cannot stand.
@@ -214,7 +215,12 @@ func (p *parser) sequenceType(t *Type, closing tokenKind) *Type {
 	if digits, joined := strings.CutSuffix(p.token(), "x"); joined && isNumber(digits) { // [2x i8]
 		p.end--
 	}
-	t.Len = p.count("the number of elements")
+	if n, err := strconv.ParseUint(p.token(), 10, 64); err == nil && n > math.MaxInt {
+		t.Len, t.Keyword = math.MaxInt, p.token() // no such array fits in memory, so only its spelling matters
+		p.next()
+	} else {
+		t.Len = p.count("the number of elements")
+	}
 	p.expectWord("x")
 	t.Elem = p.valueType()
 	if t.Kind == VectorKind && (t.Len == 0 || t.Len >= 1<<32) {

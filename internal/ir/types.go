@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -144,7 +145,7 @@ func (t *Type) String() string {
 		}
 		return "<" + strconv.Itoa(t.Len) + " x " + t.Elem.String() + ">"
 	case ArrayKind:
-		return "[" + strconv.Itoa(t.Len) + " x " + t.Elem.String() + "]"
+		return "[" + cmp.Or(t.Keyword, strconv.Itoa(t.Len)) + " x " + t.Elem.String() + "]"
 	case FuncKind:
 		return t.Elem.String() + " (" + t.fieldList() + ")"
 	default:

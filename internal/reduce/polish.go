@@ -57,8 +57,12 @@ func (r *reducer) polish(ctx context.Context) {
 func (r *reducer) shortenPipeline(ctx context.Context) {
 	analyses, parameters := regexp.MustCompile(`require<[^<>]*>,`), regexp.MustCompile(`<[^<>]*>`)
 	plain := analyses.ReplaceAllString(r.pipeline, "")
+	asGiven := plain
+	if given := r.options.Check.Pipeline; strings.HasPrefix(given, r.goal.pass+"<") && !strings.Contains(given, ",") {
+		asGiven = given // it names only the parameters that differ from the default
+	}
 	var candidates []candidate
-	for _, pipeline := range slices.Compact([]string{r.goal.pass, parameters.ReplaceAllString(plain, ""), plain}) {
+	for _, pipeline := range slices.Compact([]string{r.goal.pass, parameters.ReplaceAllString(plain, ""), asGiven, plain}) {
 		if c := r.candidateOf(r.best.Module); len(pipeline) < len(r.pipeline) {
 			c.pipeline = pipeline
 			candidates = append(candidates, c)

@@ -95,10 +95,11 @@ func (e *Equations) dropCallbacks(call *ir.Instr, calls linear.Var) {
 	}
 }
 
-// enterNew allows for any number of calls of a function that the step made, if only pointers lead to it.
+// enterNew allows for any number of calls of a function that the step made, if only pointers or other modules lead to it.
 func (e *Equations) enterNew(name string) {
 	a := e.account(name)
-	if a.parts == nil && a.gained == nil && e.AddressTaken(e.Sides.Step.After)[name] {
+	isExported := !ir.IsLocal(e.Sides.Step.After.Func(name).Linkage())
+	if a.parts == nil && a.gained == nil && (isExported || e.AddressTaken(e.Sides.Step.After)[name]) {
 		e.gain(name, e.System.Var(), true)
 	}
 }

@@ -54,7 +54,7 @@ func (e *explanation) describeKnown(r *equate.Relation, p match.Point) bool {
 		part, total := e.count(taken[w]...), e.bounds.Total
 		if part.High = min(part.High, total.High); part == total && total.Exact() {
 			e.say("the condition is %s%s, which covers all its runs", armName(e.site.Instr, w.Arm), when(r, w))
-		} else if !e.say("the condition is %s%s, %s of %s times", armName(e.site.Instr, w.Arm), when(r, w), part, total) {
+		} else if part.Low == 0 || !e.say("the condition is %s%s, %s of %s times", armName(e.site.Instr, w.Arm), when(r, w), part, total) {
 			e.say("the condition is %s%s", armName(e.site.Instr, w.Arm), when(r, w))
 		}
 	}

@@ -2,6 +2,7 @@ package match
 
 import (
 	"slices"
+	"strings"
 
 	"weighbridge/internal/derive/code"
 	"weighbridge/internal/derive/rule"
@@ -163,7 +164,9 @@ func (m *Match) unsettledClasses() map[string]bool {
 //	loop:  store i32 %v, ptr %p    =>    vector:  call void @llvm.masked.store(...)    ; %loop is the fallback
 //	call void %p()                 =>    direct:  call void @f()                       ; and so is the call of %p
 func (m *Match) unsettleReplaced(in *ir.Instr, unsettled map[string]bool) {
-	if len(m.Frames) == 1 && code.Writes(m.After.Module, in) {
+	// After a vector loop, one store of a reduction stands for those of all trips.
+	isReduction := strings.HasPrefix(in.CalleeName(), "llvm.vector.reduce.")
+	if len(m.Frames) == 1 && (isReduction || code.Writes(m.After.Module, in)) {
 		unsettled[anyPlain] = true
 	}
 	if !code.IsRealCall(in) {

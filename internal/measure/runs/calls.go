@@ -130,7 +130,15 @@ func (r *repeater) repeat(s *step.Step) ([]update, error) {
 	if changesGlobals(s) {
 		calls = r.made.Calls
 	}
+	strayed := len(r.strayed)
 	recounted := r.call(s.After, calls)
+	deletes := slices.ContainsFunc(s.Changes, func(c step.Change) bool { return c.After == nil })
+	for _, change := range s.Changes {
+		// A new function may be one that was called under another name.
+		if name := nameOf(change); change.Before == nil && (len(r.strayed) > strayed || deletes && !recounted[name]) {
+			r.unknown[name] = true
+		}
+	}
 	for name := range recounted {
 		if _, edited := versions[name]; !edited && r.states.Current(name) != nil {
 			versions[name] = r.states.Current(name).version

@@ -170,8 +170,11 @@ private:
       mix(I.hasAllowReassoc(), I.hasNoNaNs(), I.hasNoInfs(), I.hasNoSignedZeros(), I.hasAllowReciprocal(),
           I.hasAllowContract(), I.hasApproxFunc());
 #endif
-    for (const Use &Operand : I.operands())
+    for (const Use &Operand : I.operands()) {
       mixValue(Operand);
+      if (Operand.get()) // type-promotion changes a value's type in place
+        mix(Operand->getType());
+    }
     if (auto *Call = dyn_cast<CallBase>(&I)) {
       mix(Call->getAttributes().getRawPointer(), Call->getFunctionType());
     } else if (auto *Phi = dyn_cast<PHINode>(&I)) {
