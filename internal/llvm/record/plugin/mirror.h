@@ -53,8 +53,10 @@ public:
     for (const Function *Callee : Family.takeInlined())
       if (Symbol *S = Symbols.lookup(Callee))
         look(*S->value(), Look::Body);
-    if (Queue.empty() && Vacated.empty())
+    if (Queue.empty() && Vacated.empty()) {
+      Pending.Shared.insert(0, Print.scope().take()); // named metadata may have needed nodes
       return Pending;
+    }
     ++Commit;
     // New names come first, since they spoil the lines that hold the old ones.
     for (size_t I = 0; I < Queue.size(); ++I)
