@@ -34,7 +34,13 @@ public:
   // text returns an entity's text, which lasts until the next call. U is what scope().collect gave for it.
   StringRef text(GlobalValue &GV, const Uses &U) {
     Orphaned Alone(GV, Scratch);
-    return render(U, [&](raw_ostream &Out) { GV.print(Out, Shared.slots()); });
+    return render(U, [&](raw_ostream &Out) {
+      if (U.Labelled) // or the writer numbers that function afresh for each of its labels
+        Shared.slots().incorporateFunction(*U.Labelled);
+      GV.print(Out, Shared.slots());
+      if (U.Labelled)
+        renumber();
+    });
   }
 
   // A function's instructions are printed between two calls of renumber.

@@ -23,6 +23,7 @@ struct Uses {
   size_t Direct = 0;               // the other symbols are reached through metadata nodes
   SmallVector<unsigned, 16> Groups; // attribute groups, in the order of the text
   SmallVector<const MDNode *, 16> NewNodes;
+  Function *Labelled = nullptr; // one whose blocks it takes the address of
 };
 
 class Scope {
@@ -137,7 +138,7 @@ private:
     if (auto *Address = dyn_cast<GEPOperator>(C))
       addType(Address->getSourceElementType());
     if (auto *Label = dyn_cast<BlockAddress>(C))
-      addValue(Label->getFunction());
+      addValue(Found.Labelled = Label->getFunction());
     for (Use &Operand : C->operands())
       addValue(Operand);
   }
