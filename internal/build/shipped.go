@@ -104,7 +104,7 @@ func (c *checker) tally(m *module, traced *check.Traced, e *counted.Ending, summ
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.workload.unprofiled += unprofiled
+	c.workload.shipped, c.workload.unprofiled = c.workload.shipped+m.executed, c.workload.unprofiled+unprofiled
 }
 
 // isClaimedCold reports whether an arm is hot by LLVM's threshold, while its claim makes it cold or a hundredth as hot.

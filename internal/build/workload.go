@@ -13,6 +13,7 @@ import (
 // workload gathers the counts at the start of all pipelines, where the claims are still the profile's own.
 type workload struct {
 	functions  map[copies]*profiled
+	shipped    uint64 // executions of shipped branches
 	unprofiled uint64 // executions of shipped branches, in functions that the profile says never run
 }
 
@@ -69,7 +70,8 @@ func (w *workload) distance() float64 {
 			}
 		}
 	}
-	return float64(misplaced) / float64(max(executed, 1))
+	// The sites whose counts at the start are not known are taken to agree.
+	return float64(misplaced) / float64(max(executed, w.shipped, 1))
 }
 
 // inSharedFunctions returns the findings of step 0 in the functions that several modules define.

@@ -86,6 +86,10 @@ func (b *blamedStep) giveVerdict(ctx context.Context, s *suspect) error {
 		d, support = worse, worse.Result.Support(d.Site)
 		b.conclude(found, s.state, &fault{d.Bounds, "claims before the step were off, but by too little to explain this: " + explain(d)})
 	}
+	if at := slices.IndexFunc(premises, func(e earlier) bool { return e.likely }); at >= 0 && found.Accuses() {
+		found.Verdict, found.Derived = finding.Undetermined, nil
+		found.Because = fmt.Sprintf("the counts of %s are not known, so the pass may have been handed a wrong claim", finding.Describe(premises[at].site))
+	}
 	if err := b.allowForNoise(s, d, premises); err != nil {
 		return err
 	}
