@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"weighbridge/internal/bug"
 	"weighbridge/internal/check"
@@ -22,15 +23,16 @@ import (
 // Unit is one recorded pipeline.
 type Unit struct {
 	runlog.Pipeline
-	File   string                                    // what the report calls its source
-	Packed func() ([]byte, error)                    // returns the blob of its steps
-	Counts func(counters int) (runlog.Counts, error) // returns those of its code
+	Started time.Time
+	File    string                                    // what the report calls its source
+	Packed  func() ([]byte, error)                    // returns the blob of its steps
+	Counts  func(counters int) (runlog.Counts, error) // returns those of its code
 }
 
 // UnitOf returns a pipeline of a log.
-func UnitOf(log *runlog.Log, p runlog.Pipeline, file string) *Unit {
+func UnitOf(log *runlog.Log, run *runlog.Run, p runlog.Pipeline, file string) *Unit {
 	return &Unit{
-		Pipeline: p, File: file,
+		Pipeline: p, Started: run.Started, File: file,
 		Packed: func() ([]byte, error) { return log.Get(p.Steps) },
 		Counts: func(counters int) (runlog.Counts, error) { return log.Counts(p.Code, counters) },
 	}
@@ -100,10 +102,13 @@ type checker struct {
 func Check(ctx context.Context, units []*Unit, options Options) (*Result, error) {
 	c := &checker{Options: options, ranSomewhere: map[string]bool{}, homes: map[fingerprint][]*module{}, workload: newWorkload()}
 	c.Jobs = cmp.Or(c.Jobs, runtime.GOMAXPROCS(0))
-	seen := map[string]bool{} // a file that is compiled twice to the same code has one set of counts
+	byCode := map[string]*module{} // a file that is compiled twice to the same code has one set of counts
 	for _, u := range units {
-		if !seen[u.Code] {
-			seen[u.Code], c.modules = true, append(c.modules, &module{Unit: u})
+		if m := byCode[u.Code]; m == nil {
+			byCode[u.Code] = &module{Unit: u}
+			c.modules = append(c.modules, byCode[u.Code])
+		} else if u.Started.After(m.Started) { // it may have been fed
+			m.Unit = u
 		}
 	}
 	c.each(ctx, c.modules, c.survey)

@@ -37,7 +37,7 @@ func readLog(dir string) ([]program, error) {
 				continue
 			}
 			key := fmt.Sprintf("%s%.12x", logPrefix, sha256.Sum256(fmt.Append(nil, p.Steps, log.HashOfCounts(p.Code))))
-			seen[p.Code], programs = true, append(programs, program{key: key, name: p.Source, unit: build.UnitOf(log, p, p.Source)})
+			seen[p.Code], programs = true, append(programs, program{key: key, name: p.Source, unit: build.UnitOf(log, run, p, p.Source)})
 		}
 	}
 	if programs == nil {

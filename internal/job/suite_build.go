@@ -66,7 +66,7 @@ func (s *suite) addCompilation(log *runlog.Log, run *runlog.Run) bool {
 		return false
 	}
 	for _, p := range run.Pipelines {
-		s.units = append(s.units, build.UnitOf(log, p, fromHere(p.Source)))
+		s.units = append(s.units, build.UnitOf(log, run, p, fromHere(p.Source)))
 	}
 	onlyLinks := run.Input == run.Output
 	if run.Gap == nil && run.Pipelines == nil {

@@ -1,7 +1,7 @@
 package linear
 
 import (
-	"fmt"
+	"encoding/binary"
 	"slices"
 )
 
@@ -181,7 +181,11 @@ func (s sparse) cancelledBy(relation sparse) (all []sparse) {
 func (s sparse) key() string {
 	var key []byte
 	for _, c := range s {
-		key = fmt.Append(key, c.at, c.value.n, c.value.big, ";")
+		key = binary.AppendVarint(binary.AppendVarint(key, int64(c.at)), c.value.n)
+		if c.value.big != nil {
+			key = append(append(key, c.value.big.Num().Bytes()...), '/', byte(c.value.big.Sign()))
+			key = append(key, c.value.big.Denom().Bytes()...)
+		}
 	}
 	return string(key)
 }

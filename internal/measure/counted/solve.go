@@ -16,7 +16,7 @@ type Basis uint8
 const (
 	Run     Basis = iota // the counters at the end, and the equations of the steps since
 	Profile              // also the input's claims, in a function where the run agrees with them
-	Claim                // also the belief that a claim is right where nothing shows otherwise
+	Claim                // also the beliefs that an untouched site keeps its counts, and that a claim is right where nothing shows otherwise
 	Nothing              // it is not known
 )
 
@@ -86,6 +86,7 @@ func (t *tape) solve(ends Counts, scale float64, plusOne bool) {
 	t.chain.Substitute()
 
 	t.chain.Begin(uint8(Claim))
+	t.believeKept()
 	for _, name := range names {
 		t.believeClaims(t.first[name], nil)
 	}
@@ -95,6 +96,20 @@ func (t *tape) solve(ends Counts, scale float64, plusOne bool) {
 				t.believeClaims(c.after, c.same)
 			}
 		}
+	}
+}
+
+// believeKept carries counts back over the steps whose equations leave them open, as those of a very large function do.
+func (t *tape) believeKept() {
+	for _, changes := range slices.Backward(t.changes) {
+		for _, c := range changes {
+			for _, arm := range c.kept {
+				if n, _, known := t.chain.Value(arm.after); known {
+					t.chain.Set(arm.before, n)
+				}
+			}
+		}
+		t.chain.Substitute()
 	}
 }
 

@@ -1,6 +1,7 @@
 package counted
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -35,7 +36,16 @@ func CountBackwards(ctx context.Context, r *record.Recording, ends Counts, scale
 		return nil, err
 	}
 	s := &Source{tape: newTape(input, r.Idle), scale: scale, plusOne: premise.IsPlusOne(input)}
-	if err := r.Steps(ctx, step.Request{Step: s.add}); err != nil {
+	const stepsAtOnce = 32
+	var steps []*step.Step
+	err = r.Steps(ctx, step.Request{Step: func(next *step.Step) error {
+		if steps = append(steps, next); len(steps) < stepsAtOnce {
+			return nil
+		}
+		defer func() { steps = nil }()
+		return s.addAll(steps)
+	}})
+	if err := cmp.Or(err, s.addAll(steps)); err != nil {
 		return nil, err
 	}
 	s.solve(ends, scale, s.plusOne)

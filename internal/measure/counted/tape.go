@@ -1,8 +1,10 @@
 package counted
 
 import (
+	"runtime"
 	"slices"
 
+	"weighbridge/internal/bug"
 	"weighbridge/internal/derive"
 	"weighbridge/internal/derive/code"
 	"weighbridge/internal/derive/equate"
@@ -36,11 +38,15 @@ type version struct {
 
 func (v *version) of(site int) []linear.Var { return v.vars[v.slots[site]:v.slots[site+1]] }
 
+// keptArm is an arm of a site that a step left in place with its claim, though no equation says that it keeps its count.
+type keptArm struct{ before, after linear.Var }
+
 // change is a function whose counts or claims a step changed.
 type change struct {
 	name  string
 	after *version // nil if it is gone
 	same  []int32  // see measure.Update
+	kept  []keptArm
 }
 
 func newTape(input *ir.Module, idle map[string]bool) *tape {
@@ -78,10 +84,28 @@ func (t *tape) newVersion(f *ir.Function, varOf func(slot int) linear.Var) *vers
 	return v
 }
 
-// add writes the equations of the next step.
-func (t *tape) add(s *step.Step) error {
-	sides := code.NewSides(s, t.premises)
-	eq := equate.Write(sides, equate.Options{Closed: true})
+// addAll writes the equations of some steps side by side, and adds them in order.
+func (t *tape) addAll(steps []*step.Step) error {
+	written := make([]*equate.Equations, len(steps))
+	var group bug.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, s := range steps {
+		group.Go(func() error {
+			written[i] = equate.Write(code.NewSides(s, t.premises), equate.Options{Closed: true})
+			return written[i].Sides.Err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, eq := range written {
+		t.add(eq)
+	}
+	return nil
+}
+
+func (t *tape) add(eq *equate.Equations) {
+	sides, s := eq.Sides, eq.Sides.Step
 	var joint *linear.Joint
 	if slices.ContainsFunc(eq.Names, func(name string) bool { return !t.onlyMoves(eq.Accounts[name], sides) }) {
 		joint = t.chain.Join(eq.System)
@@ -102,6 +126,7 @@ func (t *tape) add(s *step.Step) error {
 	for _, name := range eq.Names {
 		if after := sides.After(name); after != nil {
 			if c, changed := t.follow(eq.Accounts[name], after.Function, joint); changed {
+				c.kept = t.keptArms(c, sides)
 				changes = append(changes, c)
 			}
 		}
@@ -113,7 +138,33 @@ func (t *tape) add(s *step.Step) error {
 		t.current[c.name] = c.after
 	}
 	t.changes = append(t.changes, changes)
-	return sides.Err
+}
+
+func (t *tape) keptArms(c change, sides *code.Sides) (kept []keptArm) {
+	before := t.current[c.name]
+	sameCalls := c.same[0] >= 0
+	if !sameCalls || t.idle[c.name] || sides.Before(c.name) == nil || sides.Before(c.name).NumSlots() != len(before.vars) {
+		return nil
+	}
+	for i, site := range sides.After(c.name).Sites {
+		if i == 0 || c.same[i] >= 0 {
+			continue
+		}
+		sources := sides.Lineage.Sources(site)
+		if len(sources) != 1 || sources[0].Relation != step.Kept || sources[0].Site.Func.Name != c.name || sources[0].Site.Arms != site.Arms {
+			continue
+		}
+		was := profile.IndexOfSlot(sides.Before(c.name).Sites, sources[0].Site.Slot)
+		arms, weights := slices.Clone(before.of(was)), slices.Clone(before.claims[was].Weights)
+		if !slices.Equal(weights, c.after.claims[i].Weights) {
+			slices.Reverse(arms)
+			slices.Reverse(weights)
+		}
+		for arm := 0; arm < site.Arms && weights != nil && slices.Equal(weights, c.after.claims[i].Weights); arm++ {
+			kept = append(kept, keptArm{arms[arm], c.after.of(i)[arm]})
+		}
+	}
+	return kept
 }
 
 // onlyMoves reports whether a function has the counts that it had, in any order, so that no equation is needed.
