@@ -79,7 +79,7 @@ var callbacks = []construct{
 	{twoCallbacks + "struct ops# { fn# run; unsigned with; }; $linkage unsigned go#(struct ops# *o, unsigned x) { return o->run(x, o->with); }", "struct ops# o# = {q#, y}; x = go#(&o#, x); o#.run = p#; if $c y = go#(&o#, y);"},
 	{"static int order#(const void *l, const void *r) { unsigned x = *(const unsigned *)l, y = *(const unsigned *)r; return x < y ? -1 : x > y; }", "qsort(a + y % 60, $trips, sizeof *a, order#); if $c x += order#(a, b);"},
 	{"static void last#(void) { unsigned x = g, y = sink; $plain sink = x + y; } static int asked#;", "if (!asked#) { asked# = 1; atexit(last#); } if $c last#();"},
-	{"static unsigned down#(unsigned x, unsigned y) { if (x == 0) return y; $plain return down#(x % 8 / 2, y + 1); }", "y = down#($trips, y);"},
+	{"static unsigned down#(unsigned x, unsigned y) { if (x == 0) return y; unsigned less = x % 8 / 2; $plain return down#(less, y + x); }", "y = down#($trips, y);"},
 }
 
 func vectorLoop(body string) construct {

@@ -54,7 +54,8 @@ func (b *blamedStep) mayHaveWorsened(s *suspect, doubted []earlier) bool {
 	unmeasurable := func(e earlier) bool {
 		return e.claim.Kind != profile.Weights || e.standing == unsure && !b.input.Measured
 	}
-	return len(doubted) > 0 && !slices.ContainsFunc(doubted, unmeasurable) &&
+	// An entry count is a difference, which makes a small error of its terms a large one.
+	return s.site > 0 && len(doubted) > 0 && !slices.ContainsFunc(doubted, unmeasurable) &&
 		s.state.claims[s.site].Kind == profile.Weights && s.state.records[s.site].err > b.explicable(doubted)
 }
 

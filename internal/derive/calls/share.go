@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"maps"
 	"slices"
 
 	"weighbridge/internal/derive/bound"
@@ -156,6 +157,9 @@ func (s *sharing) give(g *group, o *origin, byValue, byImage []linear.Var) {
 		known = &bound.Call{}
 	}
 	known = known.As(g.kind)
+	if g.kind == profile.EdgeValues && slices.ContainsFunc(o.images, func(a *image) bool { return a.body.Name != o.in.Block.Func.Name }) {
+		known = withMoreHandlers(known)
+	}
 	runs, other := s.bounded(known.Runs), slices.Clone(byValue[len(g.values):])
 	s.System.Equate(runs, byValue...)
 	s.System.Equate(runs, byImage...)
@@ -167,6 +171,16 @@ func (s *sharing) give(g *group, o *origin, byValue, byImage []linear.Var) {
 		}
 	}
 	s.System.Equate(s.bounded(known.Other), other...)
+}
+
+// withMoreHandlers allows for the exceptions that passed an invoke by, since its landing pad had no clause for them. Inlining adds the caller's.
+func withMoreHandlers(invoke *bound.Call) *bound.Call {
+	const unwind = 1
+	wider := *invoke
+	wider.Values, wider.Other.Low = map[uint64]bound.Interval{}, 0
+	maps.Copy(wider.Values, invoke.Values)
+	wider.Values[unwind] = invoke.At(unwind).Plus(wider.Other)
+	return &wider
 }
 
 // restrict adds what the code says of an image's values.

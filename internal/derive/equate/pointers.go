@@ -61,11 +61,19 @@ func (r *Relation) lostPointers(c *callChange) linear.Var {
 	switch system := r.eq.System; {
 	case c.deep || r.eq.mayPromote(r.Match):
 		return system.Sum(c.before...)
-	case c.after != nil && len(r.Match.Frames) == 1:
+	case c.after != nil && len(r.Match.Frames) == 1 && !madeDirect(r.Match):
 		return linear.Zero // those that are left stand for the others
 	default:
 		return system.Sum(c.vanished...)
 	}
+}
+
+// madeDirect reports whether a call through a pointer now names its callee. Others may then have been found to repeat it.
+func madeDirect(m *match.Match) bool {
+	return slices.ContainsFunc(m.After.Code, func(in *ir.Instr) bool {
+		origin := m.At(m.After.Point(in)).Origin
+		return in.CalleeName() != "" && origin != match.Nowhere && m.At(origin).Instr.Call != nil && m.At(origin).Instr.CalleeName() == ""
+	})
 }
 
 // mayPromote reports whether a call without an origin may be one that went through a pointer.

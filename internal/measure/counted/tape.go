@@ -142,8 +142,8 @@ func (t *tape) add(eq *equate.Equations) {
 
 func (t *tape) keptArms(c change, sides *code.Sides) (kept []keptArm) {
 	before := t.current[c.name]
-	sameCalls := c.same[0] >= 0
-	if !sameCalls || t.idle[c.name] || sides.Before(c.name) == nil || sides.Before(c.name).NumSlots() != len(before.vars) {
+	isCallee := sides.Step.Function != c.name // whose counts change just where its code does not
+	if before == nil || isCallee || t.idle[c.name] || sides.Before(c.name) == nil || sides.Before(c.name).NumSlots() != len(before.vars) {
 		return nil
 	}
 	for i, site := range sides.After(c.name).Sites {
