@@ -24,12 +24,15 @@ type auditTally struct {
 // verdictTally counts findings by pass and verdict.
 type verdictTally map[string]map[finding.Verdict]int
 
+// twinned counts those of the undetermined findings that have a twin.
+const twinned finding.Verdict = "twin"
+
 func auditPrograms(l *lab) error {
-	random, err := l.corpus()
+	random, err := l.corpus(100)
 	if err != nil {
 		return err
 	}
-	header("input", "sites tested", "outside their bounds", "narrow, outside inlining", "narrow, in inlining", "unsolved", "findings of --no-run", "not confirmed")
+	header("input", "sites tested", "calls tested", "outside their bounds", "narrow, outside inlining", "narrow, in inlining", "unsolved", "findings of --no-run", "not confirmed")
 	if err := l.auditRow(fmt.Sprint(len(random), " csmith programs"), random, verdictTally{}); err != nil {
 		return err
 	}
@@ -74,7 +77,7 @@ func (l *lab) auditRow(title string, inputs []string, verdicts verdictTally) err
 		return err
 	}
 	all := sum.inlining.Plus(sum.rest)
-	row(title, all.Tested, sum.outside, narrowOf(sum.rest), narrowOf(sum.inlining), all.Unsolved, sum.unrun, sum.unconfirmed)
+	row(title, all.Tested, all.Calls, sum.outside, narrowOf(sum.rest), narrowOf(sum.inlining), all.Unsolved, sum.unrun, sum.unconfirmed)
 	return nil
 }
 
@@ -103,7 +106,9 @@ func (t verdictTally) add(findings []*finding.Finding) {
 		if t[f.Pass] == nil {
 			t[f.Pass] = map[finding.Verdict]int{}
 		}
-		t[f.Pass][f.Verdict]++
+		if t[f.Pass][f.Verdict]++; f.Twin {
+			t[f.Pass][twinned]++
+		}
 	}
 }
 
@@ -111,13 +116,14 @@ func (t verdictTally) total(pass string) (findings int) {
 	for _, n := range t[pass] {
 		findings += n
 	}
-	return findings
+	return findings - t[pass][twinned]
 }
 
 func (t verdictTally) print() {
-	header("pass", "findings", finding.Derivable, finding.Impossible, finding.Inherited, finding.Undetermined)
+	header("pass", "findings", finding.Derivable, finding.Impossible, finding.Inherited, finding.Undetermined, "of those, with a twin")
 	for _, pass := range slices.SortedFunc(maps.Keys(t), func(a, b string) int { return cmp.Or(t.total(b)-t.total(a), cmp.Compare(a, b)) }) {
 		share := func(verdict finding.Verdict) string { return percent(t[pass][verdict], t.total(pass)) }
-		row("`"+pass+"`", t.total(pass), share(finding.Derivable), share(finding.Impossible), share(finding.Inherited), share(finding.Undetermined))
+		row("`"+pass+"`", t.total(pass), share(finding.Derivable), share(finding.Impossible), share(finding.Inherited), share(finding.Undetermined),
+			fmt.Sprintf("%d of %d", t[pass][twinned], t[pass][finding.Undetermined]))
 	}
 }

@@ -24,12 +24,12 @@ type generatedTally struct {
 
 // auditGenerated holds the bounds against a run on what csmith does not write. It names each program that goes wrong.
 func auditGenerated(l *lab) error {
-	const programs = 300
+	const first, programs = 300, 300 // the rules were developed on the seeds before these
 	tallies := map[string]*generatedTally{}
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
-	for seed := range programs {
+	for seed := first; seed < first+programs; seed++ {
 		group.Go(func() error {
 			program, turn := generate.New(seed), seed/generate.Period
 			level, cflags := []string{"-O2", "-O3"}[turn%2], []string{"", "-mavx2"}[turn/2%2]

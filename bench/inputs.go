@@ -39,9 +39,8 @@ func (l *lab) csmith(seed int) (string, error) {
 	return l.profiled(source)
 }
 
-// corpus returns the profiled IR of the first 300 random programs that end quickly.
-func (l *lab) corpus() (paths []string, err error) {
-	const programs = 300
+// corpus returns the profiled IR of the first random programs that end quickly.
+func (l *lab) corpus(programs int) (paths []string, err error) {
 	for seed := 1; len(paths) < programs; seed++ {
 		quick, err := l.endsQuickly(seed)
 		if err != nil {

@@ -34,7 +34,7 @@ func optDuktape(l *lab) error {
 // sweepPasses makes the programs for ./bench/sweep and runs it on them.
 func sweepPasses(l *lab) error {
 	const sample = 10
-	random, err := l.corpus()
+	random, err := l.corpus(300)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"weighbridge/internal/finding"
 	"weighbridge/internal/proc"
+	"weighbridge/internal/profile"
 	"weighbridge/internal/testkit"
 )
 
@@ -22,7 +24,29 @@ func (l *lab) truthAfter(args ...string) (result testkit.TruthResult, c cost, er
 	return result, c, json.Unmarshal(text, &result)
 }
 
+// offByKind holds the last module that truthAfter wrote against its own run, for the sites that tools/truth does not know.
+func (l *lab) offByKind() (finding.Tallies, error) {
+	report, _, err := l.checkAt("--passes=verify", filepath.Join(l.dir, "optimised.ll"))
+	if err != nil {
+		return nil, err
+	}
+	return report.InputByKind, nil
+}
+
+func kindsRow(name string, before, after finding.Tallies) []any {
+	cells := []any{name}
+	for _, kind := range otherKinds() {
+		cells = append(cells, fmt.Sprintf("%d of %d, then %d", before[kind].Off, before[kind].Sites, after[kind].Off))
+	}
+	return cells
+}
+
+func otherKinds() []profile.SiteKind {
+	return []profile.SiteKind{profile.Call, profile.Invoke, profile.Targets, profile.Sizes, profile.Trips, profile.Block}
+}
+
 func repairPrograms(l *lab) error {
+	var byKind [][]any
 	header("program", "off after opt", "after repair", "newly off", "after repair --feed", "repair, times opt", "with --feed")
 	for _, name := range programNames() {
 		input, err := l.program(name)
@@ -33,10 +57,19 @@ func repairPrograms(l *lab) error {
 		if err != nil {
 			return err
 		}
+		kindsBefore, err := l.offByKind()
+		if err != nil {
+			return err
+		}
 		repaired, repairing, err := l.truthAfter(l.weighbridge, "repair", "--opt", l.llvm.Opt, "-O2", input)
 		if err != nil {
 			return err
 		}
+		kindsAfter, err := l.offByKind()
+		if err != nil {
+			return err
+		}
+		byKind = append(byKind, kindsRow(name, kindsBefore, kindsAfter))
 		fed, feeding, err := l.truthAfter(l.weighbridge, "repair", "--opt", l.llvm.Opt, "-O2", "--feed", input)
 		if err != nil {
 			return err
@@ -53,6 +86,15 @@ func repairPrograms(l *lab) error {
 		row(name, offOf(plain), len(repaired.Off()), spoiled, offOf(fed), ratio(repairing.wall, optimising.wall), ratio(feeding.wall, optimising.wall))
 	}
 	fmt.Println("\ntools/truth counts the sites that are off. With --feed the code differs, and so does the number of sites.")
+	fmt.Print("\nThe other sites that are off after opt, and then after repair:\n\n")
+	titles := []any{"program"}
+	for _, kind := range otherKinds() {
+		titles = append(titles, kind)
+	}
+	header(titles...)
+	for _, cells := range byKind {
+		row(cells...)
+	}
 	return nil
 }
 

@@ -15,6 +15,7 @@ func workloads() []workload {
 		{name: "queue", summary: "the queue's share of a campaign, and the jobs a second that each database takes", run: queue},
 		{name: "repair", summary: "the sites off after opt -O2, repair and repair --feed on three real programs", run: repairPrograms, long: true},
 		{name: "audit", summary: "how sound and narrow the bounds are over -O2, and whether a run confirms --no-run", run: auditPrograms, long: true},
+		{name: "shortcuts", summary: "whether the findings on 100 csmith programs are those of --every-step", run: compareWithEveryStep, long: true},
 		{name: "generated", summary: "the same on 300 programs with callbacks, virtual calls, exceptions, coroutines, setjmp and vector loops", run: auditGenerated, long: true},
 		{name: "scaling", summary: "weighbridge's own time when the input grows tenfold", run: scaling},
 	}
