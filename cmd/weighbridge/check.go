@@ -92,7 +92,7 @@ func (c *checkCommand) execute(cmd *cobra.Command, args []string) error {
 
 // showsUndetermined reports whether any output may spell out an undetermined finding. Twins are dear, and serve only those.
 func (c *checkCommand) showsUndetermined() bool {
-	return c.format != "text" || c.text.All || c.reports.html != "" || !slices.Equal(c.failOn, defaultFailOn())
+	return c.format != "text" || c.text.All || c.reports.html != "" || slices.ContainsFunc(c.failOn, mayBeUndetermined)
 }
 
 func (c *checkCommand) print(cmd *cobra.Command, result *finding.Report, counted []*finding.Finding, cause error) error {

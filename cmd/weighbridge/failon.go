@@ -41,3 +41,8 @@ func (f failOn) matches(found *finding.Finding) bool {
 	return slices.Contains(f, "any") || slices.Contains(f, string(found.Kind)) ||
 		found.Kind != finding.Behavior && slices.Contains(f, string(found.Verdict))
 }
+
+// mayBeUndetermined reports whether a word of --fail-on can match an undetermined finding.
+func mayBeUndetermined(word string) bool {
+	return word != "none" && word != string(finding.Inherited) && !slices.Contains(defaultFailOn(), word)
+}

@@ -14,7 +14,7 @@ import (
 // The heap may grow to five times what is live, but between these sizes. Above the second it grows by half.
 const (
 	leastHeap = 64 << 20
-	roomyHeap = 1 << 30
+	roomyHeap = 384 << 20
 )
 
 // spareAddressSpace starts weighbridge again with one arena for malloc, if `ulimit -v` is set. A build that

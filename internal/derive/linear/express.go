@@ -131,7 +131,7 @@ func (e *elimination) combineRelations() {
 
 // cheapest searches, best first, among the sums that the relations make equal to one.
 func (e *elimination) cheapest(start sparse, price Price) sparse {
-	const mostExpanded, mostTried = 64, 4000
+	const mostExpanded, mostTried = 64, 1500
 	type candidate struct {
 		sum  sparse
 		cost int
@@ -154,6 +154,9 @@ func (e *elimination) cheapest(start sparse, price Price) sparse {
 			best = from
 		}
 		for _, relation := range e.relations {
+			if len(seen) >= mostTried {
+				break
+			}
 			for _, next := range from.sum.cancelledBy(relation) {
 				if key := next.key(); !seen[key] {
 					seen[key], open = true, append(open, priced(next))
