@@ -43,7 +43,11 @@ func run(args []string) int {
 		return execute(context.Background(), args) // the tool gets its arguments, environment and signals as they came
 	}
 	spareAddressSpace()
-	tuneCollector()
+	if len(args) > 0 && args[0] == "opt" {
+		tuneCollector(roomyHeapOfOpt)
+	} else {
+		tuneCollector(roomyHeap)
+	}
 	ctx, stop := interruptible()
 	defer stop()
 	return execute(ctx, acceptOptSpelling(args))

@@ -11,10 +11,12 @@ import (
 	"weighbridge/internal/memory"
 )
 
-// The heap may grow to five times what is live, but between these sizes. Above the second it grows by half.
+// The heap may grow to five times what is live, but between the least and a roomy size. Above that it grows by half.
 const (
 	leastHeap = 64 << 20
 	roomyHeap = 384 << 20
+	// The built-in passes keep their whole module and make much garbage, so collecting it is dear.
+	roomyHeapOfOpt = 1 << 30
 )
 
 // spareAddressSpace starts weighbridge again with one arena for malloc, if `ulimit -v` is set. A build that
@@ -30,7 +32,7 @@ func spareAddressSpace() {
 }
 
 // tuneCollector trades memory for speed, unless the user has tuned the collector.
-func tuneCollector() {
+func tuneCollector(roomy int64) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
@@ -46,7 +48,7 @@ func tuneCollector() {
 			os.Exit(statusTrouble)
 		}
 		debug.SetGCPercent(int(100*max(5*live, leastHeap)/live - 100))
-		debug.SetMemoryLimit(min(max(roomyHeap, live+live/2), room))
+		debug.SetMemoryLimit(min(max(roomy, live+live/2), room))
 		runtime.AddCleanup(new([4]*int), retune, struct{}{}) // runs after the next collection
 	}
 	retune(struct{}{})
