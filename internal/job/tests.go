@@ -95,7 +95,7 @@ func (s *suite) conclude(report *finding.Report, paths []string) error {
 	skippedFor := func(reason string) int {
 		return slices.IndexFunc(files.Skipped, func(skip finding.Skip) bool { return skip.Reason == reason })
 	}
-	if namedOneFile := len(s.files) == 1 && s.files[0].name == paths[0]; namedOneFile && files.Checked == 0 {
+	if namedOneFile := len(s.files) == 1 && s.files[0].name == paths[0]; (namedOneFile || IsDatabase(paths[0])) && files.Checked == 0 {
 		return s.job.refusal(files.Skipped[0])
 	}
 	if at := skippedFor(optGone); at >= 0 && files.Checked == 0 {
