@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/shlex"
 
+	"weighbridge/internal/ir"
 	"weighbridge/internal/llvm/record"
 	"weighbridge/internal/runlog"
 )
@@ -34,10 +35,14 @@ func ReadDatabase(path string) ([]Compile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", path, err)
 	}
+	text, err := ir.DecodeText(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 	var entries []Compile
-	if err := json.Unmarshal(data, &entries); err != nil {
+	if err := json.Unmarshal([]byte(text), &entries); err != nil {
 		if syntax, isSyntax := errors.AsType[*json.SyntaxError](err); isSyntax {
-			return nil, fmt.Errorf("%s:%d: %w", path, 1+strings.Count(string(data[:syntax.Offset]), "\n"), err)
+			return nil, fmt.Errorf("%s:%d: %w", path, 1+strings.Count(text[:syntax.Offset], "\n"), err)
 		}
 		return nil, fmt.Errorf("%s is not a list of compile commands: %w", path, err)
 	}
