@@ -12,6 +12,7 @@ import (
 	"weighbridge/internal/derive/match"
 	"weighbridge/internal/derive/walk"
 	"weighbridge/internal/profile"
+	"weighbridge/internal/step"
 )
 
 // A branch is inverted, and one of its arms gains a select on a condition that it implies.
@@ -82,5 +83,16 @@ func TestSupportNamesTheSitesWhoseCountsWereUsed(t *testing.T) {
 	support, branch := mustDerive(t, c.Step, c.Premises).Support(c.Site(t, "@f %new")), profile.Sites(c.Step.Before.Func("f"))[1]
 	if !slices.Contains(support.Sites, branch) {
 		t.Errorf("the select rests on %v, want the branch before the step", support.Sites)
+	}
+}
+
+// A guess lets the calls of every deleted function be lost, which in a large cycle of calls leaves no count known.
+func TestStubWithoutOriginsIsNoGuess(t *testing.T) {
+	for body, want := range map[string]bool{"unreachable": false, "ret void": true} {
+		c := derivetest.Parse(t, inverted+"\n define void @idle() {\n entry:\n   "+body+"\n }")
+		c.Step.Changes = append(c.Step.Changes, step.Change{Before: c.Step.Before.Func("idle"), After: c.Step.After.Func("idle")})
+		if got := code.NewSides(c.Step, c.Premises).Guessing; got != want {
+			t.Errorf("%s: guessing is %t, want %t", body, got, want)
+		}
 	}
 }

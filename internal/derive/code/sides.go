@@ -14,7 +14,7 @@ type Sides struct {
 	Premises Premises
 	Changes  map[string]step.Change // by the name after the step
 	Lineage  *step.Lineage
-	Guessing bool  // the optimiser gave no origins for some function
+	Guessing bool  // the optimiser gave no origins for some function that has code
 	Err      error // of the first body that could not be parsed
 
 	before, after map[string]*Body
@@ -31,10 +31,15 @@ func NewSides(s *step.Step, premises Premises) *Sides {
 	for _, change := range s.Changes {
 		if change.After != nil {
 			sides.Changes[change.After.Name] = change
-			sides.Guessing = sides.Guessing || change.Origins == nil
+			sides.Guessing = sides.Guessing || change.Origins == nil && !sides.isStub(change.After.Name)
 		}
 	}
 	return sides
+}
+
+func (s *Sides) isStub(name string) bool {
+	after := s.load(s.after, s.Step.After, name)
+	return after != nil && after.IsStub()
 }
 
 func (s *Sides) load(bodies map[string]*Body, m *ir.Module, name string) *Body {
