@@ -27,18 +27,24 @@ type verdictTally map[string]map[finding.Verdict]int
 // twinned counts those of the undetermined findings that have a twin.
 const twinned finding.Verdict = "twin"
 
-func auditPrograms(l *lab) error {
+func auditHeader() {
+	header("input", "sites tested", "calls tested", "outside their bounds", "narrow, outside inlining", "narrow, in inlining", "unsolved", "findings of --no-run", "not confirmed")
+}
+
+func auditCsmith(l *lab) error {
 	random, err := l.corpus(100)
 	if err != nil {
 		return err
 	}
-	header("input", "sites tested", "calls tested", "outside their bounds", "narrow, outside inlining", "narrow, in inlining", "unsolved", "findings of --no-run", "not confirmed")
-	if err := l.auditRow(fmt.Sprint(len(random), " csmith programs"), random, verdictTally{}); err != nil {
-		return err
-	}
+	auditHeader()
+	return l.auditRow(fmt.Sprint(len(random), " csmith programs"), random, verdictTally{})
+}
+
+func auditPrograms(l *lab) error {
+	auditHeader()
 	verdicts := verdictTally{}
 	for _, name := range programNames() {
-		input, err := l.program(name)
+		input, err := l.measured(name)
 		if err != nil {
 			return err
 		}

@@ -29,6 +29,16 @@ func programNames() []string { return []string{"images.c", "json.cpp", "duktape.
 // program returns the profiled IR of a real program.
 func (l *lab) program(name string) (string, error) { return l.profiled("testdata/programs/" + name) }
 
+// measured is program with call counts and value profiles too, which tools/profiled-ir does not write.
+func (l *lab) measured(name string) (string, error) {
+	path := filepath.Join(l.dir, name+".measured.ll")
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	_, err := l.time(l.weighbridge, "measure", "testdata/programs/"+name, "--opt", l.llvm.Opt, "-o", path)
+	return path, err
+}
+
 // csmith returns the profiled IR of a random program.
 func (l *lab) csmith(seed int) (string, error) {
 	source := filepath.Join(l.dir, "csmith"+strconv.Itoa(seed)+".c")

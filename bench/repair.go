@@ -24,13 +24,42 @@ func (l *lab) truthAfter(args ...string) (result testkit.TruthResult, c cost, er
 	return result, c, json.Unmarshal(text, &result)
 }
 
-// offByKind holds the last module that truthAfter wrote against its own run, for the sites that tools/truth does not know.
-func (l *lab) offByKind() (finding.Tallies, error) {
-	report, _, err := l.checkAt("--passes=verify", filepath.Join(l.dir, "optimised.ll"))
+// offByKind runs a command that writes a module to the file after -o, and holds that module against its own run.
+func (l *lab) offByKind(args ...string) (finding.Tallies, error) {
+	output := filepath.Join(l.dir, "optimised.ll")
+	if _, err := l.time(append(args, "-o", output)...); err != nil {
+		return nil, err
+	}
+	report, _, err := l.checkAt("--passes=verify", output)
 	if err != nil {
 		return nil, err
 	}
 	return report.InputByKind, nil
+}
+
+// repairOtherSites counts the kinds of site that tools/truth does not know.
+func repairOtherSites(l *lab) error {
+	titles := []any{"program"}
+	for _, kind := range otherKinds() {
+		titles = append(titles, kind)
+	}
+	header(titles...)
+	for _, name := range programNames() {
+		input, err := l.measured(name)
+		if err != nil {
+			return err
+		}
+		before, err := l.offByKind(l.llvm.Opt, "-S", "-O2", input)
+		if err != nil {
+			return err
+		}
+		after, err := l.offByKind(l.weighbridge, "repair", "--opt", l.llvm.Opt, "-O2", input)
+		if err != nil {
+			return err
+		}
+		row(kindsRow(name, before, after)...)
+	}
+	return nil
 }
 
 func kindsRow(name string, before, after finding.Tallies) []any {
@@ -46,7 +75,6 @@ func otherKinds() []profile.SiteKind {
 }
 
 func repairPrograms(l *lab) error {
-	var byKind [][]any
 	header("program", "off after opt", "after repair", "newly off", "after repair --feed", "repair, times opt", "with --feed")
 	for _, name := range programNames() {
 		input, err := l.program(name)
@@ -57,19 +85,10 @@ func repairPrograms(l *lab) error {
 		if err != nil {
 			return err
 		}
-		kindsBefore, err := l.offByKind()
-		if err != nil {
-			return err
-		}
 		repaired, repairing, err := l.truthAfter(l.weighbridge, "repair", "--opt", l.llvm.Opt, "-O2", input)
 		if err != nil {
 			return err
 		}
-		kindsAfter, err := l.offByKind()
-		if err != nil {
-			return err
-		}
-		byKind = append(byKind, kindsRow(name, kindsBefore, kindsAfter))
 		fed, feeding, err := l.truthAfter(l.weighbridge, "repair", "--opt", l.llvm.Opt, "-O2", "--feed", input)
 		if err != nil {
 			return err
@@ -86,15 +105,6 @@ func repairPrograms(l *lab) error {
 		row(name, offOf(plain), len(repaired.Off()), spoiled, offOf(fed), ratio(repairing.wall, optimising.wall), ratio(feeding.wall, optimising.wall))
 	}
 	fmt.Println("\ntools/truth counts the sites that are off. With --feed the code differs, and so does the number of sites.")
-	fmt.Print("\nThe other sites that are off after opt, and then after repair:\n\n")
-	titles := []any{"program"}
-	for _, kind := range otherKinds() {
-		titles = append(titles, kind)
-	}
-	header(titles...)
-	for _, cells := range byKind {
-		row(cells...)
-	}
 	return nil
 }
 

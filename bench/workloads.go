@@ -14,9 +14,11 @@ func workloads() []workload {
 		{name: "reduce", summary: "reducing csmith findings, beside llvm-reduce with an equivalent script", run: reduceCsmith},
 		{name: "queue", summary: "the queue's share of a campaign, and the jobs a second that each database takes", run: queue},
 		{name: "repair", summary: "the sites off after opt -O2, repair and repair --feed on three real programs", run: repairPrograms, long: true},
+		{name: "sites", summary: "the calls, trip counts and blocks that are off after opt -O2, and then after repair", run: repairOtherSites, long: true},
 		{name: "audit", summary: "how sound and narrow the bounds are over -O2, and whether a run confirms --no-run", run: auditPrograms, long: true},
+		{name: "audit-csmith", summary: "the same on 100 csmith programs", run: auditCsmith, long: true},
 		{name: "shortcuts", summary: "whether the findings on 100 csmith programs are those of --every-step", run: compareWithEveryStep, long: true},
-		{name: "generated", summary: "the same on 300 programs with callbacks, virtual calls, exceptions, coroutines, setjmp and vector loops", run: auditGenerated, long: true},
+		{name: "generated", summary: "the audit on 300 programs with callbacks, virtual calls, exceptions, coroutines, setjmp and vector loops", run: auditGenerated, long: true},
 		{name: "scaling", summary: "weighbridge's own time when the input grows tenfold", run: scaling},
 	}
 }
