@@ -10,6 +10,13 @@ import (
 	"weighbridge/internal/testkit"
 )
 
+func TestBoundsHoldWhereInliningMakesAnExceptionLand(t *testing.T) {
+	m := fromC(t, "internal/check/testdata/pads.cpp")
+	if sum := reach(audited(t, m, "default<O2>"), anyPass); sum.Unsolved > 0 {
+		t.Errorf("some functions could not be followed: %+v", sum)
+	}
+}
+
 func TestBoundsHoldWhereALoopIsCopiedOrCodeOutlined(t *testing.T) {
 	// This profile has no ProfileSummary, with which partial-inliner would leave the hot calls alone.
 	m := testkit.Parse(t, testkit.Run(t, testkit.Path(t, "tools/profiled-ir"), testkit.Path(t, "internal/check/testdata/kernels.c")))

@@ -1,6 +1,9 @@
 package ir
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 func linkageOf(prefix Words) string {
 	for word := range prefix.All() {
@@ -55,4 +58,13 @@ func IntrinsicFamily(name string) string {
 	}
 	family, _, _ := strings.Cut(strings.TrimPrefix(rest, "experimental."), ".")
 	return family
+}
+
+// AlwaysLands reports whether an invoke's pad is entered whatever is thrown. One that only catches certain types is passed by.
+func (in *Instr) AlwaysLands() bool {
+	pad := in.Blocks[1].FirstNonPhi()
+	return pad.Op != OpLandingPad || pad.Flags.Has("cleanup") || slices.ContainsFunc(pad.Args, func(clause Value) bool {
+		c, isConst := clause.(*Const)
+		return !isConst || c.Kind != GlobalConst
+	})
 }

@@ -345,6 +345,9 @@ func (w *walker) callAlone(t cursor, p match.Point, onward func(cursor, func(*cu
 
 // Together walks the sides of a match, whose sites are paired. If it cannot, it returns no graph, and the limit that it met if any.
 func Together(m *match.Match) (*Graph, Limit) {
+	if slices.ContainsFunc(m.Frames, widensPad) {
+		return nil, ""
+	}
 	for _, ordering := range []match.Ordering{match.AllEffects, match.VisibleEffects} {
 		m.FindAnchors(ordering)
 		if slices.ContainsFunc(m.Places, losesLongjmp) {

@@ -35,12 +35,10 @@ func (l *lowerer) invoke(in *ir.Instr) {
 	}
 	l.goTo(in.Blocks[0], false)
 	pad := in.Blocks[1].FirstNonPhi()
-	to := &landing{op: len(l.ops), always: pad.Flags.Has("cleanup"), funclet: pad.Op != ir.OpLandingPad}
+	to := &landing{op: len(l.ops), always: in.AlwaysLands(), funclet: pad.Op != ir.OpLandingPad}
 	for _, clause := range pad.Args {
 		if c, ok := clause.(*ir.Const); ok && c.Kind == ir.GlobalConst {
 			to.catches = append(to.catches, c)
-		} else {
-			to.always = true
 		}
 	}
 	l.code.calls[calls].described.landing = to
