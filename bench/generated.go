@@ -24,7 +24,7 @@ type generatedTally struct {
 
 // auditGenerated holds the bounds against a run on what csmith does not write. It names each program that goes wrong.
 func auditGenerated(l *lab) error {
-	const first, programs = 600, 300 // the rules were developed on the seeds before these
+	const first, programs = 900, 300 // the rules were developed on the seeds before these
 	tallies := map[string]*generatedTally{}
 	var mu sync.Mutex
 	var group errgroup.Group

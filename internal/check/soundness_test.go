@@ -17,6 +17,10 @@ func TestBoundsHoldWhereInliningMakesAnExceptionLand(t *testing.T) {
 	}
 }
 
+func TestBoundsHoldWhereAVectorLoopHidesAnInvariantTest(t *testing.T) {
+	audited(t, fromC(t, "internal/check/testdata/invariant.c"), "default<O2>")
+}
+
 func TestBoundsHoldWhereALoopIsCopiedOrCodeOutlined(t *testing.T) {
 	// This profile has no ProfileSummary, with which partial-inliner would leave the hot calls alone.
 	m := testkit.Parse(t, testkit.Run(t, testkit.Path(t, "tools/profiled-ir"), testkit.Path(t, "internal/check/testdata/kernels.c")))

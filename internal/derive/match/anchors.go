@@ -96,7 +96,7 @@ func (m *Match) anchoredBy(b *Place, unsettled map[string]bool) rule.Set {
 			return rule.EffectOrder
 		}
 	case m.Ordering == VisibleEffects || unsettled[anyPlain]:
-	case m.LoopChangeAt(b.Frame.Point(b.Instr)).shared:
+	case m.LoopChangeAt(b.Frame.Point(b.Instr)).Shared:
 	case m.keepsPlace(b):
 		return rule.StoreOrder
 	}

@@ -21,8 +21,8 @@ type LoopChange struct {
 	Reshaped bool
 	// Strided says that one trip after the step may make several of those before it.
 	Strided bool
-	// shared says that the first trips are now made by another loop, perhaps several at a time.
-	shared bool
+	// Shared says that the first trips are now made by another loop, perhaps several at a time.
+	Shared bool
 }
 
 // LoopChangeAt returns what became of the innermost loop around a point before the step.
@@ -46,7 +46,7 @@ func (m *Match) loopChangeOf(f *Frame, loop *cfg.Loop) LoopChange {
 	for _, phi := range loop.Header.Phis() {
 		restarted, strided := m.inductionChanged(f, loop, phi)
 		s.Reshaped, s.Strided = s.Reshaped || restarted || strided, s.Strided || strided
-		s.shared = s.shared || restarted && m.addsLoops()
+		s.Shared = s.Shared || restarted && m.addsLoops()
 	}
 	s.Reshaped = s.Reshaped || m.copied(f, loop) || m.rotated(f, loop)
 	if m.loopChanges == nil {

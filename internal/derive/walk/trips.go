@@ -57,7 +57,7 @@ func (w *walker) mayBeBorrowed(t cursor) bool {
 // aligned reports whether the two sites of a pair are on the same trip of their loop: they test the same
 // values, or the sides were together earlier in the loop, and nothing of it has run twice since.
 func (w *walker) aligned(t cursor, s match.LoopChange) bool {
-	if !s.Reshaped || w.sameTest(t) {
+	if !s.Reshaped || w.sameTest(t) && !w.sameOnEveryTrip(t.before, s) {
 		return true
 	}
 	if !w.m.InLoop(t.met, w.m.At(t.before).Frame, s.Loop) || s.Strided && t.met == t.before {
@@ -68,6 +68,12 @@ func (w *walker) aligned(t cursor, s match.LoopChange) bool {
 	slices.Sort(since)
 	ran := len(since)
 	return len(slices.Compact(since)) == ran
+}
+
+// sameOnEveryTrip reports whether a test cannot tell the first trip of a loop from the one at which a vector loop hands over.
+func (w *walker) sameOnEveryTrip(p match.Point, s match.LoopChange) bool {
+	b := w.m.At(p)
+	return s.Shared && b.Frame.Invariant(b.Instr.Args[0], s.Loop)
 }
 
 // sameTest reports whether the two sites of a pair test the same values. Equal constant outcomes do not show that.
