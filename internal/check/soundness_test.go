@@ -6,14 +6,17 @@ import (
 	"testing"
 
 	"weighbridge/internal/finding"
+	"weighbridge/internal/llvm/record"
 	"weighbridge/internal/step"
 	"weighbridge/internal/testkit"
 )
 
 func TestBoundsHoldWhereInliningMakesAnExceptionLand(t *testing.T) {
-	m := fromC(t, "internal/check/testdata/pads.cpp")
-	if sum := reach(audited(t, m, "default<O2>"), anyPass); sum.Unsolved > 0 {
-		t.Errorf("some functions could not be followed: %+v", sum)
+	options := optionsFor(t, "default<O2>", "native", record.Plugin)
+	options.Audit = true
+	report := mustCheck(t, fromC(t, "internal/check/testdata/pads.cpp"), options)
+	if sum := reach(report, anyPass); report.Unsound > 0 || sum.Unsolved > 0 || sum.Tested == 0 {
+		t.Errorf("%+v; outside their bounds: %+v", sum, report.Audit.Outside)
 	}
 }
 

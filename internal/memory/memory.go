@@ -12,6 +12,9 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
+// arena is how much Go's runtime maps for the heap at a time.
+const arena = 64 << 20
+
 // Cap is a limit on this process's memory.
 type Cap struct {
 	Left int64  // bytes, when it was first asked for
@@ -21,7 +24,13 @@ type Cap struct {
 }
 
 // Room returns how much live data fits. The rest is for garbage and the runtime.
-func (c Cap) Room() int64 { return c.Left / 4 * 3 }
+func (c Cap) Room() int64 {
+	usable := c.Left
+	if c.CountsReserved { // what is too small for one more arena cannot be had
+		usable = max(usable-arena, usable/2)
+	}
+	return usable / 4 * 3
+}
 
 // Exceeded returns the error for something that does not fit.
 func (c Cap) Exceeded(what string) error {
@@ -65,7 +74,7 @@ type limit struct {
 }
 
 func tightest(limits ...limit) Cap {
-	const leastLeft = 64 << 20 // the runtime has mapped about that much for the heap already
+	const leastLeft = arena // the runtime has mapped one already
 	least := Cap{Left: math.MaxInt64}
 	for _, l := range limits {
 		if left := max(int64(l.bytes)-l.used, leastLeft); l.bytes < math.MaxInt64 && left < least.Left {

@@ -14,7 +14,7 @@ func TestTheTightestCapDecides(t *testing.T) {
 	}{
 		{none, none, "<nil>"},
 		{4096 * mebibyte, 2048 * mebibyte, "<nil>"},
-		{2100 * mebibyte, 2048 * mebibyte, "out of memory: reading the 200 MiB of a.ll needs more than the 600 MiB that ulimit leaves for it"},
+		{2100 * mebibyte, 2048 * mebibyte, "out of memory: reading the 200 MiB of a.ll needs more than the 552 MiB that ulimit leaves for it"},
 		{2100 * mebibyte, 412 * mebibyte, "out of memory: reading the 200 MiB of a.ll needs more than the 300 MiB that the cgroup leaves for it"},
 	} {
 		limit := tightest(limit{"ulimit", c.addresses, 1300 * mebibyte, true}, limit{"the cgroup", c.container, 12 * mebibyte, false})
