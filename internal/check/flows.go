@@ -166,8 +166,8 @@ func (b *blamedStep) worstOf(premises []earlier) (worst earlier, err float64) {
 // vouch is addEvidence for a finding that rests on the bounds of several sites.
 func (b *blamedStep) vouch(ctx context.Context, found *finding.Finding, base *basis) error {
 	found.Rules, found.Confirmed = base.rules.Names(), b.input.Measured || found.Accuses() && base.proofs != nil
-	for _, p := range slices.Concat(base.idle, base.proofs) {
-		if found.Accuses() && (slices.Contains(base.idle, p) || b.input.Measured && b.mayAgreeByChance(p.site)) {
+	for i, p := range slices.Concat(base.idle, base.proofs) {
+		if isIdle := i < len(base.idle); found.Accuses() && (isIdle || b.input.Measured && b.mayAgreeByChance(p.site)) {
 			if err := p.tryToRefute(ctx, found); err != nil {
 				return err
 			}

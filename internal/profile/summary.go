@@ -95,15 +95,19 @@ func isSummary(flag *ir.Node) bool {
 	return len(operands) == 3 && operands[1].String() == summaryFlag
 }
 
+func otherFlags(m *ir.Module) []*ir.Node {
+	return slices.DeleteFunc(slices.Clone(flagsOf(m)), isSummary)
+}
+
 // WithoutSummary returns a fork of a module that has its other flags.
 func WithoutSummary(m *ir.Module) *ir.Module {
 	bare := m.Fork()
-	bare.SetNamed(moduleFlags, slices.DeleteFunc(slices.Clone(flagsOf(m)), isSummary))
+	bare.SetNamed(moduleFlags, otherFlags(m))
 	return bare
 }
 
 func setSummary(m *ir.Module, summary *ir.Node) {
-	flags := slices.DeleteFunc(slices.Clone(flagsOf(m)), isSummary)
+	flags := otherFlags(m)
 	m.SetNamed(moduleFlags, append(flags, ir.NewNode(`!{i32 1, !"`+summaryFlag+`", !?}`, summary)))
 }
 

@@ -138,7 +138,9 @@ func (c *compilation) planRustc(ctx context.Context, args []string) bool {
 	c.plan.describe = func(call *record.Call) runlog.Pipeline { return c.describeInRustc(call, cr) }
 	// Only a compiler that takes itself for a nightly one loads plugins. The flag changes the crate's hash, and so its files.
 	nightly := "RUSTC_BOOTSTRAP=" + cmp.Or(os.Getenv("RUSTC_BOOTSTRAP"), cr.value("--crate-name"), "1")
-	plugin := append(c.keepMangling(ctx, cr), "-Zllvm-plugins="+c.plugin)
+	plugin := func() []string { // it starts a compiler, which a replayed crate is spared
+		return append(c.keepMangling(ctx, cr), "-Zllvm-plugins="+c.plugin)
+	}
 	switch {
 	case !c.sharesLLVM(ctx):
 		c.plan.describe = func(*record.Call) runlog.Pipeline {
@@ -146,11 +148,11 @@ func (c *compilation) planRustc(ctx context.Context, args []string) bool {
 		}
 		c.plan.aside = func(ctx context.Context) error { return c.replayCrate(ctx, cr) }
 	case c.options.Count || c.options.Feed:
-		c.plan.args, c.plan.env = append(cr.without("-Cincremental"), plugin...), []string{nightly}
+		c.plan.args, c.plan.env = append(cr.without("-Cincremental"), plugin()...), []string{nightly}
 	default:
 		c.plan.aside = func(ctx context.Context) error {
 			return c.inScratch(cr, func(command proc.Command, _ string) error {
-				command.Args, command.Env = append(command.Args, plugin...), append(command.Env, nightly)
+				command.Args, command.Env = append(command.Args, plugin()...), append(command.Env, nightly)
 				return c.recordAside(ctx, command)
 			})
 		}

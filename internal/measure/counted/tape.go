@@ -160,7 +160,10 @@ func (t *tape) keptArms(c change, sides *code.Sides) (kept []keptArm) {
 			slices.Reverse(arms)
 			slices.Reverse(weights)
 		}
-		for arm := 0; arm < site.Arms && weights != nil && slices.Equal(weights, c.after.claims[i].Weights); arm++ {
+		if weights == nil || !slices.Equal(weights, c.after.claims[i].Weights) {
+			continue
+		}
+		for arm := range site.Arms {
 			kept = append(kept, keptArm{arms[arm], c.after.of(i)[arm]})
 		}
 	}
