@@ -1,86 +1,106 @@
 package linear
 
 import (
-	"math/big"
+	"math"
 	"slices"
 )
 
-// Basis finds the linear dependencies among sparse vectors, by exact elimination. Its zero value is empty.
+// Basis finds the linear dependencies among sparse vectors. Its zero value is empty.
+//
+// Exact fractions would grow to hundreds of digits, though only small dependencies are of use. So it eliminates
+// modulo a prime. Small multiples that add up to 0 modulo the prime, and cannot reach it, add up to 0.
 type Basis struct {
-	rows  map[Var]basisRow // by the first coordinate that is not 0
-	added Var
+	rows    map[Var]basisRow // by the first coordinate that is not 0, which is 1
+	largest []float64        // the size of the largest coordinate of each vector
+	spare   [2]basisRow
 	// Work counts the coordinates that have been touched, for a caller that has a limit.
 	Work int
 }
 
 // basisRow is a vector, and how it is made of those that were added.
-type basisRow struct{ vector, parts sparse }
+type basisRow struct{ vector, parts residues }
 
-// sparse holds the coordinates that are not 0, in order.
-type sparse []coordinate
+// residues holds the coordinates that are not 0, in order.
+type residues []entry
 
-type coordinate struct {
+type entry struct {
 	at    Var
-	value number
+	value residue
 }
 
 // Add takes the next vector; they are numbered from 0. If it is a combination of earlier ones, Add returns
-// whole multiples of it and of them that add up to nothing, by number, unless one needs more than 32 bits.
+// whole multiples of it and of them that add up to nothing, by number, unless one needs more than 30 bits.
 func (b *Basis) Add(terms []Term) (dependency []Term) {
-	row := basisRow{parts: sparse{{b.added, whole(1)}}}
-	b.added++
-	for _, t := range slices.SortedFunc(slices.Values(terms), func(x, y Term) int { return int(x.Var - y.Var) }) {
-		row.vector = append(row.vector, coordinate{t.Var, whole(t.Coef)})
+	row, next := &b.spare[0], &b.spare[1]
+	row.vector, row.parts = row.vector[:0], append(row.parts[:0], entry{Var(len(b.largest)), 1})
+	var largest float64
+	for _, t := range terms {
+		row.vector, largest = append(row.vector, entry{t.Var, residueOf(t.Coef)}), max(largest, math.Abs(float64(t.Coef)))
 	}
+	b.largest = append(b.largest, largest)
+	slices.SortFunc(row.vector, func(x, y entry) int { return int(x.at - y.at) })
 	for len(row.vector) > 0 {
-		pivot, found := b.rows[row.vector[0].at]
+		first := row.vector[0]
+		pivot, found := b.rows[first.at]
 		if !found {
 			if b.rows == nil {
 				b.rows = map[Var]basisRow{}
 			}
-			b.rows[row.vector[0].at] = row
+			scale := first.value.inverse()
+			b.rows[first.at] = basisRow{row.vector.times(scale), row.parts.times(scale)}
 			return nil
 		}
-		factor := row.vector[0].value.div(pivot.vector[0].value)
-		row = basisRow{row.vector.less(factor, pivot.vector), row.parts.less(factor, pivot.parts)}
+		factor := prime - first.value
+		next.vector, next.parts = row.vector.plus(factor, pivot.vector, next.vector[:0]), row.parts.plus(factor, pivot.parts, next.parts[:0])
+		row, next = next, row
 		b.Work += len(row.vector) + len(row.parts)
 	}
-	return row.parts.inWholeNumbers()
+	return b.inWholeNumbers(row.parts)
 }
 
-// less returns s - factor·t.
-func (s sparse) less(factor number, t sparse) sparse {
-	result := make(sparse, 0, len(s)+len(t)/2)
+func (s residues) times(factor residue) residues {
+	result := slices.Clone(s)
+	for i := range result {
+		result[i].value = result[i].value.times(factor)
+	}
+	return result
+}
+
+// plus appends s + factor·t to result.
+func (s residues) plus(factor residue, t, result residues) residues {
 	for _, c := range t {
 		for ; len(s) > 0 && s[0].at < c.at; s = s[1:] {
 			result = append(result, s[0])
 		}
-		value := c.value.mul(factor).neg()
+		value := c.value.times(factor)
 		if len(s) > 0 && s[0].at == c.at {
-			value, s = value.add(s[0].value), s[1:]
+			value, s = value.plus(s[0].value), s[1:]
 		}
-		if !value.isZero() {
-			result = append(result, coordinate{c.at, value})
+		if value != 0 {
+			result = append(result, entry{c.at, value})
 		}
 	}
 	return append(result, s...)
 }
 
-// inWholeNumbers returns the least multiple that is whole, or nil if that is too large.
-func (s sparse) inWholeNumbers() []Term {
-	multiple := whole(1)
-	for _, c := range s {
-		if scaled := c.value.mul(multiple); scaled.big != nil {
-			multiple = multiple.mul(fromRat(new(big.Rat).SetInt(scaled.big.Denom())))
-		}
-	}
-	terms := make([]Term, len(s))
-	for i, c := range s {
-		scaled := c.value.mul(multiple)
-		if scaled.big != nil || scaled.n != int64(int32(scaled.n)) {
+// inWholeNumbers returns the least multiple of some parts that is whole, or nil if that is too large.
+func (b *Basis) inWholeNumbers(parts residues) []Term {
+	multiple := int64(1)
+	for _, c := range parts {
+		_, over := c.value.times(residue(multiple)).fraction()
+		if over == 0 || multiple*over > mostInFraction {
 			return nil
 		}
-		terms[i] = Term{scaled.n, c.at}
+		multiple *= over
+	}
+	terms := make([]Term, len(parts))
+	var reach float64
+	for i, c := range parts {
+		coef, over := c.value.times(residue(multiple)).fraction()
+		if reach += math.Abs(float64(coef)) * b.largest[c.at]; over != 1 || reach > prime/2 {
+			return nil
+		}
+		terms[i] = Term{coef, c.at}
 	}
 	return terms
 }

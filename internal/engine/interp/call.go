@@ -50,7 +50,8 @@ func (m *machine) bind(address uint64) *instance {
 	if !isSymbol || address != addressOf(id)+uint64(m.program.symbols.start(id)) || source == nil && m.program.module.Global(name) != nil {
 		m.trap(trapInvalidCall)
 	}
-	fn := &instance{id: id, address: address, plainArgs: -1}
+	fn := m.newInstance()
+	fn.id, fn.address, fn.plainArgs = id, address, -1
 	switch {
 	case source == nil:
 		stop(&engine.Unresolved{Symbol: name})
@@ -58,9 +59,10 @@ func (m *machine) bind(address uint64) *instance {
 		if fn.function = *m.program.function(source); fn.err != nil {
 			m.fail(fn.err)
 		}
-		fn.entry, fn.counts = &fn.ops[0], make([]uint64, fn.slots+2)
-		if m.world != nil {
-			fn.traced = make([]int32, fn.slots)
+		if fn.entry = &fn.ops[0]; m.world == nil {
+			fn.counts = make([]uint64, fn.slots+2)
+		} else {
+			fn.counts, fn.traced = m.world.scratch.counts.take(fn.slots+2), m.world.scratch.traced.take(fn.slots)
 			m.fuel -= int64(fn.slots / bytesPerStep)
 		}
 		if !source.Variadic {
@@ -131,9 +133,7 @@ func (m *machine) enter(callee *instance, from caller, base int, args []uint64) 
 		m.callers = append(make([]caller, 0, min(2*depth+64, maxCallDepth)), m.callers...)
 	}
 	if end > len(m.stack) {
-		grown := make([]uint64, min(max(2*len(m.stack), end, 512), maxStackWords))
-		copy(grown, m.stack)
-		m.stack = grown
+		m.growStack(end)
 	}
 	m.callers = append(m.callers, from)
 	frame := m.stack[base : base+1+callee.params]
@@ -141,6 +141,14 @@ func (m *machine) enter(callee *instance, from caller, base int, args []uint64) 
 	copy(frame[1:], args)
 	m.fn, m.base, m.pc = callee, base, callee.entry
 	callee.counts[0]++
+}
+
+// growStack keeps the length near what the run has used, since reset clears that much.
+func (m *machine) growStack(end int) {
+	if end > cap(m.stack) {
+		m.stack = append(make([]uint64, 0, min(max(2*cap(m.stack), end, 512), maxStackWords)), m.stack...)
+	}
+	m.stack = m.stack[:min(max(len(m.stack)+len(m.stack)/4, end), cap(m.stack))]
 }
 
 // pop removes the current frame's record and its stack objects.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
+	"sync"
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
@@ -45,35 +45,37 @@ type Callable struct {
 // Module returns the module that was loaded.
 func (c *Callable) Module() *ir.Module { return c.program.module }
 
-// Explore calls a function for at most fuel operations. It takes those of the input's choices
-// that fit what the call asks for, makes up the others, and returns the input that it used.
-func (c *Callable) Explore(input Input, fuel int64) (Trial, []Comparison) {
-	m := c.engine.machines.Get().(*machine)
-	defer c.engine.machines.Put(m)
-	outcome := m.callFunction(c.program, input, fuel, false)
-	input.Signature, input.Choices = m.world.signature, slices.Clone(m.world.made)
-	return Trial{input, outcome}, slices.Clone(m.world.comparisons)
+// callers holds the machines for made-up calls, which serve any Loader.
+var callers = sync.Pool{New: func() any { return &machine{world: newWorld()} }}
+
+// Explore calls a function for at most fuel operations. It takes those of the input's choices that fit what the call
+// asks for, and makes up the others. Most calls are of no interest, so what see is shown lasts only until it returns.
+func (c *Callable) Explore(input Input, fuel int64, see func(Trial, []Comparison)) {
+	m := callers.Get().(*machine)
+	outcome := m.callFunction(c, input, fuel, false)
+	input.Signature, input.Choices = m.world.signature, m.world.made
+	see(Trial{input, outcome}, m.world.comparisons)
+	callers.Put(m) // not after a panic, which leaves it in the middle of a call
 }
 
 // Replay makes a call again, on the module that its input was made for or on another version.
 func (c *Callable) Replay(input Input, fuel int64) Outcome {
-	m := c.engine.machines.Get().(*machine)
-	defer c.engine.machines.Put(m)
-	return m.callFunction(c.program, input, fuel, true)
+	m := callers.Get().(*machine)
+	outcome := m.callFunction(c, input, fuel, true).clone()
+	callers.Put(m)
+	return outcome
 }
 
 // ReplayFuel is enough for another version of a module to make a call that took some steps.
 func ReplayFuel(steps int64) int64 { return 16*steps + 10_000 }
 
-func (m *machine) callFunction(p *program, input Input, fuel int64, replay bool) Outcome {
-	if m.world == nil {
-		m.world = newWorld()
-	}
+func (m *machine) callFunction(c *Callable, input Input, fuel int64, replay bool) Outcome {
 	w := m.world
 	w.reset(input, replay)
-	m.start(context.Background(), p, fuel)
+	m.engine = c.engine
+	m.start(context.Background(), c.program, fuel)
 	err := catch(m.runFunction)
-	outcome := Outcome{Counts: m.moduleCounts(), Calls: m.moduleCalls(), Ending: w.ending, Arbitrary: w.arbitrary}
+	outcome := Outcome{Counts: m.moduleCounts(w.counts), Calls: m.moduleCalls(), Ending: w.ending, Arbitrary: w.arbitrary}
 	outcome.Steps = min(fuel-m.stepsLeft-m.fuel, fuel) // the operation that ran out was not done
 	if _, crashed := errors.AsType[*engine.Crash](err); crashed {
 		outcome.Ending = Exited
@@ -82,6 +84,7 @@ func (m *machine) callFunction(p *program, input Input, fuel int64, replay bool)
 	}
 	outcome.Digest = mix(w.digest, uint64(outcome.Ending))
 	m.reset()
+	m.engine = nil
 	return outcome
 }
 

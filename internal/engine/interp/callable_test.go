@@ -19,7 +19,8 @@ func callable(t *testing.T, text string) *Callable {
 
 func trials(c *Callable, n int) (all []Trial) {
 	for seed := range uint64(n) {
-		trial, _ := c.Explore(Input{Function: "f", Seed: seed}, testFuel)
+		var trial Trial
+		c.Explore(Input{Function: "f", Seed: seed}, testFuel, func(t Trial, _ []Comparison) { trial = t.Clone() })
 		all = append(all, trial)
 	}
 	return all

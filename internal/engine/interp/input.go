@@ -135,6 +135,21 @@ type Trial struct {
 	Outcome Outcome
 }
 
+// Clone returns a trial that outlasts Explore.
+func (t Trial) Clone() Trial {
+	t.Input.Choices, t.Outcome = slices.Clone(t.Input.Choices), t.Outcome.clone()
+	return t
+}
+
+func (o Outcome) clone() Outcome {
+	lent := o.Counts
+	o.Counts = make(profile.ModuleCounts, len(lent))
+	for name, counts := range lent {
+		o.Counts[name] = slices.Clone(counts)
+	}
+	return o
+}
+
 // Comparison is a test that helped to decide a site the last time that a call reached it.
 type Comparison struct {
 	Function string

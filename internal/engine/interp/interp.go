@@ -55,7 +55,7 @@ func New(options engine.Options) engine.Engine { return newInterpreter(options) 
 func newInterpreter(options engine.Options) *interpreter {
 	options = options.WithDefaults()
 	options.MaxSteps = cmp.Or(options.MaxSteps, math.MaxInt64)
-	e := &interpreter{options: options, libc: newLibrary(), created: time.Now()}
+	e := &interpreter{options: options, libc: libc(), created: time.Now()}
 	e.linker.strict, e.linker.countsCalls, e.linker.countedKinds = options.Strict, true, profile.Instrumented
 	e.machines.New = func() any { return &machine{engine: e} }
 	return e

@@ -3,6 +3,7 @@ package interp
 import (
 	"fmt"
 	"strings"
+	"sync"
 )
 
 // builtin is a libc function. It gets the registers of its arguments, padded with
@@ -16,6 +17,8 @@ const minusOne = ^uint64(0)
 
 // library is the part of glibc that the interpreter has, by name.
 type library map[string]builtin
+
+var libc = sync.OnceValue(newLibrary)
 
 func newLibrary() library {
 	lib := make(library, 256)

@@ -53,7 +53,7 @@ func (m *machine) run(ctx context.Context, p *program) engine.Result {
 	result.Behavior.Status, result.Sensitive, result.Approximate = m.process.status, m.process.readClock, m.process.approximate
 	result.Output, result.Behavior.OutputHash = m.process.stdout.Finish()
 	result.Stderr = m.process.stderrStart
-	result.Counts, result.Calls = m.moduleCounts(), m.moduleCalls()
+	result.Counts, result.Calls = m.moduleCounts(make(profile.ModuleCounts, len(m.entered))), m.moduleCalls()
 	for _, fn := range m.entered {
 		result.Sensitive = result.Sensitive || fn.readsAddress
 	}
@@ -62,8 +62,8 @@ func (m *machine) run(ctx context.Context, p *program) engine.Result {
 	return result
 }
 
-func (m *machine) moduleCounts() profile.ModuleCounts {
-	counts := make(profile.ModuleCounts, len(m.entered))
+// moduleCounts fills an empty map.
+func (m *machine) moduleCounts(counts profile.ModuleCounts) profile.ModuleCounts {
 	for _, fn := range m.entered {
 		if fn.builtin == nil && fn.counts[0] > 0 {
 			counts[fn.source.Name] = fn.counts[:fn.slots:fn.slots]
@@ -77,13 +77,13 @@ func (m *machine) reset() {
 	for _, fn := range m.entered {
 		m.callees[fn.id] = nil
 	}
-	const kept = 1 << 12
-	if len(m.stack) > kept || cap(m.callers) > kept {
+	const keptWords, keptCallers = 1 << 19, 1 << 12
+	if cap(m.stack) > keptWords || cap(m.callers) > keptCallers {
 		m.stack, m.callers = nil, nil
 	}
 	clear(m.stack) // ill-formed code can read a register that it never wrote
 	clear(m.entered)
-	m.entered, m.callers = m.entered[:0], m.callers[:0]
+	m.stack, m.entered, m.callers = m.stack[:0], m.entered[:0], m.callers[:0]
 	m.pc, m.fn, m.base, m.callbacks, m.floor = nil, nil, 0, 0, 0
 	m.ctx, m.program, m.process = nil, nil, process{}
 	m.resetMemory()

@@ -123,7 +123,7 @@ func (m *machine) create(id objectID, size, align uint64, state objectState) uin
 		o.data = o.data[:size]
 		clear(o.data)
 	default:
-		o.data = make([]byte, size)
+		o.data = m.newBytes(size)
 	}
 	o.writable, o.start, o.size, o.state = uint32(len(o.data)), m.startOf(id, size, align), uint32(size), state
 	m.fuel -= int64(len(o.data)/bytesPerStep) + 1
@@ -206,7 +206,7 @@ func (m *machine) reach(address, size uint64) []byte {
 			least = 2 * madeUpStart
 			m.charge(end / bytesPerStep)
 		}
-		grown := make([]byte, min(max(end, 2*uint64(len(o.data)), least), uint64(o.size)))
+		grown := m.newBytes(min(max(end, 2*uint64(len(o.data)), least), uint64(o.size)))
 		copy(grown, o.data)
 		if o.data = grown; o.state != readOnly {
 			o.writable = uint32(len(grown))
@@ -323,15 +323,7 @@ func (m *machine) move(to, from, size uint64) {
 }
 
 func (m *machine) fill(to uint64, value byte, size uint64) {
-	data := m.write(to, size)
-	if value == 0 || size == 0 {
-		clear(data)
-	} else {
-		data[0] = value
-		for done := 1; done < len(data); done *= 2 {
-			copy(data[done:], data[:done])
-		}
-	}
+	fillWith(m.write(to, size), value)
 	m.charge(size / bytesPerStep)
 }
 

@@ -82,8 +82,9 @@ func (l *lowerer) asmGoto(in *ir.Instr) {
 }
 
 func (w *world) nextTurn(name string) uint64 {
-	w.turns[name]++
-	return w.turns[name] - 1
+	turns := w.turns.at(hashText(name))
+	*turns++
+	return *turns - 1
 }
 
 // intercept checks the promises of a call, and makes it if it is opaque.

@@ -76,9 +76,7 @@ func (m *machine) statesOf(address, size uint64) []byteState {
 	}
 	if had, end := len(s.first), int(from+size); had < end {
 		s.first = slices.Grow(s.first, end-had)[:end]
-		for i := had; i < end; i++ {
-			s.first[i] = s.rest
-		}
+		fillWith(s.first[had:], s.rest)
 	}
 	return s.first[from : from+size]
 }
@@ -87,9 +85,17 @@ func (m *machine) markAs(address, size uint64, state byteState) {
 	if !m.mayDiffer(address, state) {
 		return
 	}
-	states := m.statesOf(address, size)
-	for i := range states {
-		states[i] = state
+	fillWith(m.statesOf(address, size), state)
+}
+
+// fillWith copies what it has filled, which is faster than a loop from a few dozen elements on.
+func fillWith[T any](all []T, value T) {
+	done := min(len(all), 16)
+	for i := range done {
+		all[i] = value
+	}
+	for ; done < len(all); done *= 2 {
+		copy(all[done:], all[:done])
 	}
 }
 

@@ -1,6 +1,12 @@
 package interp
 
-import "math/rand/v2"
+import (
+	"encoding/binary"
+	"hash/maphash"
+	"math/rand/v2"
+
+	"weighbridge/internal/profile"
+)
 
 // world is what lies outside a made-up call: its input, and what it has done to it.
 type world struct {
@@ -10,19 +16,21 @@ type world struct {
 	source    rand.PCG
 	random    *rand.Rand
 	habits    habits
+	scratch   scratch
 
 	origins   []Origin
-	originIDs map[Origin]originID
-	offered   map[place]*Choice // the input's choices, unless this is a replay
-	known     map[place]knownBytes
+	originIDs ledger[originID]   // one more than each; see keyOf
+	offered   ledger[int32]      // by place, one more than the position of the input's choice; empty in a replay
+	known     ledger[knownBytes] // by place
 	made      []Choice
 
 	pending []pendingBytes // by byteState, from firstPending on
 	objects []objectUse    // by number
 	shared  []uint64       // the made-up pointers that others may overlap
-	turns   map[string]uint64
+	turns   ledger[uint64] // by the hash of the callee's name
 	thrown  exception
 
+	counts      profile.ModuleCounts
 	comparisons []Comparison
 	digest      uint64
 	ending      Ending
@@ -37,6 +45,8 @@ type place struct {
 	offset int32
 }
 
+func (p place) key() uint64 { return uint64(p.origin)<<32 | uint64(uint32(p.offset)) }
+
 // knownBytes are the eight bytes from a place whose offset is a multiple of eight.
 type knownBytes struct {
 	data [8]byte
@@ -44,38 +54,45 @@ type knownBytes struct {
 }
 
 func newWorld() *world {
-	w := &world{
-		originIDs: map[Origin]originID{}, offered: map[place]*Choice{}, known: map[place]knownBytes{}, turns: map[string]uint64{},
-	}
+	w := &world{counts: profile.ModuleCounts{}}
 	w.random = rand.New(&w.source)
 	return w
 }
 
-// emptied keeps a map's room, unless clearing that much would slow down every later call.
-func emptied[K comparable, V any](m map[K]V) map[K]V {
-	if len(m) > 256 {
-		return map[K]V{}
-	}
-	clear(m)
-	return m
-}
-
 func (w *world) reset(input Input, replay bool) {
-	*w = world{
-		input: input, replay: replay, random: w.random,
-		originIDs: emptied(w.originIDs), offered: emptied(w.offered), known: emptied(w.known), turns: emptied(w.turns),
-		origins: w.origins[:0], made: w.made[:0], pending: w.pending[:0], objects: w.objects[:0], shared: w.shared[:0],
-		comparisons: w.comparisons[:0],
-	}
+	w.input, w.replay, w.signature, w.thrown = input, replay, "", exception{}
+	w.digest, w.ending, w.arbitrary = 0, Returned, false
+	w.origins, w.made, w.comparisons = w.origins[:0], w.made[:0], w.comparisons[:0]
+	w.pending, w.objects, w.shared = w.pending[:0], w.objects[:0], w.shared[:0]
+	w.originIDs.empty()
+	w.offered.empty()
+	w.known.empty()
+	w.turns.empty()
+	w.scratch.takeBack()
+	clear(w.counts)
 	w.source.Seed(input.Seed, hashText(input.Function))
 	w.habits = drawHabits(w.random)
 }
 
+var nameSeed = maphash.MakeSeed()
+
+// keyOf returns the key that an origin has among the originIDs, or would have.
+func (w *world) keyOf(origin Origin) (key uint64, id originID) {
+	if key = origin.Number<<3 | uint64(origin.Source); origin.Name != "" {
+		key += maphash.String(nameSeed, origin.Name)
+	}
+	for ; ; key++ {
+		if id = w.originIDs.get(key) - 1; id < 0 || w.origins[id] == origin {
+			return key, id
+		}
+	}
+}
+
 func (w *world) idOf(origin Origin) originID {
-	id, found := w.originIDs[origin]
-	if !found {
+	key, id := w.keyOf(origin)
+	if id < 0 {
 		id = originID(len(w.origins))
-		w.originIDs[origin], w.origins = id, append(w.origins, origin)
+		*w.originIDs.at(key), w.origins = id+1, append(w.origins, origin)
 	}
 	return id
 }
@@ -92,7 +109,7 @@ func (m *machine) adoptChoices() {
 			var data [8]byte
 			w.remember(at, m.encode(c, data[:min(c.Size, 8)]))
 		} else {
-			w.offered[at] = c
+			*w.offered.at(at.key()) = int32(i) + 1
 		}
 	}
 }
@@ -116,7 +133,7 @@ func (w *world) recall(at place, data []byte) (count int) {
 	for i := range data {
 		offset := at.offset + int32(i)
 		if i == 0 || offset&7 == 0 {
-			word = w.known[place{at.origin, offset &^ 7}]
+			word = w.known.get(place{at.origin, offset &^ 7}.key())
 		}
 		if word.mask>>(offset&7)&1 != 0 {
 			data[i] = word.data[offset&7]
@@ -129,10 +146,9 @@ func (w *world) recall(at place, data []byte) (count int) {
 func (w *world) remember(at place, data []byte) {
 	for len(data) > 0 {
 		start, skipped := place{at.origin, at.offset &^ 7}, at.offset&7
-		word := w.known[start]
+		word := w.known.at(start.key())
 		n := copy(word.data[skipped:], data)
 		word.mask |= uint8(mask(n) << skipped)
-		w.known[start] = word
 		data, at.offset = data[n:], at.offset+int32(n)
 	}
 }
@@ -149,8 +165,8 @@ func (m *machine) choose(at place, data []byte, wanted *want) {
 		return
 	}
 	c := Choice{Origin: w.origins[at.origin], Offset: at.offset, Size: uint8(len(data)), Width: wanted.width(), Kind: wanted.kind()}
-	if offered := w.offered[at]; offered != nil && w.fits(offered, &c, wanted) {
-		c.Bits, c.Symbol = offered.Bits, offered.Symbol
+	if i := w.offered.get(at.key()) - 1; i >= 0 && w.fits(&w.input.Choices[i], &c, wanted) {
+		c.Bits, c.Symbol = w.input.Choices[i].Bits, w.input.Choices[i].Symbol
 	} else {
 		c.Bits, c.Symbol = m.draw(wanted)
 	}
@@ -201,8 +217,8 @@ func (m *machine) chooseWhether(origin Origin, index int, chance float64) bool {
 
 // has reports whether a replayed input says anything of an origin.
 func (w *world) has(origin Origin) bool {
-	_, found := w.originIDs[origin]
-	return found && w.replay
+	_, id := w.keyOf(origin)
+	return id >= 0 && w.replay
 }
 
 func mix(hash, word uint64) uint64 {
@@ -211,6 +227,9 @@ func mix(hash, word uint64) uint64 {
 }
 
 func hashText(text string) (hash uint64) {
+	for ; len(text) >= 8; text = text[8:] {
+		hash = mix(hash, binary.LittleEndian.Uint64([]byte(text[:8])))
+	}
 	for i := range len(text) {
 		hash = mix(hash, uint64(text[i]))
 	}

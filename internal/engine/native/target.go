@@ -38,8 +38,10 @@ func (t target) linkerName(name string) string {
 
 // asmName spells a symbol for the assembler.
 func (t target) asmName(name string) string {
-	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(t.linkerName(name)) + `"`
+	return `"` + asmEscapes.Replace(t.linkerName(name)) + `"`
 }
+
+var asmEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // jump returns code that goes to the address in a slot of the table, and leaves all arguments alone.
 func (t target) jump(slot int) string {

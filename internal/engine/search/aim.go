@@ -48,13 +48,13 @@ func (a *aim) distance(b *ir.Block) int {
 }
 
 // note returns how near a call came to a target.
-func (a *aim) note(outcome interp.Outcome) int {
+func (a *aim) note(outcome interp.Outcome, c *coverage) int {
 	nearest := far
 	for f := range a.functions {
 		if outcome.Counts[f.Name] == nil {
 			continue
 		}
-		for i, ran := range profile.BlocksRun(f, outcome.Counts[f.Name]) {
+		for i, ran := range profile.BlocksRunAt(c.of(f.Name).sites, outcome.Counts[f.Name]) {
 			if !ran {
 				continue
 			}

@@ -97,7 +97,7 @@ func (c *coverage) unstick(p *parent, except *reached) {
 		if r == except || !noWorse || profile.Sum(p.Outcome.Counts[r.Func.Name].Of(r.Site)) == 0 {
 			return false
 		}
-		r.by = p
+		r.by = p.kept()
 		return true
 	})
 }
@@ -106,10 +106,10 @@ func (c *coverage) unstick(p *parent, except *reached) {
 func (c *coverage) reach(f *covered, site int, p *parent) {
 	switch known := f.reached[site]; {
 	case known == nil:
-		f.reached[site] = &reached{Site: f.sites[site], of: f, by: p}
+		f.reached[site] = &reached{Site: f.sites[site], of: f, by: p.kept()}
 		c.frontier, c.armsInSight = append(c.frontier, f.reached[site]), c.armsInSight+f.sites[site].Arms
 	case p.Outcome.Valid() || !known.by.Outcome.Valid():
-		known.by = p
+		known.by = p.kept()
 	}
 }
 

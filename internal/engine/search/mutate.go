@@ -29,8 +29,17 @@ func (s *searcher) goFurther() []interp.Choice {
 	if len(p.comparisons) == 0 {
 		return s.blindMutation()
 	}
-	inOrder := slices.SortedStableFunc(slices.Values(p.comparisons), func(a, b interp.Comparison) int { return a.Choices - b.Choices })
-	return s.solve(inOrder[s.recent(len(inOrder))], slices.Clone(p.Input.Choices))
+	if p.inOrder == nil {
+		p.inOrder = slices.Clone(p.comparisons)
+		slices.SortStableFunc(p.inOrder, func(a, b interp.Comparison) int { return a.Choices - b.Choices })
+	}
+	return s.solve(p.inOrder[s.recent(len(p.inOrder))], s.choicesOf(p))
+}
+
+// choicesOf returns a copy that lasts until the next.
+func (s *searcher) choicesOf(p *parent) []interp.Choice {
+	s.choices = append(s.choices[:0], p.Input.Choices...)
+	return s.choices
 }
 
 func (s *searcher) blindMutation() []interp.Choice {
@@ -38,7 +47,7 @@ func (s *searcher) blindMutation() []interp.Choice {
 	if rival := s.parents[s.random.IntN(len(s.parents))]; rival.distance < p.distance || !p.Outcome.Valid() {
 		p = rival
 	}
-	choices := slices.Clone(p.Input.Choices)
+	choices := s.choicesOf(p)
 	if !p.Outcome.Valid() { // what went wrong is mostly among the last choices
 		return s.change(choices, s.recent(len(choices)))
 	}
@@ -82,7 +91,7 @@ func (s *searcher) recent(n int) int {
 
 // turn changes a call so that a site may go another way.
 func (s *searcher) turn(site *reached) []interp.Choice {
-	choices, comparisons := slices.Clone(site.by.Input.Choices), site.comparisons()
+	choices, comparisons := s.choicesOf(site.by), site.comparisons()
 	if len(comparisons) == 0 || !site.by.Outcome.Valid() && s.random.IntN(2) == 0 {
 		return s.change(choices, s.recent(len(choices)))
 	}

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
@@ -19,6 +20,8 @@ type Options struct {
 	Globals interp.Globals
 	// Budget is the operations of all calls together. Time never counts, so a search is repeatable.
 	Budget int64
+	// Fuel is the operations of one call. The default is half the budget.
+	Fuel int64
 	// Patience is how many calls in a row may reach nothing new before the search ends early.
 	// Each site that has an arm left adds a little.
 	Patience int
@@ -72,12 +75,13 @@ type searcher struct {
 	coverage  *coverage
 	aim       aim
 	parents   []*parent
-	distinct  map[uint64]int // how many trials have each hash of the counts
-	fuel      int64          // the most that one call gets
-	wasted    int64          // by calls that got it and ran out
-	starved   int            // calls that more fuel would have taken further
-	futile    int64          // spent since lastNew by the other calls that were not valid
-	hasInputs bool           // some call has made a choice
+	distinct  map[uint64]int  // how many trials have each hash of the counts
+	fuel      int64           // the most that one call gets
+	wasted    int64           // by calls that got it and ran out
+	starved   int             // calls that more fuel would have taken further
+	futile    int64           // spent since lastNew by the other calls that were not valid
+	choices   []interp.Choice // of the call that is being made
+	hasInputs bool            // some call has made a choice
 
 	lastNew, lastArm int64 // the Steps when a call last reached anything new, and when a valid one last took a new arm
 }
@@ -86,13 +90,22 @@ type searcher struct {
 type parent struct {
 	interp.Trial
 	comparisons []interp.Comparison
-	distance    int // from the targets
+	distance    int                 // from the targets
+	owns        bool                // its trial and comparisons, which were the interpreter's at first
+	inOrder     []interp.Comparison // by when they were made; nil until needed
+}
+
+func (p *parent) kept() *parent {
+	if !p.owns {
+		p.Trial, p.comparisons, p.owns = p.Clone(), slices.Clone(p.comparisons), true
+	}
+	return p
 }
 
 // Inputs searches for calls of a function. If ctx ends, it returns what it has.
 func Inputs(ctx context.Context, module *interp.Callable, function string, options Options) Result {
 	options.Budget, options.Patience = cmp.Or(options.Budget, DefaultBudget), cmp.Or(options.Patience, DefaultPatience)
-	options.Trials = cmp.Or(options.Trials, DefaultTrials)
+	options.Trials, options.Fuel = cmp.Or(options.Trials, DefaultTrials), cmp.Or(options.Fuel, options.Budget/2)
 	s := &searcher{
 		Options: options, Result: Result{Endings: map[interp.Ending]int{}}, module: module, function: function,
 		random: rand.New(rand.NewPCG(options.Seed, 0)), coverage: newCoverage(module.Module()), aim: newAim(options.Targets),
@@ -140,7 +153,15 @@ func (s *searcher) sated(calls int) bool {
 func (s *searcher) try(input interp.Input, aimedAt *reached) (isNew bool) {
 	fuel := s.nextFuel()
 	given := min(fuel, s.Budget-s.Steps)
-	trial, comparisons := s.module.Explore(input, given)
+	s.module.Explore(input, given, func(trial interp.Trial, comparisons []interp.Comparison) {
+		s.account(trial, fuel, given)
+		isNew = s.learn(&parent{Trial: trial, comparisons: comparisons}, aimedAt)
+	})
+	return isNew
+}
+
+// account charges for a call, and gives later ones more fuel if it had all there is and ran out.
+func (s *searcher) account(trial interp.Trial, fuel, given int64) {
 	outcome := trial.Outcome
 	s.Steps += outcome.Steps + callOverhead
 	s.Endings[outcome.Ending]++
@@ -152,26 +173,29 @@ func (s *searcher) try(input interp.Input, aimedAt *reached) (isNew bool) {
 		s.futile += outcome.Steps
 	}
 	if starved && fuel == s.fuel {
-		s.wasted, s.fuel = s.wasted+outcome.Steps, max(min(2*s.fuel, s.Budget/2), s.fuel)
+		s.wasted, s.fuel = s.wasted+outcome.Steps, max(min(2*s.fuel, s.Fuel), s.fuel)
 	}
-	p := &parent{Trial: trial, comparisons: comparisons}
-	taken := s.coverage.takenArms
+}
+
+// learn keeps what is of use in a call, and reports whether it reached something new.
+func (s *searcher) learn(p *parent, aimedAt *reached) (isNew bool) {
+	outcome, taken := p.Outcome, s.coverage.takenArms
 	hash, isNew := s.coverage.add(p)
 	if s.coverage.takenArms > taken {
 		s.lastArm = s.Steps
 	}
 	s.coverage.unstick(p, aimedAt)
 	if isNew {
-		p.distance = s.aim.note(outcome)
-		s.parents = append(s.parents, p)
+		p.distance = s.aim.note(outcome, s.coverage)
+		s.parents = append(s.parents, p.kept())
 	}
 	switch {
 	case !outcome.Valid():
 		s.Err = outcome.Err
 	case s.distinct[hash] == 0 && (isNew || len(s.distinct) < s.Options.Trials):
-		s.distinct[hash], s.Result.Trials = 1, append(s.Result.Trials, trial)
+		s.distinct[hash], s.Result.Trials = 1, append(s.Result.Trials, p.kept().Trial)
 	case s.distinct[hash] > 0 && s.distinct[hash] < mostAlike && len(s.Result.Trials)-len(s.distinct) < s.Alike:
-		s.distinct[hash], s.Result.Trials = s.distinct[hash]+1, append(s.Result.Trials, trial)
+		s.distinct[hash], s.Result.Trials = s.distinct[hash]+1, append(s.Result.Trials, p.kept().Trial)
 	}
 	return isNew
 }

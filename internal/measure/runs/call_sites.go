@@ -65,21 +65,19 @@ func (c *counter) callBounds(s *state) func(*ir.Instr, profile.ValueKind) *deriv
 }
 
 // callPremises returns what a pass can know of the calls of a function of m: the true count of each value that a claim names.
-func (c *counter) callPremises(m *ir.Module, s *state) map[int]*derive.CallBounds {
-	s.readPremises.Do(func() {
-		for _, claim := range s.CallClaims {
-			count, counted := s.calls[claim.Instr.Index]
-			if !counted || c.input.unstable() || c.input.varyingCalls.Has(count.Kind) {
-				continue
-			}
-			if s.premises == nil {
-				s.premises = map[int]*derive.CallBounds{}
-			}
-			named := c.symbols.Read(m, claim, c.engine != nil).Named()
-			s.premises[claim.Instr.Index] = derive.CallOf(count, c.scale.runs).As(claim.Kind).Only(named)
+func (c *counter) callPremises(m *ir.Module, s *state) (premises map[int]*derive.CallBounds) {
+	for _, claim := range s.CallClaims {
+		count, counted := s.calls[claim.Instr.Index]
+		if !counted || c.input.unstable() || c.input.varyingCalls.Has(count.Kind) {
+			continue
 		}
-	})
-	return s.premises
+		if premises == nil {
+			premises = map[int]*derive.CallBounds{}
+		}
+		named := c.symbols.Read(m, claim, c.engine != nil).Named()
+		premises[claim.Instr.Index] = derive.CallOf(count, c.scale.runs).As(claim.Kind).Only(named)
+	}
+	return premises
 }
 
 // totalCalls adds up the counts of a function's calls over the made-up calls that reach it.

@@ -53,6 +53,11 @@ func (d *deriver) known(name string) *derive.Known {
 	case s.stale || s.unstable != nil:
 		return &derive.Known{}
 	}
+	s.readPremises.Do(func() { s.premises = d.knownOf(s) })
+	return s.premises
+}
+
+func (d *deriver) knownOf(s *state) *derive.Known {
 	known := derive.KnownOf(s.counts, d.scale.runs)
 	if known != nil {
 		known.Calls = d.callPremises(d.step.Before, s)

@@ -17,7 +17,7 @@ type state struct {
 	unstable []bool // by site; nil if none is
 
 	calls        profile.CallCounts
-	premises     map[int]*derive.CallBounds // see callPremises
+	premises     *derive.Known // see deriver.known
 	readPremises sync.Once
 }
 

@@ -44,15 +44,18 @@ func (s *Step) Twin(ctx context.Context, site profile.Site, premises derive.Prem
 			if twin, found = w.widestTwin(site, premises, tolerance); found || w.spent >= twinBudget {
 				return twin, found
 			}
-			options := search.Options{Globals: w.globals, Budget: int64(effort) * rootBudget, Patience: effort * quietCalls, Targets: around(aim)}
+			options := search.Options{Globals: w.globals, Budget: int64(effort) * rootBudget, Patience: effort * quietCalls, Fuel: twinFuel, Targets: around(aim)}
 			w.search(ctx, aim.Func.Name, options)
 		}
 	}
 	return w.widestTwin(site, premises, tolerance)
 }
 
-// twinBudget is the operations after which no further search starts in a world.
-const twinBudget = 40 * rootBudget
+// Limits in operations.
+const (
+	twinBudget = 40 * rootBudget // after which no further search starts in a world
+	twinFuel   = 16_000          // of one call; a longer one is seldom a sum of others
+)
 
 // Apart reports whether no claim for a site is within the tolerance of both counts.
 func Apart(site profile.Site, a, b []uint64, tolerance float64) bool {
