@@ -81,7 +81,7 @@ func (h *hintFollower) step(ctx context.Context, s *step.Step) error {
 	h.report.Steps = append(h.report.Steps, finding.StepSummary{Step: s.Index, Pass: s.Pass, Pipeline: s.Pipeline, Function: s.Function})
 	var concerned []step.Change
 	for _, change := range s.Changes {
-		fromHinted := func(origin step.Origin) bool { return h.hinted[origin.Func] }
+		fromHinted := func(origin step.Stretch) bool { return h.hinted[origin.Func] }
 		if change.After != nil && (h.hinted[change.After.Name] || change.Origins == nil || slices.ContainsFunc(change.Origins, fromHinted)) {
 			concerned = append(concerned, change)
 		}

@@ -193,7 +193,7 @@ func withOrigins(s *step.Step) *step.Step {
 		if i, found := index[key(in)]; found {
 			origin = step.Origin{Func: "f", Index: i, Same: true}
 		}
-		s.Changes[0].Origins = append(s.Changes[0].Origins, origin)
+		s.Changes[0].Origins.Add(origin, 1)
 	}
 	return s
 }

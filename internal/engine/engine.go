@@ -31,6 +31,24 @@ type Engine interface {
 	Close() error
 }
 
+// Builder is an Engine that gains by hearing early of what it will run.
+type Builder interface {
+	// Build may get some versions ready. Whatever is wrong with one is told when it is run.
+	Build(ctx context.Context, work Work) error
+}
+
+// Work is some of what the next call of Run will hold.
+type Work struct {
+	Versions []Version
+	Runs     int // how many modules that call will have at least
+}
+
+// Version is a definition, and a module that holds it.
+type Version struct {
+	Module *ir.Module
+	Func   *ir.Function
+}
+
 // Arbiter is an Engine that can ask for a second opinion.
 type Arbiter interface {
 	// Overrule reports whether another engine runs both modules to the same behaviour.

@@ -3,6 +3,7 @@ package ir
 import (
 	"iter"
 	"sync"
+	"sync/atomic"
 )
 
 // Function is a definition or a declaration.
@@ -26,6 +27,7 @@ type Function struct {
 	state    editState
 	load     sync.Once
 	loadErr  error
+	loaded   atomic.Bool
 	numInstr int
 
 	findLines sync.Once
@@ -52,8 +54,17 @@ func (f *Function) Load() error {
 		if f.Defined && f.Blocks == nil {
 			f.loadErr = parseBody(f, nil)
 		}
+		f.loaded.Store(true)
 	})
 	return f.loadErr
+}
+
+// Parsed returns f if it is loaded, and otherwise a loaded copy, so that f goes on holding only its text.
+func (f *Function) Parsed() (*Function, error) {
+	if !f.loaded.Load() {
+		f = f.Unloaded()
+	}
+	return f, f.Load()
 }
 
 // Type returns the function's type.

@@ -55,7 +55,7 @@ func checkOrigins(t *testing.T, change step.Change) {
 	}
 	kept := make(map[int32]bool)
 	for in := range change.After.Instrs() {
-		origin := change.Origins[in.Index]
+		origin := change.Origins.At(in.Index)
 		if in.Op == ir.OpBr && len(in.Blocks) == 2 && origin.Func == "" {
 			t.Errorf("%s has no origin", in)
 		}

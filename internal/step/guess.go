@@ -4,8 +4,8 @@ import (
 	"weighbridge/internal/ir"
 )
 
-// originsOf returns the optimiser's origins for a change or, if it gave none, guesses them.
-func (s *Step) originsOf(change Change) []Origin {
+// OriginsOf returns the optimiser's origins for a change or, if it gave none, guesses them.
+func (s *Step) OriginsOf(change Change) Origins {
 	if change.Origins != nil || change.After == nil || change.After.Load() != nil {
 		return change.Origins
 	}
@@ -27,7 +27,7 @@ func (s *Step) originsOf(change Change) []Origin {
 			origins[i] = Origin{Func: owner.Name, Index: int32(from.Index), Same: m.same[i] && owner == change.Before}
 		}
 	}
-	return origins
+	return Pack(origins)
 }
 
 // renamedFrom returns the function that a new one is named after, as f.specialized.1 is after f.

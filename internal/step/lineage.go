@@ -10,10 +10,11 @@ import (
 // Lineage says where the instructions and sites after a step came from. Its
 // answers say where to look, and prove nothing. It is not safe for concurrent use.
 type Lineage struct {
-	step    *Step
-	changes map[string]Change // by the name after the step
-	origins map[string][]Origin
-	before  map[string]*ancestor
+	step     *Step
+	changes  map[string]Change // by the name after the step
+	origins  map[string]Origins
+	unpacked map[string][]Origin
+	before   map[string]*ancestor
 }
 
 // Source is a site before a step that one after it came from.
@@ -35,7 +36,7 @@ const (
 
 // Lineage returns the step's lineage, which is worked out as it is asked for.
 func (s *Step) Lineage() *Lineage {
-	l := &Lineage{step: s, changes: make(map[string]Change, len(s.Changes)), origins: map[string][]Origin{}, before: map[string]*ancestor{}}
+	l := &Lineage{step: s, changes: make(map[string]Change, len(s.Changes)), origins: map[string]Origins{}, unpacked: map[string][]Origin{}, before: map[string]*ancestor{}}
 	for _, change := range s.Changes {
 		if change.After != nil {
 			l.changes[change.After.Name] = change
@@ -47,9 +48,16 @@ func (s *Step) Lineage() *Lineage {
 // Origins returns the origin of each instruction of a function that the step changed, by Index: the
 // optimiser's own if it gave them, otherwise a guess from names and structure. It is nil for any other function.
 func (l *Lineage) Origins(function string) []Origin {
+	if l.unpacked[function] == nil {
+		l.unpacked[function] = l.packedOrigins(function).All()
+	}
+	return l.unpacked[function]
+}
+
+func (l *Lineage) packedOrigins(function string) Origins {
 	origins, found := l.origins[function]
 	if change, changed := l.changes[function]; changed && !found {
-		if origins = l.step.originsOf(change); len(origins) != change.After.NumInstrs() {
+		if origins = l.step.OriginsOf(change); origins.Len() != change.After.NumInstrs() {
 			origins = nil
 		}
 		l.origins[function] = origins
@@ -63,11 +71,11 @@ func (l *Lineage) Instr(in *ir.Instr) (from *ir.Instr, same bool) {
 	if _, changed := l.changes[function]; !changed {
 		return in, true
 	}
-	origins := l.Origins(function)
+	origins := l.packedOrigins(function)
 	if origins == nil {
 		return nil, false
 	}
-	origin := origins[in.Index]
+	origin := origins.At(in.Index)
 	if a := l.ancestor(origin.Func); a != nil && int(origin.Index) < len(a.instrs) {
 		return a.instrs[origin.Index], origin.Same
 	}

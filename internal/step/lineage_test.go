@@ -66,7 +66,7 @@ func TestASelectComesFromTheBranchOnItsConditionAndNotFromOneThatLentItsOrigin(t
 		After:  testkit.Parse(t, conditions+"%or = select i1 %a, i1 true, i1 %b\nret i1 %or\n}"),
 	}
 	origins := []step.Origin{{Func: "f", Index: 0, Same: true}, {Func: "f", Index: 1, Same: true}, {Func: "f", Index: 3}, {}}
-	s.Changes = []step.Change{{Before: s.Before.Func("f"), After: s.After.Func("f"), Origins: origins}}
+	s.Changes = []step.Change{{Before: s.Before.Func("f"), After: s.After.Func("f"), Origins: step.Pack(origins)}}
 	want := []step.Source{{Site: profile.Sites(s.Before.Func("f"))[1], Relation: step.SameCondition}}
 	if got := s.Lineage().Sources(profile.Sites(s.After.Func("f"))[1]); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

@@ -15,6 +15,7 @@ type Step struct {
 	Pass     string // the name that -passes takes: "loop-rotate"
 	Pipeline string // replays the step: "function(loop(loop-rotate))"
 	Function string // the function that the pass ran on; empty for a module pass
+	OnLoop   bool   // it ran on one loop of that function
 
 	// Before and After share every function and global that the step left
 	// alone, and Before is the previous step's After. Neither may be edited.
@@ -29,27 +30,8 @@ type Change struct {
 	Before *ir.Function // nil if the step made the function
 	After  *ir.Function // nil if the step deleted it, or left only a declaration
 
-	// Origins has one entry for each instruction of After, by Index. It is nil
-	// if the optimiser cannot tell. An origin is a hint, never a proof.
-	Origins []Origin
-}
-
-// Origin is the instruction of Step.Before that an instruction came from.
-type Origin struct {
-	Func  string // empty if unknown; another function after inlining or cloning
-	Index int32  // the instruction's Index in Func
-	// Same is set if this is that very instruction, perhaps moved or edited in
-	// place, and clear for a copy or for an instruction built in its stead.
-	Same bool
-	// Via lists the calls through which the instruction was inlined, outermost
-	// first. The first is in the changed function, each next one in the callee of the one before.
-	Via []Call
-}
-
-// Call names a call instruction of Step.Before.
-type Call struct {
-	Func  string
-	Index int32
+	// Origins is nil if the optimiser cannot tell. An origin is a hint, never a proof.
+	Origins Origins
 }
 
 // Optimizer runs pipelines.
@@ -97,9 +79,5 @@ type Weights struct {
 
 // Identity returns the change from a loaded definition to one with the same instructions in the same order.
 func Identity(before, after *ir.Function) Change {
-	change := Change{Before: before, After: after, Origins: make([]Origin, before.NumInstrs())}
-	for i := range change.Origins {
-		change.Origins[i] = Origin{Func: before.Name, Index: int32(i), Same: true}
-	}
-	return change
+	return Change{Before: before, After: after, Origins: Origins{{Origin{Func: before.Name, Same: true}, 0, before.NumInstrs()}}}
 }

@@ -74,7 +74,7 @@ func Parse(t testing.TB, text string) Case {
 		change := step.Change{Before: c.Step.Before.Func(name), After: c.Step.After.Func(name)}
 		if c.Settings["origins"] != "guessed" {
 			for _, line := range after.instrs[name] {
-				change.Origins = append(change.Origins, before.originOf(t, lines, line))
+				change.Origins.Add(before.originOf(t, lines, line), 1)
 			}
 		}
 		c.Step.Changes = append(c.Step.Changes, change)

@@ -16,7 +16,7 @@ import (
 // originsAcross returns the origins in source of the instructions of another function.
 func (e *Equations) originsAcross(source, target *code.Body) (origins []step.Origin, guessed bool) {
 	if code.SameCode(source, target) {
-		return step.Identity(source.Function, target.Function).Origins, false
+		return step.Identity(source.Function, target.Function).Origins.All(), false
 	}
 	if change, changed := e.Sides.Changes[target.Name]; changed {
 		return e.Sides.Lineage.Origins(target.Name), change.Origins == nil

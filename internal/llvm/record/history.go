@@ -15,7 +15,7 @@ type delta struct {
 	removed     []string
 	shared      string // types, attribute groups, metadata, globals and declarations
 	definitions string // apart from shared, which the Scope keeps alive
-	origins     map[string][]step.Origin
+	origins     map[string]step.Origins
 }
 
 // history turns deltas into steps and tells the observer.
@@ -112,6 +112,7 @@ func (h *history) step(pass *passRun, function string, d delta) ([]step.Weights,
 	}
 	pass = h.blame(pass)
 	s.Pass, s.Pipeline, s.After = pass.element.Name, pass.pipeline(), h.module
+	s.OnLoop = slices.Contains(pass.adaptors, "loop") || slices.Contains(pass.adaptors, "loop-mssa")
 	for _, name := range ir.Diff(s.Before, s.After).Funcs {
 		change := step.Change{Before: definition(s.Before, name), After: definition(s.After, name), Origins: d.origins[name]}
 		if change.Before != nil || change.After != nil {

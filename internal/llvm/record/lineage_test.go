@@ -37,7 +37,7 @@ func TestOriginsOfAWholePipeline(t *testing.T) {
 				}
 				checkOrigins(t, s, change)
 				for _, site := range profile.Sites(change.After)[1:] {
-					if origin := change.Origins[site.Instr.Index]; !origin.Same && s.Pass != "loop-vectorize" {
+					if origin := change.Origins.At(site.Instr.Index); !origin.Same && s.Pass != "loop-vectorize" {
 						made, traced = made+1, traced+min(len(origin.Func), 1)
 					}
 				}
@@ -51,12 +51,12 @@ func TestOriginsOfAWholePipeline(t *testing.T) {
 
 func checkOrigins(t *testing.T, s *step.Step, change step.Change) {
 	t.Helper()
-	if len(change.Origins) != change.After.NumInstrs() {
-		t.Fatalf("%s: %d origins for %d instructions", describe(s), len(change.Origins), change.After.NumInstrs())
+	if change.Origins.Len() != change.After.NumInstrs() {
+		t.Fatalf("%s: %d origins for %d instructions", describe(s), change.Origins.Len(), change.After.NumInstrs())
 	}
 	kept := map[*ir.Instr]bool{}
 	for in := range change.After.Instrs() {
-		origin := change.Origins[in.Index]
+		origin := change.Origins.At(in.Index)
 		if origin.Func == "" {
 			continue
 		}
@@ -90,7 +90,7 @@ func siteOrigins(t *testing.T, release, text, pipeline, function string) []strin
 			}
 			lines = nil
 			for _, site := range profile.Sites(change.After)[1:] {
-				origin := change.Origins[site.Instr.Index]
+				origin := change.Origins.At(site.Instr.Index)
 				from := instrAt(t, s.Before, origin.Func, origin.Index)
 				line := fmt.Sprintf("%s from %v in %s, same %v", site.Kind, from.Op, from.Block.Name, origin.Same)
 				for _, call := range origin.Via {

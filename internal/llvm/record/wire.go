@@ -67,7 +67,7 @@ func (w *wireReader) texts() []string {
 }
 
 func (w *wireReader) delta() delta {
-	d := delta{removed: w.texts(), shared: w.text(), definitions: w.text(), origins: map[string][]step.Origin{}}
+	d := delta{removed: w.texts(), shared: w.text(), definitions: w.text(), origins: map[string]step.Origins{}}
 	names := append([]string{""}, w.texts()...)
 	for range w.number() {
 		function := w.text()
@@ -77,21 +77,18 @@ func (w *wireReader) delta() delta {
 }
 
 // origins reads runs of instructions that came from consecutive ones.
-func (w *wireReader) origins(names []string) []step.Origin {
+func (w *wireReader) origins(names []string) (origins step.Origins) {
 	place := func() step.Call {
 		return step.Call{Func: names[min(w.number(), len(names)-1)], Index: int32(w.number())}
 	}
-	origins := make([]step.Origin, 0, w.number())
-	for len(origins) < cap(origins) && w.err == nil {
+	for total := w.number(); origins.Len() < total && w.err == nil; {
 		length, first := w.number(), place()
 		origin := step.Origin{Func: first.Func, Index: first.Index, Same: w.number() == 1 && first.Func != ""}
 		for range w.number() {
 			origin.Via = append(origin.Via, place())
 		}
-		for origin.Via = slices.Clip(origin.Via); length > 0; length-- {
-			origins = append(origins, origin)
-			origin.Index++
-		}
+		origin.Via = slices.Clip(origin.Via)
+		origins.Add(origin, length)
 	}
 	return origins
 }

@@ -26,22 +26,11 @@ func (in *input) compareCalls(other profile.ModuleCalls) {
 
 // sameCalls reports whether two counts of a function's calls agree, but for the kinds that never repeat themselves.
 func (in *input) sameCalls(a, b profile.CallCounts) bool {
-	return in.unstable() || maps.EqualFunc(a, b, func(a, b profile.CallCount) bool { return a.Equal(b) || in.varyingCalls.Has(a.Kind) })
+	return in.unstable() || maps.EqualFunc(a, b, in.sameCall)
 }
 
-// carriedCalls returns the counts of v's calls, given those of an earlier version of the same skeleton.
-func (v *version) carriedCalls(from *version, calls profile.CallCounts) profile.CallCounts {
-	if calls == nil {
-		return nil
-	}
-	moved := make(profile.CallCounts, len(calls))
-	for index, kind := range v.counted { // some may be unreachable
-		moved[index] = profile.CallCount{Kind: kind}
-	}
-	for place, index := range v.skeleton.calls {
-		moved[index] = calls[from.skeleton.calls[place]]
-	}
-	return moved
+func (in *input) sameCall(a, b profile.CallCount) bool {
+	return a.Equal(b) || in.varyingCalls.Has(a.Kind)
 }
 
 // callBounds returns measure.Function.Calls. A call that no engine counts, having lost its claim, is bounded by flow.

@@ -3,6 +3,7 @@ package runs
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"weighbridge/internal/derive"
@@ -96,11 +97,17 @@ func (r *repeater) run(ctx context.Context) (err error) {
 	}
 	r.begin()
 	r.summary.Last, err = r.Optimizer.Record(ctx, r.made.Module, step.Request{Pipeline: r.Pipeline, Start: r.adopt, Step: func(s *step.Step) error {
-		updates, err := r.repeat(s)
+		r.analyser.shared = math.MaxInt // the observer gets each step at once
+		analysed, err := r.analyser.analyse(s)
 		if err != nil {
 			return err
 		}
-		_, err = r.observer.Steps(ctx, []*measure.Step{r.enter(&analysedStep{Step: s}, updates)})
+		versions, err := analysed.versions()
+		if err != nil {
+			return err
+		}
+		analysed.updates = r.repeat(s, versions)
+		_, err = r.observer.Steps(ctx, []*measure.Step{r.enter(analysed, versions)})
 		r.states.ForgetPast()
 		r.loader.Retain(s.After)
 		return err
@@ -116,16 +123,12 @@ func endsEarly(call *inject.Call) bool {
 }
 
 // repeat makes the calls that a step can have changed, and returns the functions whose code or counts are new.
-func (r *repeater) repeat(s *step.Step) ([]update, error) {
-	parsed := &parsedStep{Step: s}
-	if err := parsed.parse(); err != nil {
-		return nil, err
-	}
-	versions, calls := map[string]*version{}, []*inject.Call{}
-	for i, change := range s.Changes {
+func (r *repeater) repeat(s *step.Step, edited map[string]*measure.Version) (updates []update) {
+	var calls []*inject.Call
+	for _, change := range s.Changes {
 		name := nameOf(change)
-		versions[name], calls = parsed.versions[i], append(calls, r.reach[name]...)
-		r.chooses[name] = r.chooses[name] || versions[name] != nil && len(versions[name].Sites) > 1
+		calls = append(calls, r.reach[name]...)
+		r.chooses[name] = r.chooses[name] || edited[name] != nil && len(edited[name].Sites) > 1
 	}
 	if changesGlobals(s) {
 		calls = r.made.Calls
@@ -139,30 +142,20 @@ func (r *repeater) repeat(s *step.Step) ([]update, error) {
 			r.unknown[name] = true
 		}
 	}
-	for name := range recounted {
-		if _, edited := versions[name]; !edited && r.states.Current(name) != nil {
-			versions[name] = r.states.Current(name).version
-		}
+	for name := range edited {
+		recounted[name] = true
 	}
-	var updates []update
-	for _, name := range slices.Sorted(maps.Keys(versions)) {
-		u := update{name: name, version: versions[name], stale: r.unknown[name]}
+	for _, name := range slices.Sorted(maps.Keys(recounted)) {
+		u := update{name: name, stale: r.unknown[name]}
 		if !u.stale {
-			u.counts, u.calls = r.total(name), r.totalCalls(name)
+			u.Sites, u.Calls = r.total(name), r.totalCalls(name)
 		}
-		old := r.states.Current(name)
-		if old == nil || old.version != u.version || old.stale != u.stale || !slices.Equal(old.counts, u.counts) || !old.calls.Equal(u.calls) {
+		_, isEdited := edited[name]
+		if old := r.states.Current(name); isEdited || old != nil && (old.stale != u.stale || !slices.Equal(old.counts, u.Sites) || !old.calls.Equal(u.Calls)) {
 			updates = append(updates, u)
 		}
 	}
-	return updates, nil
-}
-
-func nameOf(change step.Change) string {
-	if change.After != nil {
-		return change.After.Name
-	}
-	return change.Before.Name
+	return updates
 }
 
 // call makes each call once, and returns the functions that they entered before or enter now.

@@ -8,18 +8,16 @@ import (
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
+	"weighbridge/internal/measure/carry"
 	"weighbridge/internal/profile"
 )
 
-// update is a definition's version and counts after a step.
+// update is a definition's counts after a step that changed it or them.
 type update struct {
-	name    string
-	version *version // nil if it is gone
-	counts  profile.Counts
-	calls   profile.CallCounts
-	stale   bool           // the counts were not needed, and are not known
-	refresh bool           // the counts that it had before the step, which were not known until now
-	again   profile.Counts // of a second run, if the program is unstable
+	name string
+	carry.Counts
+	stale bool           // the counts were not needed, and are not known
+	again profile.Counts // of a second run, if the program is unstable
 }
 
 // behaviorChange is a step after which the program does something else.
@@ -30,41 +28,100 @@ type behaviorChange struct {
 
 func (b *behaviorChange) Error() string { return errBehavior.Error() }
 
-// count finds the counts after each step and hands them to enter, in order. A
+func countsIn(result engine.Result, name string) carry.Counts {
+	return carry.Counts{Sites: result.Counts[name], Calls: result.Calls[name]}
+}
+
+// segment is a run of steps between which versions can be mixed.
+type segment struct {
+	*tracker
+	steps  []*analysedStep
+	plan   *plan
+	rounds int // of runs after the first
+}
+
+// segments cuts before and after each step that needs a run to itself.
+func (c *counter) segments(steps []*analysedStep) (all []*segment) {
+	for len(steps) > 0 {
+		length := slices.IndexFunc(steps, c.standsAlone)
+		if length < 0 {
+			length = len(steps)
+		}
+		all, steps = append(all, &segment{steps: steps[:max(length, 1)]}), steps[max(length, 1):]
+	}
+	return all
+}
+
+func (c *counter) standsAlone(s *analysedStep) bool { return s.whole || c.input.unstable() }
+
+// count gives the steps their updates, in order, and returns how many it has counted. A
 // segment whose shortcuts disagree with the run of its whole last module is
 // halved and counted again, down to single steps, for which that run is all there is.
-func (c *counter) count(ctx context.Context, steps []*analysedStep, enter func(*analysedStep, []update)) error {
-	var plans []*plan
+func (c *counter) count(ctx context.Context, steps []*analysedStep) (counted int, err error) {
+	segments := c.segments(steps)
 	var modules []*ir.Module
-	for _, segment := range c.segments(steps) {
-		p := c.plan(segment)
-		if c.input.unstable() {
-			p.modules = append(p.modules, p.modules[0])
+	for i, s := range segments {
+		c.planFirstRuns(s, i == 0)
+		modules = append(modules, s.plan.modules...)
+		if modules = append(modules, s.end()); c.input.unstable() {
+			modules = append(modules, s.end())
 		}
-		plans, modules = append(plans, p), append(modules, p.modules...)
 	}
-	results, err := c.engine.Run(ctx, modules)
+	results, err := c.runAll(ctx, modules)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	c.summary.Runs += len(modules)
-	for _, p := range plans {
-		own := results[:len(p.modules)]
+	for _, s := range segments {
+		own := results[:len(s.plan.modules)+1]
+		if c.input.unstable() {
+			own = results[:2]
+		}
 		results = results[len(own):]
-		if len(p.steps) == 1 {
-			err = c.enterWhole(ctx, p.steps[0], own, enter)
-		} else if updates, confirmed := c.replay(p, own); confirmed {
-			for i, s := range p.steps {
-				enter(s, updates[i])
-			}
-		} else if err = c.count(ctx, p.steps[:len(p.steps)/2], enter); err == nil {
-			err = c.count(ctx, p.steps[len(p.steps)/2:], enter)
-		}
-		if err != nil {
-			return err
+		more, err := c.countSegment(ctx, s, own)
+		if counted += more; err != nil {
+			return counted, err
 		}
 	}
-	return nil
+	return counted, nil
+}
+
+func (s *segment) end() *ir.Module { return s.steps[len(s.steps)-1].After }
+
+func (c *counter) runAll(ctx context.Context, modules []*ir.Module) ([]engine.Result, error) {
+	c.summary.Runs += len(modules)
+	return c.engine.Run(ctx, modules)
+}
+
+// planFirstRuns asks for the versions that the text says are needed. Which functions are idle is known only for the segment that comes next.
+func (c *counter) planFirstRuns(s *segment, isNext bool) {
+	s.tracker = newTracker(c.Scope, func(name string) bool { return isNext && c.latest.Counts[name] == nil })
+	var needs []need
+	for i := 0; i < len(s.steps) && len(s.steps) > 1; i++ {
+		for _, name := range s.step(s.steps[i]) {
+			needs = append(needs, need{i, name})
+		}
+	}
+	s.plan = s.planRuns(needs)
+}
+
+func (c *counter) countSegment(ctx context.Context, s *segment, results []engine.Result) (counted int, err error) {
+	if len(s.steps) == 1 {
+		if err := c.countWhole(ctx, s.steps[0], results); err != nil {
+			return 0, err
+		}
+		return 1, nil
+	}
+	if confirmed, err := c.carryCounts(ctx, s, results); err != nil {
+		return 0, err
+	} else if confirmed {
+		return len(s.steps), nil
+	}
+	half := len(s.steps) / 2
+	if counted, err = c.count(ctx, s.steps[:half]); err != nil {
+		return counted, err
+	}
+	counted, err = c.count(ctx, s.steps[half:])
+	return half + counted, err
 }
 
 func (c *counter) behaves(result engine.Result) bool {
@@ -73,39 +130,40 @@ func (c *counter) behaves(result engine.Result) bool {
 	return result.Err == nil && sameOutput && sameStatus
 }
 
-// enterWhole takes a step's counts from runs of its whole module.
-func (c *counter) enterWhole(ctx context.Context, s *analysedStep, results []engine.Result, enter func(*analysedStep, []update)) error {
+func (c *counter) allBehave(results []engine.Result) bool {
+	return !slices.ContainsFunc(results, func(result engine.Result) bool { return !c.behaves(result) })
+}
+
+// keepsCounts reports whether a run gives a function the counts that it had after the last step that was counted.
+func (c *counter) keepsCounts(name string, result engine.Result) bool {
+	return slices.Equal(c.latest.Counts[name], result.Counts[name]) && c.input.sameCalls(c.latest.Calls[name], result.Calls[name])
+}
+
+// countWhole takes a step's counts from runs of its whole module.
+func (c *counter) countWhole(ctx context.Context, s *analysedStep, results []engine.Result) (err error) {
 	for i, result := range results {
 		if !c.behaves(result) {
-			var err error
 			if results[i], err = c.settle(ctx, s, result); err != nil {
 				return err
 			}
 		}
 	}
-	counts, again := results[0].Counts, results[len(results)-1].Counts
-	calls := results[0].Calls
-	var updates []update
+	first, again := results[0], results[len(results)-1]
+	var names []string
 	edited := map[string]bool{}
 	for _, e := range s.edits {
-		edited[e.name] = true
-		updates = append(updates, update{name: e.name, version: e.after})
+		edited[e.name], names = true, append(names, e.name)
 	}
 	for _, f := range s.After.Funcs() {
-		state := c.states.Current(f.Name)
-		if state == nil || edited[f.Name] {
-			continue
-		}
-		if !slices.Equal(state.counts, counts[f.Name]) || !slices.Equal(state.counts, again[f.Name]) || !c.input.sameCalls(state.calls, calls[f.Name]) {
-			updates = append(updates, update{name: f.Name, version: state.version})
+		if f.Defined && !edited[f.Name] && !(c.keepsCounts(f.Name, first) && slices.Equal(first.Counts[f.Name], again.Counts[f.Name])) {
+			names = append(names, f.Name)
 		}
 	}
-	for i, u := range updates {
-		if updates[i].counts, updates[i].calls = counts[u.name], calls[u.name]; c.input.unstable() {
-			updates[i].again = again[u.name]
-		}
+	s.updates = make([]update, len(names))
+	for i, name := range names {
+		s.updates[i] = update{name: name, Counts: countsIn(first, name), again: again.Counts[name]}
 	}
-	enter(s, updates)
+	c.latest = first
 	return nil
 }
 
@@ -120,113 +178,86 @@ func (c *counter) describe(result engine.Result) string {
 	return "the program's output changed"
 }
 
-// replayer carries counts through a segment, ahead of the counter.
-type replayer struct {
-	*counter
-	plan    *plan
-	results []engine.Result
-	ahead   map[string]update
+// carryCounts gives a segment's steps their updates, from the runs of its plan and then that of its last module, and from more
+// runs where a link is broken. It reports whether everything that can be cross-checked agrees.
+func (c *counter) carryCounts(ctx context.Context, s *segment, results []engine.Result) (confirmed bool, err error) {
+	end := results[len(results)-1]
+	for _, f := range s.end().Funcs() {
+		if s.chains[f.Name] == nil && !c.keepsCounts(f.Name, end) {
+			return false, nil
+		}
+	}
+	for name, chain := range s.chains {
+		chain.versions[0].Run, chain.versions[0].Counts = true, countsIn(c.latest, name)
+	}
+	for {
+		if !c.allBehave(results) {
+			return false, nil
+		}
+		needs, consistent := s.solve(results, end, c.input.sameCall)
+		if !consistent {
+			return false, nil
+		}
+		if len(needs) == 0 {
+			break
+		}
+		s.plan, s.rounds = s.planRuns(needs), s.rounds+1
+		if results, err = c.runAll(ctx, s.plan.modules); err != nil {
+			return false, err
+		}
+	}
+	s.setUpdates()
+	c.latest = end
+	return true, nil
 }
 
-func (r *replayer) latest(name string) update {
-	if u, updated := r.ahead[name]; updated {
-		return u
+// solve enters the results of the plan's runs, and returns the versions that are wanted and still not known.
+func (s *segment) solve(results []engine.Result, end engine.Result, sameCall carry.SameCall) (needs []need, consistent bool) {
+	for n, run := range s.plan.runOf {
+		v := s.chains[n.name].at(n.time)
+		if v.Run = true; run == lastRun {
+			v.Counts = countsIn(end, n.name)
+		} else {
+			v.Counts = countsIn(results[run], n.name)
+		}
 	}
-	if state := r.states.Current(name); state != nil {
-		return update{name: name, version: state.version, counts: state.counts, calls: state.calls}
-	}
-	return update{name: name}
-}
-
-// replay returns the updates of each step, and whether everything that can be cross-checked agrees.
-func (c *counter) replay(p *plan, results []engine.Result) ([][]update, bool) {
-	if slices.ContainsFunc(results, func(result engine.Result) bool { return !c.behaves(result) }) {
-		return nil, false
-	}
-	r := &replayer{counter: c, plan: p, results: results, ahead: map[string]update{}}
-	updates := make([][]update, len(p.steps))
-	for i, s := range p.steps {
-		var agreed bool
-		if updates[i], agreed = r.step(i+1, s); !agreed {
+	for _, name := range slices.Sorted(maps.Keys(s.chains)) {
+		chain := s.chains[name]
+		if last := chain.versions[len(chain.versions)-1]; chain.ended == 0 {
+			last.Run, last.Counts = true, countsIn(end, name)
+		}
+		if !carry.Solve(chain.versions, sameCall) {
 			return nil, false
 		}
-	}
-	whole, wholeCalls := results[len(results)-1].Counts, results[len(results)-1].Calls
-	last := &updates[len(updates)-1]
-	for _, f := range p.moduleAt(len(p.steps)).Funcs() {
-		u := r.latest(f.Name)
-		switch {
-		case u.stale:
-			*last = slices.DeleteFunc(*last, func(old update) bool { return old.name == u.name && !old.refresh })
-			*last = append(*last, update{name: u.name, version: u.version, counts: whole[f.Name], calls: wholeCalls[f.Name]})
-		case !slices.Equal(u.counts, whole[f.Name]), !c.input.sameCalls(u.calls, wholeCalls[f.Name]):
-			return nil, false
+		for i, v := range chain.versions {
+			nextWillDo := i+1 < len(chain.versions) && s.rounds == 0 && chain.wanted[i+1] && !chain.versions[i+1].Known && chain.versions[i+1].Link.CarriesAll()
+			if chain.wanted[i] && !v.Known && !nextWillDo {
+				needs = append(needs, need{chain.since[i], name})
+			}
 		}
 	}
-	return updates, true
+	slices.SortStableFunc(needs, func(a, b need) int { return a.time - b.time })
+	return needs, true
 }
 
-func (r *replayer) counted(n need) (profile.Counts, profile.CallCounts, bool) {
-	run, planned := r.plan.runOf[n]
-	if !planned {
-		return nil, nil, false
-	}
-	return r.results[run].Counts[n.name], r.results[run].Calls[n.name], true
-}
-
-func (r *replayer) step(time int, s *analysedStep) (updates []update, agreed bool) {
-	after := map[string]update{}
-	callsChanged := map[string]bool{}
-	before := func(name string) update {
-		u := r.latest(name)
-		if counts, calls, planned := r.counted(need{time - 1, name}); u.stale && planned {
-			u = update{name: name, version: u.version, counts: counts, calls: calls}
-			r.ahead[name] = u
-			updates = append(updates, update{name: name, version: u.version, counts: counts, calls: calls, refresh: true})
-		}
-		return u
-	}
-	for _, e := range s.edits {
-		old := before(e.name)
-		u := update{name: e.name, version: e.after}
-		switch {
-		case e.kills():
-		case e.restructured:
-			u.stale = old.stale || old.counts != nil
-		default:
-			u.stale, u.counts, u.calls = old.stale, e.after.carried(e.before, old.counts), e.after.carriedCalls(e.before, old.calls)
-		}
-		after[e.name] = u
-	}
-	for _, e := range s.edits {
-		if !e.restructured || !after[e.name].stale {
-			continue
-		}
-		for _, name := range e.callees {
-			callsChanged[name] = true
-			u, edited := after[name]
-			if old := before(name); old.stale || old.counts != nil {
-				if !edited {
-					u = old
+func (s *segment) setUpdates() {
+	for i, analysed := range s.steps {
+		updates := map[string]update{}
+		for _, e := range analysed.edits {
+			updates[e.name] = update{name: e.name}
+			for _, c := range s.calleesOf(e) {
+				if !s.idle(c.name) {
+					updates[c.name] = update{name: c.name}
 				}
-				u.counts, u.calls, u.stale = nil, nil, u.version != nil && !u.version.IR.IsStub()
-				after[name] = u
 			}
 		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(after)) {
-		u, old := after[name], r.latest(name)
-		if counts, calls, planned := r.counted(need{time, name}); u.stale && planned {
-			u.counts, u.calls, u.stale = counts, calls, false
-			if !callsChanged[name] && !old.stale && counts.Entry() != old.counts.Entry() {
-				return nil, false
+		analysed.updates = nil
+		for _, name := range slices.Sorted(maps.Keys(updates)) {
+			u := update{name: name}
+			if chain := s.chains[name]; chain != nil && (chain.ended == 0 || chain.ended > i+1) {
+				u.Counts, u.stale = chain.at(i+1).Counts, !chain.at(i+1).Known
 			}
+			analysed.updates = append(analysed.updates, u)
 		}
-		if u.stale && r.relevant(s) {
-			return nil, false
-		}
-		r.ahead[name] = u
-		updates = append(updates, u)
 	}
-	return updates, true
 }

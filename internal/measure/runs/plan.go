@@ -7,8 +7,7 @@ import (
 	"weighbridge/internal/ir"
 )
 
-// A segment is a run of steps between which versions can be mixed. Time t in a
-// segment is the moment after its t'th step.
+// plan is the runs that give some functions' counts at some times of a segment. Time t is the moment after its t'th step.
 //
 // The counts of f at time t depend on f's version and on the calls that reach
 // it. Only an edit with f among its callees changes those calls, or an edit with
@@ -18,9 +17,12 @@ import (
 // contradict each other share a run.
 type plan struct {
 	steps   []*analysedStep
-	modules []*ir.Module // the last is the whole module at the end
-	runOf   map[need]int // the module that serves each need
+	modules []*ir.Module
+	runOf   map[need]int // the module that serves each need, or lastRun
 }
+
+// lastRun is that of the whole module at the segment's end, which is made anyway.
+const lastRun = -1
 
 // need asks for a function's counts at a time.
 type need struct {
@@ -31,94 +33,40 @@ type need struct {
 // period is the times from..to, both included.
 type period struct{ from, to int }
 
-// segments cuts before and after each step that needs a run to itself.
-func (c *counter) segments(steps []*analysedStep) [][]*analysedStep {
-	var all [][]*analysedStep
-	start := 0
-	for i, s := range steps {
-		if s.whole || c.input.unstable() {
-			if start < i {
-				all = append(all, steps[start:i])
-			}
-			all, start = append(all, steps[i:i+1]), i+1
-		}
-	}
-	if start < len(steps) {
-		all = append(all, steps[start:])
-	}
-	return all
-}
-
-// relevant reports whether a step can make a finding that the user asked for.
-func (c *counter) relevant(s *analysedStep) bool {
-	return c.Covers(s.Pass) && (s.whole || slices.ContainsFunc(s.edits, func(e edit) bool {
-		return c.Watches(e.name) || slices.ContainsFunc(e.callees, c.Watches)
-	}))
-}
-
-// idle reports whether a function did not run when the plan was made. No step in a segment wakes one.
-func (c *counter) idle(name string) bool {
-	state := c.states.Current(name)
-	return state.known() && state.counts == nil
-}
-
-// recounted returns the functions whose counts an edit can have changed.
-func (c *counter) recounted(e edit) []string {
-	if !e.restructured || e.kills() || c.idle(e.name) {
-		return nil
-	}
-	return append(slices.DeleteFunc(slices.Clone(e.callees), c.idle), e.name)
-}
-
 type planner struct {
 	*plan
 	edits     map[string][]int  // the times at which each function got a new version
 	callEdits map[string][]need // for each function, the edits that have it among their callees
 	runs      []map[string]period
-	lastRun   map[string]int // where to start looking for a function's next need
+	resume    map[string]int // where to start looking for a function's next need
 }
 
-func (c *counter) plan(steps []*analysedStep) *plan {
+// planRuns takes the needs in the order of their times.
+func (s *segment) planRuns(needs []need) *plan {
 	p := &planner{
-		plan:  &plan{steps: steps, runOf: map[need]int{}},
-		edits: map[string][]int{}, callEdits: map[string][]need{}, lastRun: map[string]int{},
+		plan:  &plan{steps: s.steps, runOf: map[need]int{}},
+		edits: map[string][]int{}, callEdits: map[string][]need{}, resume: map[string]int{},
 	}
-	var needs []need
-	stale := map[string]bool{} // changed by steps that the user did not ask about
-	for i, s := range steps {
-		relevant := c.relevant(s)
-		for _, e := range s.edits {
-			recounted := c.recounted(e)
+	for i, analysed := range s.steps {
+		for _, e := range analysed.edits {
 			if e.after != nil {
 				p.edits[e.name] = append(p.edits[e.name], i+1)
 			}
-			for _, name := range append(recounted, e.name) {
-				if relevant && stale[name] {
-					needs, stale[name] = append(needs, need{i, name}), false
-				}
-			}
-			for _, name := range recounted {
-				if name != e.name {
-					p.callEdits[name] = append(p.callEdits[name], need{i + 1, e.name})
-				}
-				if stale[name] = !relevant; relevant {
-					needs = append(needs, need{i + 1, name})
+			for _, c := range s.calleesOf(e) {
+				if c.name != e.name {
+					p.callEdits[c.name] = append(p.callEdits[c.name], need{i + 1, e.name})
 				}
 			}
 		}
 	}
-	var atEnd []need
 	for _, n := range needs {
 		if constraints := p.constraints(n); p.holdAtEnd(constraints) {
-			atEnd = append(atEnd, n)
+			p.runOf[n] = lastRun
 		} else {
 			p.place(n, constraints)
 		}
 	}
 	p.assemble()
-	for _, n := range atEnd {
-		p.runOf[n] = len(p.modules) - 1
-	}
 	return p.plan
 }
 
@@ -168,7 +116,7 @@ func (p *planner) holdAtEnd(constraints map[string]period) bool {
 
 // place puts a need into the first run that it agrees with.
 func (p *planner) place(n need, constraints map[string]period) {
-	at := p.lastRun[n.name]
+	at := p.resume[n.name]
 	for at < len(p.runs) && !agrees(p.runs[at], n.name, constraints) {
 		at++
 	}
@@ -181,7 +129,7 @@ func (p *planner) place(n need, constraints map[string]period) {
 		}
 		p.runs[at][name] = within
 	}
-	p.runOf[n], p.lastRun[n.name] = at, at
+	p.runOf[n], p.resume[n.name] = at, at
 }
 
 func agrees(run map[string]period, likeliest string, constraints map[string]period) bool {
@@ -217,7 +165,6 @@ func (p *planner) assemble() {
 		}
 		p.modules = append(p.modules, m)
 	}
-	p.modules = append(p.modules, end)
 }
 
 func (p *plan) moduleAt(time int) *ir.Module {
@@ -232,8 +179,8 @@ func withDeleted(end *ir.Module, steps []*analysedStep) *ir.Module {
 	base := end.Fork()
 	for _, s := range slices.Backward(steps) {
 		for _, e := range s.edits {
-			if e.before != nil && e.kills() {
-				base.SetFunc(e.before.IR)
+			if e.change.Before != nil && e.kills {
+				base.SetFunc(e.change.Before)
 			}
 		}
 		diff := ir.Diff(s.Before, s.After)

@@ -15,8 +15,8 @@ func (c *counter) acceptRounding(s *analysedStep, result engine.Result) bool {
 		return false
 	}
 	for _, e := range s.edits {
-		for _, name := range append([]string{e.name}, e.callees...) {
-			if state := c.states.Current(name); state != nil && state.counts != nil && roundsFreely(state.IR) {
+		for _, touched := range append([]callee{{name: e.name}}, e.callees...) {
+			if name := touched.name; c.latest.Counts[name] != nil && roundsFreely(s.Before.Func(name)) {
 				c.behavior = result.Behavior
 				c.note(fmt.Sprintf("Step %d (%s) changed the program's output. That is taken for rounding, since @%s has llvm.fmuladd or fast-math flags.",
 					s.Index, s.Pass, ir.Quote(name)))
@@ -29,6 +29,9 @@ func (c *counter) acceptRounding(s *analysedStep, result engine.Result) bool {
 
 // roundsFreely reports whether the language reference leaves a function's floating-point results to the optimiser.
 func roundsFreely(f *ir.Function) bool {
+	if f == nil || f.Load() != nil {
+		return false
+	}
 	for in := range f.Instrs() {
 		if ir.IntrinsicFamily(in.CalleeName()) == "fmuladd" ||
 			in.Flags != "" && slices.ContainsFunc([]string{"fast", "contract", "reassoc", "arcp", "afn", "nsz"}, in.Flags.Has) {

@@ -1,8 +1,8 @@
 // Package runs gets the counts after each step by running the program or, in calls.go, made-up calls of its functions.
 //
-// Steps arrive in windows (stream.go). For each window, analyse.go reads from the
-// text whose counts can have changed, plan.go chooses the runs that give them, and
-// count.go makes those runs and confirms the shortcuts against one of the whole module.
+// Steps arrive in windows (stream.go). analyse.go reads from the text whose counts can have changed, and
+// track.go which versions must be run. plan.go packs those into few runs, count.go makes them and
+// confirms the shortcuts against a run of the whole module, and tell.go hands the steps to the observer.
 package runs
 
 import (
@@ -15,6 +15,7 @@ import (
 	"weighbridge/internal/finding"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/measure"
+	"weighbridge/internal/measure/carry"
 	"weighbridge/internal/profile"
 )
 
@@ -85,7 +86,11 @@ type counter struct {
 	exits     *derive.Exits       // nil until the first step
 	summary   measure.Summary
 	symbols   *profile.Symbols
-	module    *ir.Module // after the latest step
+	module    *ir.Module // after the latest step that was told
+
+	stream   *stream
+	analyser analyser      // the recorder's
+	latest   engine.Result // the counts after the latest step that was counted
 }
 
 func (s *Source) newCounter(request measure.Request, observer measure.Observer, skipIdle bool) *counter {
@@ -127,7 +132,7 @@ func (c *counter) begin() {
 		if !f.Defined {
 			continue
 		}
-		s := &state{version: newVersion(measure.NewVersion(f)), counts: c.input.counts[f.Name], calls: c.input.calls[f.Name]}
+		s := &state{Version: measure.NewVersion(f), counts: c.input.counts[f.Name], calls: c.input.calls[f.Name]}
 		for i, site := range s.Sites {
 			if c.input.varies(site) {
 				s.markUnstable(i)
@@ -147,18 +152,34 @@ func (c *counter) begin() {
 	c.observer.Begin(in)
 }
 
-// adopt moves the states of step 0 to the optimiser's own reading of the input. No window is under way yet.
+// adopt begins with the optimiser's own reading of the input. No window is under way yet.
 func (c *counter) adopt(m *ir.Module) error {
 	if err := m.LoadAll(); err != nil {
 		return err
 	}
+	if err := c.reread(m); err != nil {
+		return err
+	}
+	c.analyser = analyser{everyStep: c.EveryStep, current: map[string]*outline{}, shared: sharedBytes}
+	c.latest = engine.Result{Counts: profile.ModuleCounts{}, Calls: profile.ModuleCalls{}}
+	for _, f := range m.Funcs() {
+		if s := c.states.Current(f.Name); f.Defined {
+			c.analyser.current[f.Name] = newOutline(carry.Of(f, carry.Counts{Sites: s.counts, Calls: s.calls}))
+			c.latest.Counts[f.Name], c.latest.Calls[f.Name] = s.counts, s.calls
+		}
+	}
+	return nil
+}
+
+// reread moves the states of step 0 to another reading.
+func (c *counter) reread(m *ir.Module) error {
 	for _, f := range m.Funcs() {
 		old := c.states.Current(f.Name)
 		if !f.Defined || old != nil && old.IR == f {
 			continue
 		}
 		if old == nil || old.counts == nil {
-			c.refresh(&state{version: newVersion(measure.NewVersion(f))})
+			c.refresh(&state{Version: measure.NewVersion(f)})
 			continue
 		}
 		reread, err := old.Reread(f)
@@ -166,7 +187,7 @@ func (c *counter) adopt(m *ir.Module) error {
 			return err
 		}
 		calls := profile.Renumbered(old.calls, profile.Renumbering(old.IR, f))
-		c.refresh(&state{version: newVersion(reread), counts: old.counts, calls: calls, unstable: old.unstable})
+		c.refresh(&state{Version: reread, counts: old.counts, calls: calls, unstable: old.unstable})
 	}
 	return nil
 }
@@ -177,24 +198,28 @@ func (c *counter) refresh(s *state) {
 }
 
 // enter takes the counts after a step, and returns what the observer is to be told of it.
-func (c *counter) enter(s *analysedStep, updates []update) *measure.Step {
-	for _, u := range updates {
-		if u.refresh {
-			c.refresh(&state{version: u.version, counts: u.counts, calls: u.calls})
-		}
-	}
+func (c *counter) enter(s *analysedStep, edited map[string]*measure.Version) *measure.Step {
 	c.states.Now++
 	c.module = s.After
 	told := &measure.Step{Step: s.Step, Deriver: &deriver{counter: c, step: s.Step, time: c.states.Now}, Refreshed: c.refreshed}
 	c.refreshed = nil
-	for _, u := range slices.DeleteFunc(updates, func(u update) bool { return u.refresh }) {
-		if u.version == nil {
+	links := make(map[string]*carry.Link, len(s.edits))
+	for _, e := range s.edits {
+		links[e.name] = e.link
+	}
+	for _, u := range s.updates {
+		before := c.states.Current(u.name)
+		version, isEdited := edited[u.name]
+		if !isEdited {
+			version = before.Version
+		}
+		if version == nil {
 			c.states.Set(u.name, nil)
 			told.Updates = append(told.Updates, measure.Update{Name: u.name})
 			continue
 		}
-		before, after := c.states.Current(u.name), &state{version: u.version, counts: u.counts, calls: u.calls, stale: u.stale}
-		same := after.sameAs(before)
+		after := &state{Version: version, counts: u.Sites, calls: u.Calls, stale: u.stale}
+		same := after.sameAs(before, links[u.name])
 		if c.input.unstable() && !u.stale {
 			c.spreadInstability(s, before, after, u.again)
 		}

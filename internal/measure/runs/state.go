@@ -6,12 +6,13 @@ import (
 
 	"weighbridge/internal/derive"
 	"weighbridge/internal/measure"
+	"weighbridge/internal/measure/carry"
 	"weighbridge/internal/profile"
 )
 
 // state is a version of a function with its counts.
 type state struct {
-	*version
+	*measure.Version
 	counts   profile.Counts
 	stale    bool   // the counts were not needed, and are not known
 	unstable []bool // by site; nil if none is
@@ -32,15 +33,18 @@ func (s *state) markUnstable(site int) {
 	s.unstable[site] = true
 }
 
-// sameAs returns measure.Update.Same for a step from before to s.
-func (s *state) sameAs(before *state) []int32 {
-	if !before.known() || s.stale || s.counts == nil || before.skeleton.hash != s.skeleton.hash {
+// sameAs returns measure.Update.Same for a step from before to s. The link is nil if the step did not edit the function.
+func (s *state) sameAs(before *state, link *carry.Link) []int32 {
+	if !before.known() || s.stale || s.counts == nil || link == nil && s.Version != before.Version {
 		return nil
 	}
-	same := slices.Repeat([]int32{-1}, len(s.Sites))
-	for place, i := range s.skeleton.order {
-		if was := before.skeleton.order[place]; slices.Equal(s.counts.Of(s.Sites[i]), before.counts.Of(before.Sites[was])) {
-			same[i] = was
+	same := make([]int32, len(s.Sites))
+	for i, site := range s.Sites {
+		if same[i] = int32(i); link != nil {
+			same[i] = link.Sites[i]
+		}
+		if same[i] >= 0 && !slices.Equal(s.counts.Of(site), before.counts.Of(before.Sites[same[i]])) {
+			same[i] = -1
 		}
 	}
 	return same

@@ -1,138 +1,124 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
+	"golang.org/x/sync/semaphore"
+
 	"weighbridge/internal/bug"
+	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
-	"weighbridge/internal/measure"
+	"weighbridge/internal/memory"
 	"weighbridge/internal/step"
 )
 
-// A window ends at this much text. The first are small, so that counting starts
-// while the optimiser still runs; later ones are large, so that more versions share a run.
+// Sizes, in bytes of text. The larger a window is, the more versions share a run.
 const (
-	firstWindowBytes = 1 << 20
-	lastWindowBytes  = 16 << 20
-	everyStepWindow  = 32 // steps, where each has a run to itself
+	windowBytes = 48 << 20
+	aheadBytes  = 12 << 20 // that the optimiser may record beyond a full window
+	sharedBytes = 2 << 20  // see analyser.shared
+	buildBytes  = 1 << 20  // of versions to run, which the engine may build while the window fills
+	leastStep   = 4 << 10  // what a step takes beside its text
+
+	everyStepWindow = 32 // steps, where each has a run to itself
 )
 
-var errParserPanicked = errors.New("the parser panicked")
-
-// parsedStep is a step whose new versions are being parsed.
-type parsedStep struct {
-	*step.Step
-	versions []*version // for each change; nil where the function is gone
-	ready    chan error
+// stream holds the steps that are recorded and not yet told to the observer.
+type stream struct {
+	steps  chan *analysedStep
+	window int64
+	room   *semaphore.Weighted
 }
 
-func (s *parsedStep) parse() error {
-	s.versions = make([]*version, len(s.Changes))
-	for i, change := range s.Changes {
-		if change.After == nil {
-			continue
+func newStream() *stream {
+	const shareOfMemory = 8
+	window := min(windowBytes, memory.Tightest().Room()/shareOfMemory)
+	return &stream{steps: make(chan *analysedStep, (window+aheadBytes)/leastStep), window: window, room: semaphore.NewWeighted(window + aheadBytes)}
+}
+
+// sizeOf never exceeds what is left beside a window that is not full.
+func sizeOf(s *step.Step) int64 {
+	size := leastStep
+	for _, change := range s.Changes {
+		if change.After != nil {
+			size += change.After.TextSize()
 		}
-		if err := change.After.Load(); err != nil {
-			return err
-		}
-		s.versions[i] = newVersion(measure.NewVersion(change.After))
 	}
-	return nil
+	return int64(min(size, aheadBytes))
 }
 
 // follow records the pipeline, counts it window by window, and returns the last module.
 func (c *counter) follow(ctx context.Context) (*ir.Module, error) {
 	recording, stop := context.WithCancel(ctx)
 	defer stop()
-	windows := make(chan []*parsedStep)
+	c.stream = newStream()
 	var last *ir.Module
 	var recorder bug.Group
 	recorder.Go(func() (err error) {
-		defer close(windows)
-		last, err = c.record(recording, windows)
+		defer close(c.stream.steps)
+		last, err = c.Optimizer.Record(recording, c.input.module, step.Request{
+			Pipeline: c.Pipeline, Skip: c.skip, Start: c.adopt, Step: func(s *step.Step) error { return c.send(recording, s) },
+		})
 		return err
 	})
 	var err error
-	caught := bug.Catch(func() {
-		for window := range windows {
-			if err = c.countWindow(ctx, window); err != nil {
-				return
-			}
-		}
-	})
+	caught := bug.Catch(func() { err = c.countWindows(ctx) })
 	stop()
-	for range windows { //nolint:revive // the recorder ends opt and tidies up only once it is rid of these
-	}
 	recordErr := recorder.Wait()
 	if caught != nil {
 		panic(caught)
 	}
-	switch {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case err != nil:
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
 	}
 	return last, recordErr
 }
 
-// record sends the steps in windows, also those before a failure of the optimiser.
-func (c *counter) record(ctx context.Context, windows chan<- []*parsedStep) (*ir.Module, error) {
-	var parsers bug.Group
-	parsers.SetLimit(c.Jobs)
-	var window []*parsedStep
-	size, limit := 0, firstWindowBytes
-	last, err := c.Optimizer.Record(ctx, c.input.module, step.Request{
-		Pipeline: c.Pipeline, Skip: c.skip, Start: c.adopt,
-		Step: func(s *step.Step) error {
-			parsed := &parsedStep{Step: s, ready: make(chan error, 1)}
-			parsers.Go(func() error {
-				err := errParserPanicked // Wait tells how
-				defer func() { parsed.ready <- err }()
-				err = parsed.parse()
-				return nil
-			})
-			window = append(window, parsed)
-			for _, change := range s.Changes {
-				if change.After != nil {
-					size += max(change.After.TextSize(), 256)
-				}
-			}
-			if size >= limit || (c.EveryStep || c.input.unstable()) && len(window) == everyStepWindow {
-				windows <- window
-				window, size, limit = nil, 0, min(2*limit, lastWindowBytes)
-			}
-			return ctx.Err()
-		},
-	})
-	if len(window) > 0 {
-		windows <- window
-	}
-	return last, errors.Join(err, parsers.Wait())
-}
-
-func (c *counter) countWindow(ctx context.Context, window []*parsedStep) error {
-	for _, s := range window {
-		if err := <-s.ready; err != nil {
-			return err
-		}
-	}
-	var steps []*measure.Step
-	err := c.count(ctx, c.analyse(window), func(s *analysedStep, updates []update) { steps = append(steps, c.enter(s, updates)) })
-	if changed, misbehaved := errors.AsType[*behaviorChange](err); misbehaved {
-		steps = append(steps, &measure.Step{Step: changed.step.Step, Misbehavior: c.describe(changed.result)})
-		err = errBehavior
-	}
-	if c.exits == nil {
-		if err := c.findExits(); err != nil {
-			return err
-		}
-	}
-	if _, err := c.observer.Steps(ctx, steps); err != nil {
+func (c *counter) send(ctx context.Context, s *step.Step) error {
+	if err := c.stream.room.Acquire(ctx, sizeOf(s)); err != nil {
 		return err
 	}
-	c.states.ForgetPast()
-	c.engine.Retain(c.input.ran, window[len(window)-1].After)
+	analysed, err := c.analyser.analyse(s)
+	if err == nil {
+		c.stream.steps <- analysed
+	}
 	return err
+}
+
+// countWindows also counts the steps before a failure of the optimiser.
+func (c *counter) countWindows(ctx context.Context) error {
+	for {
+		window, err := c.fillWindow(ctx)
+		if err != nil || len(window) == 0 {
+			return err
+		}
+		counted, countErr := c.count(ctx, window)
+		c.engine.Retain(c.input.ran, window[len(window)-1].After)
+		if changed, misbehaved := errors.AsType[*behaviorChange](countErr); misbehaved {
+			changed.step.misbehavior, counted, countErr = c.describe(changed.result), counted+1, errBehavior
+		}
+		if err := cmp.Or(c.tell(ctx, window[:counted]), countErr); err != nil {
+			return err
+		}
+	}
+}
+
+// fillWindow lets the engine build the versions that will be run, so that it works while the optimiser does.
+func (c *counter) fillWindow(ctx context.Context) (window []*analysedStep, err error) {
+	ahead := c.newLookahead()
+	var size int64
+	for s := range c.stream.steps {
+		window, size = append(window, s), size+sizeOf(s.Step)
+		if size >= c.stream.window || (c.EveryStep || c.input.unstable()) && len(window) == everyStepWindow {
+			break
+		}
+		if builder, builds := c.engine.(engine.Builder); builds && ahead.add(s) >= buildBytes {
+			if err := builder.Build(ctx, ahead.take()); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return window, nil
 }

@@ -13,7 +13,7 @@ import (
 func (c *counter) spreadInstability(s *analysedStep, before, after *state, again profile.Counts) {
 	name, lineage := after.IR.Name, s.Lineage()
 	reached := s.whole || slices.ContainsFunc(s.edits, func(e edit) bool {
-		return e.restructured && (e.name == name || slices.Contains(e.callees, name))
+		return e.name == name && !e.link.CarriesAll() || e.calls(name)
 	})
 	for i, site := range after.Sites {
 		counts, sources := after.counts.Of(site), lineage.Sources(site)

@@ -77,9 +77,9 @@ func (e *Editor) Changed() bool { return e.changed }
 // Finish closes the editor and returns the function before and after, with origins.
 func (e *Editor) Finish() step.Change {
 	e.Settle()
-	origins := make([]step.Origin, 0, len(e.instrs))
+	var origins step.Origins
 	for in := range e.Func.Instrs() {
-		origins = append(origins, e.Origin(in))
+		origins.Add(e.Origin(in), 1)
 	}
 	e.Func.Renumber()
 	return step.Change{Before: e.before, After: e.Func, Origins: origins}

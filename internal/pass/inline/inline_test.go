@@ -49,7 +49,7 @@ func checkOrigins(s *step.Step) error {
 		return nil
 	}
 	for _, site := range profile.Sites(change.After)[1:] {
-		origin, function := change.Origins[site.Instr.Index], change.After.Name
+		origin, function := change.Origins.At(site.Instr.Index), change.After.Name
 		for _, call := range origin.Via {
 			if call.Func != function || at(call.Func, call.Index).Call == nil {
 				return fmt.Errorf("%s came by no call of %s", site.Instr, function)

@@ -79,7 +79,7 @@ func Function(m *ir.Module, f *ir.Function, e *edit.Editor, others derive.Premis
 func shareCorrections(change step.Change, estimates map[*ir.Instr][]float64, boundsOf func(profile.Site) derive.Bounds) {
 	copies := map[int32][]profile.Site{}
 	for _, site := range profile.Sites(change.After)[1:] {
-		estimate, origin := estimates[site.Instr], change.Origins[site.Instr.Index]
+		estimate, origin := estimates[site.Instr], change.Origins.At(site.Instr.Index)
 		if origin.Func != "" && site.Kind == profile.Branch && runs(estimate) && !slices.ContainsFunc(estimate, math.IsNaN) {
 			copies[origin.Index] = append(copies[origin.Index], site)
 		}
@@ -107,7 +107,7 @@ func NewSites(s *step.Step) error {
 			continue
 		}
 		for _, site := range profile.Sites(change.After)[1:] {
-			if change.Origins[site.Instr.Index].Func == "" {
+			if change.Origins.At(site.Instr.Index).Func == "" {
 				sites = append(sites, site)
 			}
 		}
