@@ -34,13 +34,7 @@ type Engine interface {
 // Builder is an Engine that gains by hearing early of what it will run.
 type Builder interface {
 	// Build may get some versions ready. Whatever is wrong with one is told when it is run.
-	Build(ctx context.Context, work Work) error
-}
-
-// Work is some of what the next call of Run will hold.
-type Work struct {
-	Versions []Version
-	Runs     int // how many modules that call will have at least
+	Build(ctx context.Context, versions []Version) error
 }
 
 // Version is a definition, and a module that holds it.

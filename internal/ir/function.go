@@ -49,10 +49,12 @@ const (
 )
 
 // Load parses the body if that has not happened. It is safe for concurrent use.
-func (f *Function) Load() error {
+func (f *Function) Load() error { return f.loadInto(func() *slabs { return new(slabs) }) }
+
+func (f *Function) loadInto(store func() *slabs) error {
 	f.load.Do(func() {
 		if f.Defined && f.Blocks == nil {
-			f.loadErr = parseBody(f, nil)
+			f.loadErr = parseBody(f, nil, store())
 		}
 		f.loaded.Store(true)
 	})
@@ -60,11 +62,16 @@ func (f *Function) Load() error {
 }
 
 // Parsed returns f if it is loaded, and otherwise a loaded copy, so that f goes on holding only its text.
-func (f *Function) Parsed() (*Function, error) {
-	if !f.loaded.Load() {
-		f = f.Unloaded()
+// The caller may call release once nothing refers to the blocks and instructions of what it got.
+func (f *Function) Parsed() (parsed *Function, release func(), err error) {
+	if parsed = f; !f.loaded.Load() {
+		parsed = f.Unloaded()
 	}
-	return f, f.Load()
+	if parsed == f {
+		return f, func() {}, f.Load()
+	}
+	store := newBorrowingSlabs()
+	return parsed, store.release, parsed.loadInto(func() *slabs { return store })
 }
 
 // Type returns the function's type.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // Node is a metadata node. It is immutable, and kept as text.
@@ -12,6 +13,9 @@ type Node struct {
 	text   string
 	scope  *Scope  // resolves the numbers in text; nil if made by NewNode
 	refs   []*Node // what the holes in text stand for
+
+	replaced atomic.Bool               // a later text gave its number to another
+	operands atomic.Pointer[[]Operand] // of a profile, which each version of a function asks for again
 }
 
 // NodeHole stands for another node in the text given to NewNode.
@@ -92,12 +96,22 @@ func (o Operand) Uint() (uint64, bool) {
 	return c.Bits, true
 }
 
-// Operands returns the node's operands. A nil node has none.
+// Operands returns the node's operands. A nil node has none. They are only to be read.
 func (n *Node) Operands() []Operand {
 	if n == nil {
 		return nil
 	}
-	var operands []Operand
+	if kept := n.operands.Load(); kept != nil {
+		return *kept
+	}
+	operands := slices.Clip(n.readOperands())
+	if strings.HasPrefix(n.text, `!{!"`) && strings.Count(n.text, "!") == 2 {
+		n.operands.Store(&operands)
+	}
+	return operands
+}
+
+func (n *Node) readOperands() (operands []Operand) {
 	var current Operand
 	lex := lexer{text: n.text}
 	depth, start, hole, firstHole := 0, -1, 0, 0

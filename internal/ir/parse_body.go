@@ -6,46 +6,43 @@ type bodyParser struct {
 	*parser
 	function *Function
 	numbers  numbering
-	locals   map[string]local
-	awaited  map[string]int // the names used but not yet defined, with the offset of the first use
+	locals   *locals
 	numInstr int
 	memo     *memo
 
 	current *Instr // the instruction being parsed, whose type is not settled
 
 	// An instruction's parts are gathered in scratch space, and then kept in slabs.
-	args      []Value
-	blocks    []*Block
-	uses      []use
-	meta      []Attachment
-	attrs     []Words
-	instrs    []*Instr
-	instrSlab slab[Instr]
-	store     slabs
+	args   []Value
+	blocks []*Block
+	uses   []use
+	meta   []Attachment
+	attrs  []Words
+	instrs []*Instr
+	store  *slabs
 }
 
 // unknownType is the type of a value that no use has given a type yet.
 var unknownType = &Type{Kind: OtherKind, Keyword: "token"}
 
-func parseBody(f *Function, pending *pendingRefs) (err error) {
+func parseBody(f *Function, pending *pendingRefs, store *slabs) (err error) {
 	defer catch(&err)
-	lines := min(strings.Count(f.source.text, "\n"), len(f.source.text)/8) + 1
-	p := &bodyParser{
-		parser: newParser(f.Scope, f.source, f.body), function: f,
-		locals: make(map[string]local, lines*3/4), awaited: map[string]int{},
-	}
+	p := &bodyParser{parser: newParser(f.Scope, f.source, f.body), function: f, store: store}
 	p.pending = pending
 	p.memo, _ = f.Scope.memos.Get().(*memo)
 	if p.memo == nil {
 		p.memo = &memo{}
 	}
 	defer f.Scope.memos.Put(p.memo)
+	p.locals = &p.memo.locals
+	p.locals.begin(min(strings.Count(f.source.text, "\n"), len(f.source.text)/8) + len(f.Params))
+	defer p.locals.end()
 	for _, param := range f.Params {
-		key := localKey(param.Name, param.Unnamed)
-		if _, taken := p.locals[key]; taken {
+		named, taken := p.locals.find(localKey(param.Name, param.Unnamed))
+		if taken {
 			p.fail("two parameters are named %%%s", param.Name)
 		}
-		p.locals[key] = local{value: param}
+		named.value = param
 		if param.Unnamed {
 			p.numbers.take(p.parser, param.Name)
 		}
@@ -72,16 +69,14 @@ func (p *bodyParser) block() *Block {
 		spelling = p.text[p.start : p.end-1]
 	}
 	name, unnamed := p.numbers.take(p.parser, spelling)
-	key := localKey(name, unnamed)
-	earlier := p.claim(key, p.start)
+	earlier := p.claim(localKey(name, unnamed), p.start)
 	if earlier.value != nil {
 		p.fail("%%%s is a block, but is used as a value", Quote(name))
 	}
-	b := earlier.block
-	if b == nil {
-		b = &Block{}
-		p.locals[key] = local{block: b}
+	if earlier.block == nil {
+		earlier.block = p.newBlock()
 	}
+	b := earlier.block
 	b.Name, b.Unnamed = name, unnamed
 	p.accept(labelToken)
 
@@ -95,13 +90,17 @@ func (p *bodyParser) block() *Block {
 		p.numInstr++
 		p.instrs = append(p.instrs, in)
 		if in.Op.IsTerminator() || in.Op == OpUnknown && (p.kind == labelToken || p.kind == '}') {
-			b.Instrs = append(make([]*Instr, 0, len(p.instrs)), p.instrs...)
+			b.Instrs = p.store.lists.keep(p.instrs)
 			return b
 		}
 	}
 }
 
-func (p *bodyParser) newInstr() *Instr { return &p.instrSlab.take(1, (len(p.text)-p.start)/64)[0] }
+func (p *bodyParser) newInstr() *Instr { return &p.store.instrs.take(1, (len(p.text)-p.start)/64)[0] }
+
+func (p *bodyParser) newBlock() *Block {
+	return &p.store.ownBlocks.take(1, (len(p.text)-p.start)/512)[0]
+}
 
 // statement parses an instruction with the debug records before it, its name and its attachments.
 func (p *bodyParser) statement() *Instr {
@@ -125,7 +124,7 @@ func (p *bodyParser) statement() *Instr {
 	p.operation(in, named)
 	in.span = span{start: int32(start), meta: int32(p.previousEnd)}
 	for p.meta = p.meta[:0]; p.accept(','); {
-		p.meta = append(p.meta, p.attachment())
+		p.meta = append(p.meta, p.knownAttachment())
 	}
 	in.Meta, in.span.end, p.current = p.store.meta.keep(p.meta), int32(p.previousEnd), nil
 	if records != nil {

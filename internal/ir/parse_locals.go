@@ -14,18 +14,16 @@ func (n *numbering) take(p *parser, spelling string) (name string, unnamed bool)
 	case !isNumber(spelling):
 		return Unquote(spelling), false
 	}
+	if number, _ := smallNumber(spelling); number == n.next && number > 0 {
+		n.next++
+		return spelling, true
+	}
 	number, err := strconv.ParseUint(spelling, 10, 32)
 	if err != nil || int(number) < n.next {
 		p.fail("this value must be numbered %%%d or higher", n.next)
 	}
 	n.next = int(number) + 1
 	return spelling, true
-}
-
-// local is what a name stands for in a function: a value or a block.
-type local struct {
-	value Value
-	block *Block
 }
 
 // localKey keeps the name "7" apart from the number 7.
@@ -46,13 +44,14 @@ func (p *bodyParser) keyAt(at hole) string {
 }
 
 // claim marks a name as defined at the current token, and returns what earlier uses made of it.
-func (p *bodyParser) claim(key string, at int) local {
-	earlier, used := p.locals[key]
+func (p *bodyParser) claim(key string, at int) *local {
+	earlier, used := p.locals.find(key)
 	if used {
-		if _, awaited := p.awaited[key]; !awaited {
+		if earlier.firstAt == 0 {
 			p.failAt(at, "%%%s is defined twice", Quote(key))
 		}
-		delete(p.awaited, key)
+		earlier.firstAt = 0
+		p.locals.awaited--
 	}
 	return earlier
 }
@@ -60,28 +59,33 @@ func (p *bodyParser) claim(key string, at int) local {
 // defineValue returns the instruction that a name stands for, and the type that earlier uses gave it.
 func (p *bodyParser) defineValue(spelling string, at int) (in *Instr, usedAs *Type) {
 	name, unnamed := p.numbers.take(p.parser, spelling)
-	key := localKey(name, unnamed)
-	earlier := p.claim(key, at)
+	earlier := p.claim(localKey(name, unnamed), at)
 	if earlier.block != nil {
-		p.failAt(at, "%%%s is a value, but is used as a block", Quote(key))
+		p.failAt(at, "%%%s is a value, but is used as a block", Quote(earlier.key))
 	}
 	if in, _ = earlier.value.(*Instr); in == nil {
 		in = p.newInstr()
-		in.Typ, p.locals[key] = unknownType, local{value: in}
+		in.Typ, earlier.value = unknownType, in
 	}
 	in.Name, in.Unnamed = name, unnamed
 	return in, in.Typ
 }
 
+// use finds the name in a stretch of the text, and awaits its definition if it is new.
+func (p *bodyParser) use(at hole) (found *local, known bool) {
+	if found, known = p.locals.find(p.keyAt(at)); !known {
+		found.firstAt = at.start
+		p.locals.awaited++
+	}
+	return found, known
+}
+
 func (p *bodyParser) localValue(at hole, t *Type) Value {
-	key := p.keyAt(at)
-	found, known := p.locals[key]
+	found, known := p.use(at)
 	switch {
 	case !known:
 		in := p.newInstr()
-		in.Typ = t
-		found.value = in
-		p.locals[key], p.awaited[key] = found, at.start
+		in.Typ, found.value = t, in
 	case found.block != nil:
 		p.failAt(at.start, "%s is a block, not a value", p.text[at.start:at.end])
 	case t == unknownType || t.Equal(found.value.Type()) || found.value == Value(p.current):
@@ -94,11 +98,9 @@ func (p *bodyParser) localValue(at hole, t *Type) Value {
 }
 
 func (p *bodyParser) localBlock(at hole) *Block {
-	key := p.keyAt(at)
-	found, known := p.locals[key]
+	found, known := p.use(at)
 	if !known {
-		found.block = &Block{}
-		p.locals[key], p.awaited[key] = found, at.start
+		found.block = p.newBlock()
 	} else if found.block == nil {
 		p.failAt(at.start, "%s is a value, not a block", p.text[at.start:at.end])
 	}
@@ -106,13 +108,9 @@ func (p *bodyParser) localBlock(at hole) *Block {
 }
 
 func (p *bodyParser) checkAwaited() {
-	first, name := -1, ""
-	for key, offset := range p.awaited {
-		if first < 0 || offset < first {
-			first, name = offset, key
+	for i := 0; p.locals.awaited > 0; i++ {
+		if l := p.locals.all[i]; l.firstAt != 0 {
+			p.failAt(l.firstAt, "%%%s is not defined in @%s", Quote(l.key), Quote(p.function.Name))
 		}
-	}
-	if first >= 0 {
-		p.failAt(first, "%%%s is not defined in @%s", Quote(name), Quote(p.function.Name))
 	}
 }

@@ -12,12 +12,15 @@ type memo struct {
 	patterns map[string]*pattern // by the text, less the local names
 	key      []byte
 	holes    []hole
+	nodes    []*Node // by number, to spare the Scope's lock; nil where none has been seen
+	locals   locals
 }
 
 // Limits on what a memo holds.
 const (
 	maxPatterns      = 1 << 15
 	maxPatternLength = 1 << 10
+	maxNodes         = 1 << 20
 )
 
 // hole is where a local name, with its % sign, lies in the text.
@@ -164,4 +167,29 @@ func (p *bodyParser) instantiate(in *Instr, known *pattern) {
 			in.Args[u.slot] = p.localValue(at, u.typ)
 		}
 	}
+}
+
+// knownAttachment is attachment, but faster for a numbered node that has been seen before.
+func (p *bodyParser) knownAttachment() Attachment {
+	start := p.end + len(" !")
+	if p.kind != metaNameToken || !strings.HasPrefix(p.text[p.end:], " !") {
+		return p.attachment()
+	}
+	end := nameEnd(p.text, start)
+	number, small := smallNumber(p.text[start:end])
+	if !small || number >= maxNodes || p.at(end) == '\\' {
+		return p.attachment()
+	}
+	if number >= len(p.memo.nodes) {
+		p.memo.nodes = append(p.memo.nodes, make([]*Node, number+1-len(p.memo.nodes))...)
+	}
+	if node := p.memo.nodes[number]; node != nil && !node.replaced.Load() {
+		kind := p.token()[1:]
+		p.end = end
+		p.next()
+		return Attachment{kind, node}
+	}
+	found := p.attachment()
+	p.memo.nodes[number] = found.Node
+	return found
 }

@@ -312,6 +312,9 @@ func (p *moduleParser) nodeDefinition() int {
 		if node != nil && !p.extending {
 			p.failRedefined(at, "metadata "+p.token())
 		}
+		if node != nil {
+			node.replaced.Store(true)
+		}
 		node = &Node{number: number, scope: p.scope}
 		define(p.scope, p.scope.nodes, number, node)
 	}

@@ -58,6 +58,7 @@ type Engine struct {
 	sampleResult engine.Result
 	compared     bool           // the native engine has run the sample
 	nativeOnly   bool           // it answered before the interpreter ever did
+	nativeLast   bool           // it had the latest batch
 	answers      map[string]int // by engine
 }
 
@@ -98,6 +99,20 @@ func (e *Engine) Run(ctx context.Context, modules []*ir.Module) ([]engine.Result
 	return results, nil
 }
 
+// Build is part of engine.Builder. It builds if the native engine has had the latest batch.
+func (e *Engine) Build(ctx context.Context, versions []engine.Version) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	builder, builds := e.native.(engine.Builder)
+	if !builds || !e.nativeOnly && !e.nativeLast {
+		return nil
+	}
+	for _, v := range versions {
+		e.costs.compiled[v.Func] = true
+	}
+	return builder.Build(ctx, versions)
+}
+
 // Scatter probes a module on the engine that has set the standard for counts.
 func (e *Engine) Scatter(ctx context.Context, m *ir.Module, scatterings []engine.Scattering) ([]engine.Result, error) {
 	e.mu.Lock()
@@ -131,7 +146,8 @@ func (e *Engine) Overrule(ctx context.Context, before, after *ir.Module) bool {
 func (e *Engine) runBatch(ctx context.Context, modules []*ir.Module) ([]engine.Result, error) {
 	b := &batch{modules: modules, results: make([]engine.Result, len(modules)), by: make([]string, len(modules))}
 	var err error
-	if e.nativeOnly || e.sample != nil && e.nativeErr == nil && e.costs.favorNative(modules) && e.nativeMayAnswer(ctx) {
+	e.nativeLast = e.nativeOnly || e.sample != nil && e.nativeErr == nil && e.costs.favorNative(modules) && e.nativeMayAnswer(ctx)
+	if e.nativeLast {
 		err = e.nativeFirst(ctx, b)
 	} else {
 		err = e.interpFirst(ctx, b)

@@ -249,3 +249,25 @@ func (l *linker) retain(modules []*ir.Module) {
 		return !slices.ContainsFunc(modules, func(m *ir.Module) bool { return m.Global(g.Name) == g })
 	})
 }
+
+// spentAfter returns, for each program, the definitions that no later one has. Those of the first and the last are kept for the next batch.
+func spentAfter(programs []*program) [][]*ir.Function {
+	spent, later := make([][]*ir.Function, len(programs)), map[*ir.Function]bool{}
+	for i := len(programs) - 2; i > 0; i-- {
+		m, first, last := programs[i].module, programs[0].module, programs[len(programs)-1].module
+		for _, name := range ir.Diff(m, programs[i+1].module).Funcs {
+			if f := m.Func(name); f != nil && !later[f] && f != first.Func(name) && f != last.Func(name) {
+				later[f], spent[i] = true, append(spent[i], f)
+			}
+		}
+	}
+	return spent
+}
+
+func (c *cache) forget(functions []*ir.Function) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, f := range functions {
+		delete(c.functions, f)
+	}
+}

@@ -69,11 +69,13 @@ func (e *interpreter) Run(ctx context.Context, modules []*ir.Module) ([]engine.R
 
 func (e *interpreter) runAll(ctx context.Context, programs []*program) ([]engine.Result, error) {
 	results := make([]engine.Result, len(programs))
+	spent := spentAfter(programs)
 	var next atomic.Int64
 	work := func() {
 		m := e.machines.Get().(*machine)
 		for i := next.Add(1) - 1; i < int64(len(programs)) && ctx.Err() == nil; i = next.Add(1) - 1 {
 			results[i] = m.run(ctx, programs[i])
+			programs[i].forget(spent[i])
 		}
 		e.machines.Put(m) // not after a panic, which leaves it in the middle of a run
 	}

@@ -40,14 +40,17 @@ func zeroed[T any](s []T, n int) []T { return append(s[:0], make([]T, n)...) }
 
 // lower also reports whether the code holds for other modules than p's.
 func lower(p *program, source *ir.Function) (code *function, reusable bool) {
-	code = &function{source: source}
-	if code.err = source.Load(); code.err != nil {
+	if p.madeUp { // whoever makes up calls reads the code too
+		_ = source.Load() // Parsed tells of the error
+	}
+	parsed, _, err := source.Parsed() // the lowered code refers to it, so it is never released
+	if code = (&function{source: parsed, err: err}); err != nil {
 		return code, true
 	}
-	l := &lowerer{folder: folder{program: p}, source: source, code: code, buffers: spareBuffers.Get().(*buffers)}
+	l := &lowerer{folder: folder{program: p}, source: parsed, code: code, buffers: spareBuffers.Get().(*buffers)}
 	defer spareBuffers.Put(l.buffers)
 	l.ops, l.places = l.ops[:0], l.places[:0]
-	l.facts, l.labels = zeroed(l.facts, source.NumInstrs()), zeroed(l.labels, len(source.Blocks))
+	l.facts, l.labels = zeroed(l.facts, parsed.NumInstrs()), zeroed(l.labels, len(parsed.Blocks))
 	code.err = catch(l.function)
 	clear(l.places)
 	return code, !l.unresolved

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,7 +22,7 @@ import (
 // a second core gains; the greatest bounds clang's memory.
 const (
 	leastUnit    = 128 << 10
-	greatestUnit = 3 << 20
+	greatestUnit = 2 << 20
 )
 
 // object is an object file that holds many bodies.
@@ -120,25 +121,15 @@ func excerpt(messages string) string {
 
 // compile builds the bodies that the jobs need and that no object file holds yet.
 func (b *builder) compile(ctx context.Context, jobs []*job) error {
-	var bodies []*body
-	seen, size := map[*body]bool{}, 0
-	for _, j := range jobs {
-		for _, v := range j.chosen {
-			if v != nil && v.body != nil && v.body.text != "" && !seen[v.body] {
-				seen[v.body], bodies, size = true, append(bodies, v.body), size+len(v.body.text)
+	err := b.compileVersions(ctx, func(yield func(*version) bool) {
+		for _, j := range jobs {
+			for _, v := range j.chosen {
+				if v != nil && !yield(v) {
+					return
+				}
 			}
 		}
-	}
-	if len(bodies) > 0 {
-		if err := b.open(); err != nil {
-			return err
-		}
-	}
-	rounds := size/(b.options.Jobs*greatestUnit) + 1
-	units := pack(bodies, max(size/(b.options.Jobs*rounds)+1, leastUnit))
-	err := inParallel(ctx, b.options.Jobs, len(units), func(ctx context.Context, i int) error {
-		return b.compileUnit(ctx, units[i].bodies)
-	})
+	}, b.options.Jobs)
 	for _, j := range jobs {
 		for _, v := range j.chosen {
 			if v != nil && j.err == nil {
@@ -149,6 +140,26 @@ func (b *builder) compile(ctx context.Context, jobs []*job) error {
 		}
 	}
 	return err
+}
+
+func (b *builder) compileVersions(ctx context.Context, versions iter.Seq[*version], clangs int) error {
+	var bodies []*body
+	seen, size := map[*body]bool{}, 0
+	for v := range versions {
+		if v.body != nil && v.body.text != "" && !seen[v.body] {
+			seen[v.body], bodies, size = true, append(bodies, v.body), size+len(v.body.text)
+		}
+	}
+	if len(bodies) > 0 {
+		if err := b.open(); err != nil {
+			return err
+		}
+	}
+	rounds := size/(clangs*greatestUnit) + 1
+	units := pack(bodies, max(size/(clangs*rounds)+1, leastUnit))
+	return inParallel(ctx, clangs, len(units), func(ctx context.Context, i int) error {
+		return b.compileUnit(ctx, units[i].bodies)
+	})
 }
 
 // unit is the bodies of one file of IR.

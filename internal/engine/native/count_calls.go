@@ -25,11 +25,17 @@ const (
 	stubBytes   = 16
 )
 
-// countedCall says where the counters of a call are.
+// countedCall says where the counters of a call are. It holds no code, since it is kept for long.
 type countedCall struct {
+	index, edges int // of its instruction
+	kind         profile.ValueKind
+	slot         int
+}
+
+// placedCall is a countedCall with its instruction.
+type placedCall struct {
+	countedCall
 	instr *ir.Instr
-	kind  profile.ValueKind
-	slot  int
 }
 
 func (c countedCall) counters() int {
@@ -37,7 +43,7 @@ func (c countedCall) counters() int {
 	case profile.NoValues:
 		return 1
 	case profile.EdgeValues:
-		return 1 + len(c.instr.Blocks)
+		return 1 + c.edges
 	case profile.SizeValues:
 		return 1 + 2*sizePairs
 	}
@@ -47,7 +53,7 @@ func (c countedCall) counters() int {
 // callCounters is the plan for counting the calls of one function.
 type callCounters struct {
 	calls      []countedCall
-	byCall     map[*ir.Instr][]countedCall
+	byCall     map[*ir.Instr][]placedCall
 	edges      map[edge]int // the counter of each edge of an invoke or a callbr
 	entered    map[*ir.Block][]*ir.Block
 	spare, end int // a counter that nobody reads, and the first past all
@@ -60,9 +66,9 @@ func planCalls(f *ir.Function) *callCounters {
 		for in, kind := range profile.CountedAt(call, profile.Instrumented) {
 			if c == nil {
 				first := profile.Slots(profile.Sites(f))
-				c = &callCounters{byCall: map[*ir.Instr][]countedCall{}, edges: map[edge]int{}, entered: map[*ir.Block][]*ir.Block{}, spare: first, end: first + 1}
+				c = &callCounters{byCall: map[*ir.Instr][]placedCall{}, edges: map[edge]int{}, entered: map[*ir.Block][]*ir.Block{}, spare: first, end: first + 1}
 			}
-			c.add(call, countedCall{in, kind, c.end})
+			c.add(call, placedCall{countedCall{in.Index, len(in.Blocks), kind, c.end}, in})
 		}
 	}
 	if c == nil {
@@ -78,8 +84,8 @@ func planCalls(f *ir.Function) *callCounters {
 	return c
 }
 
-func (c *callCounters) add(call *ir.Instr, counted countedCall) {
-	c.calls, c.byCall[call], c.end = append(c.calls, counted), append(c.byCall[call], counted), c.end+counted.counters()
+func (c *callCounters) add(call *ir.Instr, counted placedCall) {
+	c.calls, c.byCall[call], c.end = append(c.calls, counted.countedCall), append(c.byCall[call], counted), c.end+counted.counters()
 	for i, to := range call.Blocks {
 		if _, listed := c.edges[edge{call.Block, to}]; counted.kind == profile.EdgeValues && !listed {
 			c.edges[edge{call.Block, to}], c.entered[to] = counted.slot+1+i, []*ir.Block{}
@@ -136,7 +142,7 @@ func (x *instrumenter) edgeCounter(b *ir.Block, preds []*ir.Block) string {
 	return address
 }
 
-func (x *instrumenter) countCall(call countedCall) {
+func (x *instrumenter) countCall(call placedCall) {
 	x.count(x.counter(call.slot), call.slot)
 	subject := profile.Subject(call.instr, call.kind)
 	if subject == nil {
@@ -265,15 +271,15 @@ func (c *callCounters) kinds() (kinds profile.ValueKinds) {
 	return kinds
 }
 
-// read returns the counts of the calls, given the function's counters.
-func (c *callCounters) read(counter func(slot int) uint64, symbols *symbolTable) profile.CallCounts {
-	counts := make(profile.CallCounts, len(c.calls))
-	for _, call := range c.calls {
+// readCalls returns the counts of the calls, given the function's counters.
+func readCalls(calls []countedCall, counter func(slot int) uint64, symbols *symbolTable) profile.CallCounts {
+	counts := make(profile.CallCounts, len(calls))
+	for _, call := range calls {
 		count := profile.CallCount{Kind: call.kind, Runs: counter(call.slot)}
 		switch {
 		case count.Runs == 0 || call.kind == profile.NoValues:
 		case call.kind == profile.EdgeValues:
-			for edge := range call.instr.Blocks {
+			for edge := range call.edges {
 				count.Note(uint64(edge), counter(call.slot+1+edge))
 			}
 		default:
@@ -288,7 +294,7 @@ func (c *callCounters) read(counter func(slot int) uint64, symbols *symbolTable)
 				count.Values = nil
 			}
 		}
-		counts[call.instr.Index] = count
+		counts[call.index] = count
 	}
 	return counts
 }

@@ -49,6 +49,18 @@ func (e *Engine) Run(ctx context.Context, modules []*ir.Module) ([]engine.Result
 	return e.runAll(ctx, modules, make([]engine.Scattering, len(modules)))
 }
 
+// Build is part of engine.Builder. It leaves one core to whoever makes the versions.
+func (e *Engine) Build(ctx context.Context, versions []engine.Version) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	planned, err := e.planner.prepare(ctx, versions)
+	if err != nil || len(planned) == 0 {
+		return err
+	}
+	e.builder.readerFlags = e.builder.toolchain.ReaderFlags(versions[0].Module)
+	return e.builder.compileVersions(ctx, slices.Values(planned), max(e.options.Jobs-1, 1))
+}
+
 // Scatter lets the system put the stack, the heap and the libraries where it likes. That moves
 // the heap by whole pages, so the start-up code moves it within the page. Variables stay.
 func (e *Engine) Scatter(ctx context.Context, m *ir.Module, scatterings []engine.Scattering) ([]engine.Result, error) {

@@ -13,7 +13,7 @@ import (
 
 // version is one *ir.Function on its way to machine code.
 type version struct {
-	calls  *callCounters // nil if none is counted
+	calls  []countedCall
 	f      *ir.Function
 	symbol *symbol
 	home   *ir.Module // whose declarations it is built against; nil once it is translated
@@ -55,7 +55,8 @@ type planner struct {
 	variables    map[*ir.Global]*variable
 	untranslated []*version
 
-	latest *ir.Module
+	bound  *ir.Module // whose names the symbol table has
+	latest *ir.Module // whose versions are chosen
 	chosen []*version
 	worlds []*world // the latest last
 }
@@ -64,7 +65,7 @@ func newPlanner(t target, options engine.Options) *planner {
 	return &planner{
 		target: t, symbols: newSymbolTable(), jobs: options.Jobs, atomic: linksForeignCode(options.LDFlags),
 		versions: map[*ir.Function]*version{}, bodies: map[fingerprint]*body{}, variables: map[*ir.Global]*variable{},
-		latest: ir.NewModule(),
+		bound: ir.NewModule(), latest: ir.NewModule(),
 	}
 }
 
@@ -84,19 +85,28 @@ func (p *planner) plan(ctx context.Context, modules []*ir.Module) ([]*job, error
 	return jobs, p.translate(ctx)
 }
 
-// advance makes m the latest module.
-func (p *planner) advance(ctx context.Context, m *ir.Module) error {
-	changed := ir.Diff(p.latest, m)
-	rebound, err := p.rebind(ctx, m, slices.Concat(changed.Funcs, changed.Globals))
-	if err != nil {
-		return err
-	}
-	if rebound {
-		p.chosen, changed.Funcs = nil, nil
-		for _, f := range m.Funcs() {
-			changed.Funcs = append(changed.Funcs, f.Name)
+// prepare translates some versions ahead of the modules that will hold them.
+func (p *planner) prepare(ctx context.Context, versions []engine.Version) (planned []*version, err error) {
+	for _, v := range versions {
+		if p.target.refusal(v.Module) != nil {
+			continue
+		}
+		if err := p.rebind(ctx, v.Module); err != nil {
+			return nil, err
+		}
+		if s := p.symbols.current[v.Func.Name]; s.class == code {
+			planned = append(planned, p.versionOf(v.Module, v.Func, s))
 		}
 	}
+	return planned, p.translate(ctx)
+}
+
+// advance makes m the latest module.
+func (p *planner) advance(ctx context.Context, m *ir.Module) error {
+	if err := p.rebind(ctx, m); err != nil {
+		return err
+	}
+	changed := ir.Diff(p.latest, m)
 	p.chosen = append(p.chosen, make([]*version, len(p.symbols.code)-len(p.chosen))...)
 	for _, name := range changed.Funcs {
 		if s := p.symbols.current[name]; s.class == code {
@@ -107,11 +117,12 @@ func (p *planner) advance(ctx context.Context, m *ir.Module) error {
 	return nil
 }
 
-// rebind records how m holds the names, and reports whether that spoils anything built so far.
-func (p *planner) rebind(ctx context.Context, m *ir.Module, names []string) (bool, error) {
+// rebind records how m holds the names, and forgets the versions that this spoils.
+func (p *planner) rebind(ctx context.Context, m *ir.Module) error {
+	changed := ir.Diff(p.bound, m)
 	var fresh []binding
 	stale, threads := map[string]bool{}, false
-	for _, name := range names {
+	for _, name := range slices.Concat(changed.Funcs, changed.Globals) {
 		b, held := bindingOf(m, name)
 		if old := p.symbols.current[name]; held && (old == nil || old.binding != b) {
 			fresh = append(fresh, b)
@@ -121,11 +132,10 @@ func (p *planner) rebind(ctx context.Context, m *ir.Module, names []string) (boo
 			}
 		}
 	}
-	spoilt := threads || len(stale) > 0
-	if spoilt {
+	if threads || len(stale) > 0 {
 		// The jobs so far keep their versions, which need the old bindings.
 		if err := p.translate(ctx); err != nil {
-			return false, err
+			return err
 		}
 		usesStale := func(uses []string) bool {
 			return threads || slices.ContainsFunc(uses, func(name string) bool { return stale[name] })
@@ -134,7 +144,7 @@ func (p *planner) rebind(ctx context.Context, m *ir.Module, names []string) (boo
 			return stale[f.Name] || v.body != nil && usesStale(v.body.uses)
 		})
 		maps.DeleteFunc(p.variables, func(_ *ir.Global, v *variable) bool { return usesStale(v.uses) })
-		p.atomic = p.atomic || threads
+		p.atomic, p.latest, p.chosen = p.atomic || threads, ir.NewModule(), nil
 	}
 	if len(fresh) > 0 {
 		used := usedNames(m)
@@ -142,7 +152,8 @@ func (p *planner) rebind(ctx context.Context, m *ir.Module, names []string) (boo
 			p.symbols.bind(b, used[b.name])
 		}
 	}
-	return spoilt, nil
+	p.bound = m
+	return nil
 }
 
 func (p *planner) versionOf(m *ir.Module, f *ir.Function, s *symbol) *version {
@@ -162,12 +173,14 @@ func (p *planner) translate(ctx context.Context) error {
 	prints := make([]fingerprint, len(p.untranslated))
 	err := inParallel(ctx, p.jobs, len(p.untranslated), func(_ context.Context, i int) error {
 		v := p.untranslated[i]
-		if v.err = v.f.Load(); v.err == nil && !isStub(v.f) {
-			b := &body{function: v.f.Name, slot: v.symbol.slot}
-			if v.calls = planCalls(v.f); v.calls != nil {
-				b.room, b.countsKinds = v.calls.end, v.calls.kinds()
+		f, release, err := v.f.Parsed()
+		defer release()
+		if v.err = err; err == nil && !isStub(f) {
+			b, calls := &body{function: f.Name, slot: v.symbol.slot}, planCalls(f)
+			if calls != nil {
+				v.calls, b.room, b.countsKinds = calls.calls, calls.end, calls.kinds()
 			}
-			if b.fragment, b.slots, v.err = p.instrument(v.home, v.f, v.symbol, v.calls); v.err == nil {
+			if b.fragment, b.slots, v.err = p.instrument(v.home, f, v.symbol, calls); v.err == nil {
 				v.body, prints[i] = b, b.fingerprint()
 				b.name = prints[i].symbol()
 				b.text = strings.ReplaceAll(b.text, selfRef, b.name)

@@ -119,7 +119,7 @@ func (j *job) readCounts(shared *os.File, symbols *symbolTable, result *engine.R
 				counts[i] = word(starts[slot] + i)
 			}
 			if result.Counts[v.f.Name] = counts; v.calls != nil {
-				result.Calls[v.f.Name] = v.calls.read(func(i int) uint64 { return word(starts[slot] + i) }, symbols)
+				result.Calls[v.f.Name] = readCalls(v.calls, func(i int) uint64 { return word(starts[slot] + i) }, symbols)
 			}
 		}
 	}

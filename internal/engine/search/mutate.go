@@ -9,7 +9,7 @@ import (
 
 // mutation returns the choices of an earlier call, changed. A choice that is left out is made up anew.
 // It also returns the site that it aims at, if any.
-func (s *searcher) mutation() ([]interp.Choice, *reached) {
+func (s *Search) mutation() ([]interp.Choice, *reached) {
 	const triesPerCall = 12
 	if s.random.IntN(4) == 0 {
 		return s.goFurther(), nil
@@ -24,7 +24,7 @@ func (s *searcher) mutation() ([]interp.Choice, *reached) {
 }
 
 // goFurther turns one of the last comparisons of a recent call, which may be what ended it.
-func (s *searcher) goFurther() []interp.Choice {
+func (s *Search) goFurther() []interp.Choice {
 	p := s.parents[s.recent(len(s.parents))]
 	if len(p.comparisons) == 0 {
 		return s.blindMutation()
@@ -37,12 +37,12 @@ func (s *searcher) goFurther() []interp.Choice {
 }
 
 // choicesOf returns a copy that lasts until the next.
-func (s *searcher) choicesOf(p *parent) []interp.Choice {
+func (s *Search) choicesOf(p *parent) []interp.Choice {
 	s.choices = append(s.choices[:0], p.Input.Choices...)
 	return s.choices
 }
 
-func (s *searcher) blindMutation() []interp.Choice {
+func (s *Search) blindMutation() []interp.Choice {
 	p := s.parents[s.random.IntN(len(s.parents))]
 	if rival := s.parents[s.random.IntN(len(s.parents))]; rival.distance < p.distance || !p.Outcome.Valid() {
 		p = rival
@@ -58,7 +58,7 @@ func (s *searcher) blindMutation() []interp.Choice {
 }
 
 // openSite returns a site with an arm that no valid call has taken, or nil. Of a few, it takes the one most worth a try.
-func (s *searcher) openSite() (best *reached) {
+func (s *Search) openSite() (best *reached) {
 	cost := func(r *reached) int {
 		cost := r.tries + 1
 		if r.Func.Name != s.function && !s.aim.functions[r.Func] {
@@ -82,7 +82,7 @@ func (s *searcher) openSite() (best *reached) {
 }
 
 // recent returns a position below n, more often a late one; -1 if there is none.
-func (s *searcher) recent(n int) int {
+func (s *Search) recent(n int) int {
 	if n == 0 {
 		return -1
 	}
@@ -90,7 +90,7 @@ func (s *searcher) recent(n int) int {
 }
 
 // turn changes a call so that a site may go another way.
-func (s *searcher) turn(site *reached) []interp.Choice {
+func (s *Search) turn(site *reached) []interp.Choice {
 	choices, comparisons := s.choicesOf(site.by), site.comparisons()
 	if len(comparisons) == 0 || !site.by.Outcome.Valid() && s.random.IntN(2) == 0 {
 		return s.change(choices, s.recent(len(choices)))
@@ -105,7 +105,7 @@ func (s *searcher) turn(site *reached) []interp.Choice {
 }
 
 // solve changes a choice so that the operands of a comparison become equal, or differ by one.
-func (s *searcher) solve(c interp.Comparison, choices []interp.Choice) []interp.Choice {
+func (s *Search) solve(c interp.Comparison, choices []interp.Choice) []interp.Choice {
 	nudge := [...]uint64{0, 0, 1, ^uint64(0)}[s.random.IntN(4)]
 	if c.X == c.Y && nudge == 0 {
 		nudge = 1
@@ -126,7 +126,7 @@ func (s *searcher) solve(c interp.Comparison, choices []interp.Choice) []interp.
 }
 
 // operandOf returns the position of a choice that equals one operand of a comparison, and the other operand; or -1.
-func (s *searcher) operandOf(c interp.Comparison, choices []interp.Choice) (at int, other uint64) {
+func (s *Search) operandOf(c interp.Comparison, choices []interp.Choice) (at int, other uint64) {
 	at = -1
 	for i, choice := range slices.Backward(choices[:c.Choices]) {
 		unused := 64 - min(choice.Width, c.Width)
@@ -147,7 +147,7 @@ func (s *searcher) operandOf(c interp.Comparison, choices []interp.Choice) (at i
 
 // set gives a choice a value. A pointer can become null, point into a made-up object, as the end of a
 // buffer does, or be made up anew. The interpreter refuses one that must not overlap another.
-func (s *searcher) set(choices []interp.Choice, at int, bits uint64) []interp.Choice {
+func (s *Search) set(choices []interp.Choice, at int, bits uint64) []interp.Choice {
 	switch c := &choices[at]; {
 	case c.Kind != interp.Pointer:
 		c.Bits = bits << (64 - c.Width) >> (64 - c.Width)
@@ -162,7 +162,7 @@ func (s *searcher) set(choices []interp.Choice, at int, bits uint64) []interp.Ch
 }
 
 // change alters one choice blindly.
-func (s *searcher) change(choices []interp.Choice, at int) []interp.Choice {
+func (s *Search) change(choices []interp.Choice, at int) []interp.Choice {
 	if at < 0 {
 		return choices
 	}

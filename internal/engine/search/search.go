@@ -66,9 +66,12 @@ type Result struct {
 	Steps int64
 }
 
-type searcher struct {
+// Search is the search for the calls of one function.
+type Search struct {
 	Options
 	Result
+	allowance Options // of trials, for each call of More
+	calls     int
 	module    *interp.Callable
 	function  string
 	random    *rand.Rand
@@ -104,30 +107,54 @@ func (p *parent) kept() *parent {
 
 // Inputs searches for calls of a function. If ctx ends, it returns what it has.
 func Inputs(ctx context.Context, module *interp.Callable, function string, options Options) Result {
+	s := New(module, function, options)
+	s.run(ctx)
+	return s.Result
+}
+
+// New returns a search that has made no call.
+func New(module *interp.Callable, function string, options Options) *Search {
 	options.Budget, options.Patience = cmp.Or(options.Budget, DefaultBudget), cmp.Or(options.Patience, DefaultPatience)
 	options.Trials, options.Fuel = cmp.Or(options.Trials, DefaultTrials), cmp.Or(options.Fuel, options.Budget/2)
-	s := &searcher{
-		Options: options, Result: Result{Endings: map[interp.Ending]int{}}, module: module, function: function,
+	return &Search{
+		Options: options, allowance: options, Result: Result{Endings: map[interp.Ending]int{}}, module: module, function: function,
 		random: rand.New(rand.NewPCG(options.Seed, 0)), coverage: newCoverage(module.Module()), aim: newAim(options.Targets),
 		distinct: map[uint64]int{}, fuel: firstFuel,
 	}
-	for calls, quiet := 0, 0; s.Steps < s.Budget && quiet < s.patience() && !s.sated(calls) && ctx.Err() == nil; calls++ {
-		input := interp.Input{Function: function, Globals: s.Globals, Seed: s.random.Uint64()}
+}
+
+// More goes on from the calls so far, with a further budget, and returns the trials that are new.
+func (s *Search) More(ctx context.Context, budget int64, patience int, targets []*ir.Block) []interp.Trial {
+	if !slices.Equal(targets, s.Targets) {
+		s.Targets, s.aim = targets, newAim(targets)
+		for _, p := range s.parents {
+			p.distance = s.aim.note(p.Outcome, s.coverage)
+		}
+	}
+	known := len(s.Result.Trials)
+	s.Budget, s.Patience = s.Steps+budget, patience
+	s.run(ctx)
+	s.Options.Trials, s.Alike = len(s.distinct)+s.allowance.Trials, len(s.Result.Trials)-len(s.distinct)+s.allowance.Alike
+	return s.Result.Trials[known:]
+}
+
+func (s *Search) run(ctx context.Context) {
+	for quiet := 0; s.Steps < s.Budget && quiet < s.patience() && !s.sated() && ctx.Err() == nil; s.calls++ {
+		input := interp.Input{Function: s.function, Globals: s.Globals, Seed: s.random.Uint64()}
 		var aimedAt *reached
-		if calls >= freshCalls && len(s.parents) > 0 && s.random.IntN(5) > 0 {
+		if s.calls >= freshCalls && len(s.parents) > 0 && s.random.IntN(5) > 0 {
 			input.Choices, aimedAt = s.mutation()
 		}
 		if quiet++; s.try(input, aimedAt) {
 			quiet, s.lastNew, s.futile = 0, s.Steps, 0
 		}
-		if !s.hasInputs && s.starved <= calls {
+		if !s.hasInputs && s.starved <= s.calls {
 			break // every call would do the same
 		}
 	}
-	return s.Result
 }
 
-func (s *searcher) patience() int {
+func (s *Search) patience() int {
 	if s.aim.missing > 0 {
 		return 10 * s.Patience
 	}
@@ -135,7 +162,7 @@ func (s *searcher) patience() int {
 }
 
 // sated ends a search before its patience does, where the calls are long or have nothing to choose.
-func (s *searcher) sated(calls int) bool {
+func (s *Search) sated() bool {
 	switch c := s.coverage; {
 	case s.Surplus == 0:
 		return false
@@ -144,13 +171,13 @@ func (s *searcher) sated(calls int) bool {
 	case c.takenArms < c.armsInSight:
 		return s.Steps-s.lastNew > max(10*s.Surplus, s.lastNew)
 	case c.armsInSight == len(c.functions): // there are only entries
-		return calls >= freshCalls || s.Steps-s.lastArm > s.Surplus
+		return s.calls >= freshCalls || s.Steps-s.lastArm > s.Surplus
 	}
 	return s.Steps-s.lastArm > s.Surplus
 }
 
 // try makes a call, and reports whether it reached something new.
-func (s *searcher) try(input interp.Input, aimedAt *reached) (isNew bool) {
+func (s *Search) try(input interp.Input, aimedAt *reached) (isNew bool) {
 	fuel := s.nextFuel()
 	given := min(fuel, s.Budget-s.Steps)
 	s.module.Explore(input, given, func(trial interp.Trial, comparisons []interp.Comparison) {
@@ -161,7 +188,7 @@ func (s *searcher) try(input interp.Input, aimedAt *reached) (isNew bool) {
 }
 
 // account charges for a call, and gives later ones more fuel if it had all there is and ran out.
-func (s *searcher) account(trial interp.Trial, fuel, given int64) {
+func (s *Search) account(trial interp.Trial, fuel, given int64) {
 	outcome := trial.Outcome
 	s.Steps += outcome.Steps + callOverhead
 	s.Endings[outcome.Ending]++
@@ -178,7 +205,7 @@ func (s *searcher) account(trial interp.Trial, fuel, given int64) {
 }
 
 // learn keeps what is of use in a call, and reports whether it reached something new.
-func (s *searcher) learn(p *parent, aimedAt *reached) (isNew bool) {
+func (s *Search) learn(p *parent, aimedAt *reached) (isNew bool) {
 	outcome, taken := p.Outcome, s.coverage.takenArms
 	hash, isNew := s.coverage.add(p)
 	if s.coverage.takenArms > taken {
@@ -201,7 +228,7 @@ func (s *searcher) learn(p *parent, aimedAt *reached) (isNew bool) {
 }
 
 // nextFuel gives a call all the fuel only while such calls have wasted little, since most that run out would never end.
-func (s *searcher) nextFuel() int64 {
+func (s *Search) nextFuel() int64 {
 	trials := s.Result.Trials
 	switch {
 	case !s.hasInputs || s.wasted <= max(s.Steps/2, s.Budget/8):

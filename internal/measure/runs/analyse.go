@@ -65,12 +65,13 @@ func (a *analyser) analyse(recorded *step.Step) (*analysedStep, error) {
 		e, before := edit{name: nameOf(change), change: change, kills: true}, a.current[nameOf(change)]
 		var shifted []string
 		if change.After != nil {
-			f, err := a.parse(change.After)
+			f, release, err := a.parse(change.After)
 			if err != nil {
 				return nil, err
 			}
 			followed := carry.Follow(carry.Edit{After: f, Origins: s.OriginsOf(change), Before: a.outlineOf, KeepsPaths: change.Origins != nil && !s.OnLoop})
 			outlines[i], shifted = newOutline(followed.Outline), followed.Shifted
+			outlines[i].release = release
 			e.after, e.link, e.kills = followed.Layout, followed.Link, f.IsStub()
 		}
 		if before != nil {
@@ -80,6 +81,9 @@ func (a *analyser) analyse(recorded *step.Step) (*analysedStep, error) {
 		s.edits = append(s.edits, e)
 	}
 	for i, e := range s.edits {
+		if old := a.current[e.name]; old != nil {
+			old.release()
+		}
 		if a.current[e.name] = outlines[i]; outlines[i] == nil {
 			delete(a.current, e.name)
 		}
@@ -89,9 +93,9 @@ func (a *analyser) analyse(recorded *step.Step) (*analysedStep, error) {
 
 func nameOf(change step.Change) string { return cmp.Or(change.After, change.Before).Name }
 
-func (a *analyser) parse(f *ir.Function) (*ir.Function, error) {
+func (a *analyser) parse(f *ir.Function) (parsed *ir.Function, release func(), err error) {
 	if a.shared -= f.TextSize(); a.shared >= 0 {
-		return f, f.Load()
+		return f, func() {}, f.Load()
 	}
 	a.shared = 0
 	return f.Parsed()

@@ -16,15 +16,16 @@ import (
 // outline is the latest version of a function.
 type outline struct {
 	*carry.Outline
-	calls func() map[string]callCount // by callee, intrinsics aside; indirect ones are under ""
-	attrs func() ir.Words
+	calls   func() map[string]callCount // by callee, intrinsics aside; indirect ones are under ""
+	attrs   func() ir.Words
+	release func() // see ir.Function.Parsed
 }
 
 // callCount is how many calls of a function the text has, and how many of those may run.
 type callCount struct{ all, live int }
 
 func newOutline(o *carry.Outline) *outline {
-	return &outline{Outline: o, attrs: sync.OnceValue(o.IR.Attrs), calls: sync.OnceValue(func() map[string]callCount {
+	return &outline{Outline: o, release: func() {}, attrs: sync.OnceValue(o.IR.Attrs), calls: sync.OnceValue(func() map[string]callCount {
 		calls := map[string]callCount{}
 		for name, live := range o.Calls {
 			count := calls[name]

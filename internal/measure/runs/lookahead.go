@@ -1,6 +1,9 @@
 package runs
 
 import (
+	"maps"
+	"slices"
+
 	"weighbridge/internal/engine"
 	"weighbridge/internal/ir"
 )
@@ -8,39 +11,25 @@ import (
 // lookahead foresees the versions that the plans of a window will run.
 type lookahead struct {
 	*counter
-	segment *tracker
-	runs    int            // of the segments that have ended
-	mostOf  map[string]int // how many versions of each function this segment runs
-	most    int
-
-	work engine.Work
-	size int // of its text
-	seen map[*ir.Function]bool
+	segment  *tracker // nil between segments
+	versions []engine.Version
+	size     int // of their text
+	seen     map[*ir.Function]bool
 }
 
-func (c *counter) newLookahead() *lookahead {
-	l := &lookahead{counter: c, seen: map[*ir.Function]bool{}}
-	l.beginSegment()
-	return l
-}
-
-func (l *lookahead) beginSegment() {
-	l.segment = newTracker(l.Scope, func(name string) bool { return false })
-	l.runs, l.most, l.mostOf = l.runs+l.most, 0, map[string]int{}
-}
-
-// add returns the size of the work that has gathered.
+// add returns the size of the versions that have gathered.
 func (l *lookahead) add(s *analysedStep) int {
+	if l.segment == nil {
+		l.segment = newTracker(l.Scope, func(string) bool { return false })
+	}
 	if !l.standsAlone(s) {
 		for _, name := range l.segment.step(s) {
-			l.mostOf[name]++
-			l.most = max(l.most, l.mostOf[name])
 			l.ask(s.Before, name)
 		}
 		return l.size
 	}
-	for name, chain := range l.segment.chains {
-		if chain.ended == 0 {
+	for _, name := range slices.Sorted(maps.Keys(l.segment.chains)) {
+		if l.segment.chains[name].ended == 0 {
 			l.ask(s.Before, name)
 		}
 	}
@@ -49,20 +38,18 @@ func (l *lookahead) add(s *analysedStep) int {
 			l.ask(s.After, e.name)
 		}
 	}
-	l.runs += 2
-	l.beginSegment()
+	l.segment = nil
 	return l.size
 }
 
 func (l *lookahead) ask(m *ir.Module, name string) {
 	if f := m.Func(name); !l.seen[f] {
 		l.seen[f], l.size = true, l.size+f.TextSize()
-		l.work.Versions = append(l.work.Versions, engine.Version{Module: m, Func: f})
+		l.versions = append(l.versions, engine.Version{Module: m, Func: f})
 	}
 }
 
-func (l *lookahead) take() (work engine.Work) {
-	work, l.work, l.size = l.work, engine.Work{}, 0
-	work.Runs = l.runs + l.most
-	return work
+func (l *lookahead) take() (versions []engine.Version) {
+	versions, l.versions, l.size = l.versions, nil, 0
+	return versions
 }

@@ -107,7 +107,7 @@ func (c *counter) countWindows(ctx context.Context) error {
 
 // fillWindow lets the engine build the versions that will be run, so that it works while the optimiser does.
 func (c *counter) fillWindow(ctx context.Context) (window []*analysedStep, err error) {
-	ahead := c.newLookahead()
+	ahead := &lookahead{counter: c, seen: map[*ir.Function]bool{}}
 	var size int64
 	for s := range c.stream.steps {
 		window, size = append(window, s), size+sizeOf(s.Step)

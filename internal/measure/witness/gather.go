@@ -68,8 +68,13 @@ func (w *world) search(ctx context.Context, root string, options search.Options)
 	options.Seed, options.Patience = uint64(w.searches), cmp.Or(options.Patience, quietCalls)
 	options.Trials, options.Alike = callsPerRoot, alikeCalls
 	result := search.Inputs(ctx, w.after, root, options)
-	w.searches, w.spent = w.searches+1, w.spent+result.Steps
-	for _, trial := range result.Trials {
+	w.searches++
+	w.admit(result.Trials)
+}
+
+// admit keeps the trials that do the same before the step.
+func (w *world) admit(trials []interp.Trial) {
+	for _, trial := range trials {
 		after := trial.Outcome
 		before := w.before.Replay(trial.Input, interp.ReplayFuel(after.Steps))
 		if !before.Agrees(after) || before.Arbitrary || after.Arbitrary {

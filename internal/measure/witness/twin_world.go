@@ -62,6 +62,9 @@ func (s *Step) copiesOf(source profile.Site) []profile.Site {
 	return s.copies[source.Instr]
 }
 
+// mostSmallWorlds are kept. Findings come function by function, so an old world is seldom asked for again.
+const mostSmallWorlds = 4
+
 // smallWorld holds no more than the functions of some sites, so that their calls are few kinds of vector.
 func (s *Step) smallWorld(aims []profile.Site) *world {
 	if len(s.step.Changes) == 1 && len(s.affected) <= 1 {
@@ -74,6 +77,9 @@ func (s *Step) smallWorld(aims []profile.Site) *world {
 	slices.Sort(roots)
 	key := strings.Join(roots, "\x00")
 	if s.small[key] == nil {
+		if len(s.small) == mostSmallWorlds {
+			clear(s.small)
+		}
 		s.small[key] = s.worldOf(roots)
 	}
 	return s.small[key]

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"weighbridge/internal/engine/interp"
+	"weighbridge/internal/engine/search"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
 )
@@ -22,16 +23,16 @@ type world struct {
 	searches int
 	aimed    map[profile.Site]bool
 	insisted int
-	spent    int64     // operations
-	twins    [2][]Twin // see equalMixes
-	paired   int       // how many calls there were when those were found
+	ongoing  map[string]*search.Search // for twins, by root
+	twins    [2][]Twin                 // see equalMixes
+	paired   int                       // how many calls there were when those were found
 }
 
 func newWorld(before, after *ir.Module, globals interp.Globals) *world {
 	loader := interp.NewLoader()
 	return &world{
 		before: loader.Load(before), after: loader.Load(after), globals: globals,
-		searched: map[string]bool{}, aimed: map[profile.Site]bool{},
+		searched: map[string]bool{}, aimed: map[profile.Site]bool{}, ongoing: map[string]*search.Search{},
 	}
 }
 
