@@ -14,7 +14,7 @@ import (
 // The heap may grow to five times what is live, but between the least and a roomy size. Above that it grows by half.
 const (
 	leastHeap = 64 << 20
-	roomyHeap = 384 << 20
+	roomyHeap = 190 << 20
 	// The built-in passes keep their whole module and make much garbage, so collecting it is dear.
 	roomyHeapOfOpt = 1 << 30
 )
@@ -37,6 +37,7 @@ func tuneCollector(roomy int64) {
 		return
 	}
 	room := memory.Tightest().Room()
+	debug.SetMemoryLimit(room) // near a limit the collector runs all the time, so that is only for a real one
 	var retune func(struct{})
 	retune = func(struct{}) {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
@@ -47,8 +48,7 @@ func tuneCollector(roomy int64) {
 			notify(os.Stderr, memory.Tightest().Exceeded("the job").Error())
 			os.Exit(statusTrouble)
 		}
-		debug.SetGCPercent(int(100*max(5*live, leastHeap)/live - 100))
-		debug.SetMemoryLimit(min(max(roomy, live+live/2), room))
+		debug.SetGCPercent(int(100*max(min(5*live, roomy), leastHeap, live+live/2)/live - 100))
 		runtime.AddCleanup(new([4]*int), retune, struct{}{}) // runs after the next collection
 	}
 	retune(struct{}{})

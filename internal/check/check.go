@@ -68,6 +68,8 @@ func newFollower(options Options) *follower {
 
 // follow completes the report, and returns the last module unless the pipeline was cut short.
 func (f *follower) follow(ctx context.Context, source measure.Source) (*ir.Module, error) {
+	f.twins = startTwinSearches(ctx, f.Jobs, f.Tolerance)
+	defer f.twins.abandon()
 	summary, err := source.Follow(ctx, measure.Request{
 		Optimizer: f.Optimizer, Pipeline: f.Pipeline, Scope: f.scope, Jobs: f.Jobs, EveryStep: f.EveryStep, Feed: f.mender != nil && f.mender.Feeds(),
 	}, f)
@@ -85,10 +87,11 @@ func (f *follower) follow(ctx context.Context, source measure.Source) (*ir.Modul
 	if err == nil && summary.Last != nil {
 		f.noteEmptyScope()
 		var last *tally
-		if last, err = f.tallyLast(summary.Last); err == nil {
-			err = ctx.Err()
-		}
+		last, err = f.tallyLast(summary.Last)
 		r.Result, r.ResultByKind = last.basic, last.others
+	}
+	if f.twins.wait(); err == nil {
+		err = ctx.Err()
 	}
 	r.Partial = err != nil || summary.Last == nil
 	return summary.Last, err

@@ -40,9 +40,7 @@ func (b *blamedStep) addEvidence(ctx context.Context, found *finding.Finding, d 
 		found.Formula = d.Result.Formula(d.Site)
 	}
 	if found.Verdict == finding.Undetermined && b.seeksTwins {
-		if twin, exists := p.witnesses.Twin(ctx, d.Site, d.Premises, b.Tolerance); exists {
-			found.Twin, found.TwinCounts = true, [][]uint64{twin[0].After(d.Site), twin[1].After(d.Site)}
-		}
+		p.witnesses.AskTwin(d.Site, d.Premises, func(twin witness.Twin) { setTwin(found, d.Site, twin) })
 	}
 	return nil
 }
@@ -65,15 +63,6 @@ func (p *proof) tryToRefute(ctx context.Context, found *finding.Finding) error {
 		withdraw(found, outcome, p.rules)
 	}
 	return err
-}
-
-// spendOnTwins reports whether a step is one in which twins are looked for. It is asked in the order of the steps.
-func (f *follower) spendOnTwins(b *blamedStep) bool {
-	if f.NoTwins || f.input.Guessed || len(b.suspects) == 0 {
-		return false
-	}
-	f.twinSteps[b.step.Pass]++
-	return f.TwinSteps == 0 || f.twinSteps[b.step.Pass] <= f.TwinSteps
 }
 
 func withdraw(found *finding.Finding, outcome witness.Outcome, rules rule.Set) {

@@ -17,6 +17,7 @@ import (
 type follower struct {
 	Options
 	twinSteps map[string]int // by pass
+	twins     *twinSearches
 	scope     measure.Scope
 	mender    Mender  // nil in a check
 	traced    *Traced // nil unless the fate of findings is wanted
@@ -156,6 +157,7 @@ func (f *follower) Steps(ctx context.Context, steps []*measure.Step) (weights []
 	}
 	for _, b := range blamed {
 		f.enter(b)
+		f.searchForTwins(b)
 		if f.mender != nil && f.mender.Feeds() {
 			fed, err := f.feed(ctx, b)
 			if err != nil {

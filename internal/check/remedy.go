@@ -46,7 +46,7 @@ func (a *advisor) advise(ctx context.Context, found *finding.Finding, site profi
 	if reached && (determined || !a.NoTwins) {
 		anyCounts := derive.Lookup(func(string) *derive.Known { return &derive.Known{} }, nil)
 		if twin, exists := a.witnesses.Twin(ctx, site, anyCounts, a.Tolerance); exists {
-			found.Twin, found.TwinCounts = true, [][]uint64{twin[0].After(site), twin[1].After(site)}
+			setTwin(found, site, twin)
 		}
 	}
 	if determined && !found.Twin {

@@ -26,7 +26,6 @@ func (b *blamedStep) needsBounds() bool {
 // giveVerdicts settles a step's suspects. It changes no state but theirs, so steps can be judged in parallel.
 func (b *blamedStep) giveVerdicts(ctx context.Context) error {
 	b.limits, b.waivers = map[derive.Limit][]string{}, waiver.ForStep(b.step.Step, b.lineage, b.Tolerance)
-	defer func() { b.witnesses = nil }() // they are large, and the step may wait long for the others
 	for _, s := range b.suspects {
 		if err := ctx.Err(); err != nil {
 			return err

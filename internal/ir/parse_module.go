@@ -296,8 +296,10 @@ func (p *moduleParser) attributeGroup() int {
 	p.punctuation('{')
 	words := p.words(func() bool { return false })
 	p.punctuation('}')
-	if earlier, found := lookUp(p.scope, p.scope.groups, number); found && !p.extending {
-		words = earlier.With(words)
+	if earlier, found := lookUp(p.scope, p.scope.groups, number); found {
+		if p.scope.forgetExpansions(); !p.extending {
+			words = earlier.With(words)
+		}
 	}
 	define(p.scope, p.scope.groups, number, words)
 	return number

@@ -15,6 +15,7 @@ type Scope struct {
 	typeText map[string]string // the text after "type"
 	comdats  map[string]string // the selection kind
 	groups   map[int]Words
+	expanded map[Words]Words // what Expand has given since a group was last redefined
 	nodes    map[int]*Node
 	spaces   map[string]int // the address spaces that the data layout names
 	typed    bool           // pointers are written i8*, as up to LLVM 14
@@ -25,7 +26,7 @@ type Scope struct {
 func newScope() *Scope {
 	return &Scope{
 		types: map[string]*Type{}, typeText: map[string]string{}, comdats: map[string]string{},
-		groups: map[int]Words{}, nodes: map[int]*Node{}, spaces: map[string]int{},
+		groups: map[int]Words{}, expanded: map[Words]Words{}, nodes: map[int]*Node{}, spaces: map[string]int{},
 	}
 }
 
@@ -115,15 +116,29 @@ func (s *Scope) Expand(words Words) Words {
 	if s == nil || !strings.Contains(string(words), "#") {
 		return words
 	}
-	var expanded Words
+	expanded, known := lookUp(s, s.expanded, words)
+	if known {
+		return expanded
+	}
+	complete := true
 	for word := range words.All() {
 		more := Words(word)
 		if number, err := strconv.Atoi(word[1:]); err == nil && word[0] == '#' {
-			more, _ = lookUp(s, s.groups, number)
+			more, known = lookUp(s, s.groups, number)
+			complete = complete && known
 		}
 		expanded = expanded.With(more)
 	}
+	if complete {
+		define(s, s.expanded, cloned(words), cloned(expanded))
+	}
 	return expanded
+}
+
+func (s *Scope) forgetExpansions() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	clear(s.expanded)
 }
 
 // ParseType reads a type, such as the operand of byval(...).

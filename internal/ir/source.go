@@ -96,3 +96,16 @@ func (f *Function) Line(in *Instr) int {
 
 // TextSize returns the length of the text that f was read from, without parsing it.
 func (f *Function) TextSize() int { return len(f.source.text) }
+
+// SameBody reports whether two definitions of one Scope were read with the same text between their braces, and are not edited.
+func SameBody(a, b *Function) bool {
+	return a.Scope == b.Scope && a.state == asRead && b.state == asRead && a.source.text != "" && a.source.text[a.body:] == b.source.text[b.body:]
+}
+
+// TextOf returns an instruction of f as it was read, less its attachments. It is empty if f's code was edited.
+func (f *Function) TextOf(in *Instr) string {
+	if f.state == rewritten || f.source.text == "" {
+		return ""
+	}
+	return f.source.text[in.span.start:in.span.meta]
+}

@@ -156,11 +156,22 @@ func (e *Engine) runBatch(ctx context.Context, modules []*ir.Module) ([]engine.R
 		e.answers[name]++
 		if err == nil && e.sample == nil && !e.nativeOnly && b.results[i].Err == nil {
 			if e.nativeOnly = name == native.Name; !e.nativeOnly {
-				e.sample, e.sampleResult = modules[i].Fork(), b.results[i]
+				e.sample, e.sampleResult = withStubs(modules[i], b.results[i]), b.results[i]
 			}
 		}
 	}
 	return b.results, err
+}
+
+// withStubs returns a module that runs as m did, and is quicker to build.
+func withStubs(m *ir.Module, result engine.Result) *ir.Module {
+	fork := m.Fork()
+	for _, f := range m.Funcs() {
+		if f.Defined && result.Counts[f.Name] == nil {
+			fork.SetFunc(f.Stub())
+		}
+	}
+	return fork
 }
 
 func (e *Engine) interpFirst(ctx context.Context, b *batch) error {

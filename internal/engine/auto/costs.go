@@ -1,6 +1,7 @@
 package auto
 
 import (
+	"cmp"
 	"iter"
 	"time"
 
@@ -11,10 +12,11 @@ import (
 // First guesses, in time on one core. Measurements replace those that matter most.
 const (
 	launchCost     = 120 * time.Millisecond // of clang, once to compile and once to link
-	byteCost       = 400 * time.Nanosecond  // to compile a byte of IR
+	byteCost       = 200 * time.Nanosecond  // to compile a byte of IR
 	execCost       = time.Millisecond
 	stepCost       = 3 * time.Nanosecond // of the interpreter
 	nativeSpeedup  = 8                   // of unoptimised code with counters over the interpreter
+	instrBytes     = 60                  // of text, for code that was not read from any
 	leastBytesTold = 200 << 10           // a smaller build says little about the cost of a byte
 )
 
@@ -54,7 +56,7 @@ func (c *costs) uncompiled(previous *ir.Module, modules ...*ir.Module) (bytes ti
 	seen := map[*ir.Function]bool{}
 	for f := range definitions(previous, modules) {
 		if !c.compiled[f] && !seen[f] {
-			seen[f], bytes = true, bytes+time.Duration(len(f.String()))
+			seen[f], bytes = true, bytes+time.Duration(cmp.Or(f.TextSize(), f.NumInstrs()*instrBytes))
 		}
 	}
 	return bytes

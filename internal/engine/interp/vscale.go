@@ -10,7 +10,12 @@ import (
 
 // vscaleRange returns the values of vscale that a function allows; high is 0 if there is no limit.
 func vscaleRange(f *ir.Function) (low, high int) {
-	text, _ := f.Attrs().Value("vscale_range")
+	const name = "vscale_range"
+	attrs := f.Attrs()
+	if !strings.Contains(string(attrs), name) {
+		return 1, 0
+	}
+	text, _ := attrs.Value(name)
 	first, second, both := strings.Cut(text, ",")
 	low, _ = strconv.Atoi(strings.TrimSpace(first))
 	if high = low; both {

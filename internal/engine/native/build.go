@@ -218,10 +218,13 @@ func (b *builder) reject(body *body, messages string) {
 func unitText(bodies []*body) string {
 	var needs needSet
 	var text strings.Builder
+	size := 0
 	for _, b := range bodies {
 		needs.add(b.needs...)
+		size += len(b.text)
 	}
 	needs.write(&text)
+	text.Grow(size)
 	for _, b := range bodies {
 		text.WriteString(b.text)
 	}

@@ -27,9 +27,9 @@ type fingerprint [sha256.Size]byte
 // fingerprint is the same for two fragments that build to the same thing.
 func (f *fragment) fingerprint() fingerprint {
 	hash := sha256.New()
-	fmt.Fprint(hash, f.text)
+	hash.Write([]byte(f.text))
 	for _, n := range f.needs {
-		fmt.Fprint(hash, n.text)
+		hash.Write([]byte(n.text))
 	}
 	return fingerprint(hash.Sum(nil))
 }
@@ -103,6 +103,13 @@ func (w *writer) fragment() fragment {
 
 // raw writes text of our own.
 func (w *writer) raw(format string, args ...any) { fmt.Fprintf(&w.out, format, args...) }
+
+// put is raw for what is written thousands of times.
+func (w *writer) put(parts ...string) {
+	for _, part := range parts {
+		w.out.WriteString(part)
+	}
+}
 
 // copy writes text of the module.
 func (w *writer) copy(text string) {

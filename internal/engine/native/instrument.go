@@ -47,9 +47,10 @@ func (p *planner) instrument(m *ir.Module, f *ir.Function, s *symbol, calls *cal
 			}
 		}
 	}
+	x.out.Grow(f.TextSize() + f.TextSize()/2)
 	x.header()
 	for _, b := range f.Blocks {
-		x.raw("%s:\n", b.Ref()[1:])
+		x.put(b.Ref()[1:], ":\n")
 		if b.Index == 0 {
 			x.count(x.counter(0), 0)
 		}
@@ -91,17 +92,20 @@ func (x *instrumenter) instr(original *ir.Instr) {
 		return
 	}
 	x.readsAddress = x.readsAddress || engine.ReadsAddress(original)
+	kind, arms := profile.SiteOf(original)
+	slot := x.slots
+	if x.slots += arms; kind == profile.Branch || kind == profile.Select {
+		x.countCondition(original.Args[0], slot)
+	}
+	if x.copyAsRead(original) {
+		return
+	}
 	in := *original
 	in.Meta = nil
 	if len(in.DebugRecords()) > 0 {
 		in.Rare = &ir.Rare{Indices: in.Indices, Form: in.Form}
 	}
-	kind, arms := profile.SiteOf(&in)
-	slot := x.slots
-	x.slots += arms
 	switch {
-	case kind == profile.Branch || kind == profile.Select:
-		x.countCondition(in.Args[0], slot)
 	case kind == profile.Switch || kind == profile.IndirectBr:
 		x.countEdges(&in, slot)
 		return
@@ -127,6 +131,30 @@ func (x *instrumenter) instr(original *ir.Instr) {
 	}
 	x.copy(text)
 	x.out.WriteByte('\n')
+}
+
+// copyAsRead spares printing for most instructions. It reports false for one that needs a change.
+func (x *instrumenter) copyAsRead(in *ir.Instr) bool {
+	text := x.f.TextOf(in)
+	isEdited := in.Call != nil || in.Op == ir.OpPhi && len(x.arms) > 0 || in.Op.IsTerminator() && in.Op != ir.OpBr && in.Op != ir.OpRet
+	if text == "" || isEdited || in.Rare != nil || strings.ContainsAny(text, "\n/") { // it may hold a comment
+		return false
+	}
+	if namesNothing(in) {
+		x.out.WriteString(text)
+	} else {
+		x.copy(text)
+	}
+	x.out.WriteByte('\n')
+	return true
+}
+
+// namesNothing reports whether an instruction's text surely mentions no global and no named type.
+func namesNothing(in *ir.Instr) bool {
+	isPlain := func(t *ir.Type) bool { return t == nil || t.Name == "" && t.Elem == nil && t.Fields == nil }
+	return isPlain(in.Typ) && isPlain(in.Elem) && !slices.ContainsFunc(in.Args, func(v ir.Value) bool {
+		return !isPlain(v.Type()) || ir.IsConst(v) && ir.AsInt(v) == nil
+	})
 }
 
 func (x *instrumenter) stripCall(in *ir.Instr) {
@@ -161,27 +189,30 @@ func (x *instrumenter) stripCall(in *ir.Instr) {
 
 // counter spells the address of a slot.
 func (x *instrumenter) counter(slot int) string {
-	return fmt.Sprintf("getelementptr (i64, %s %s, i64 %d)", x.target.pointerTo("i64"), x.counters, slot)
+	return "getelementptr (i64, " + x.target.pointerTo("i64") + " " + x.counters + ", i64 " + strconv.Itoa(slot) + ")"
 }
 
 // count adds one to a counter. The slot makes the names unique.
 func (x *instrumenter) count(address string, slot int) {
-	pointer := x.target.pointerTo("i64") + " " + address
+	pointer, n := x.target.pointerTo("i64"), strconv.Itoa(slot)
 	switch {
 	case x.naked:
 	case x.atomic:
-		x.raw("%%wb.old.%d = atomicrmw add %s, i64 1 monotonic, align 8\n", slot, pointer)
+		x.put("%wb.old.", n, " = atomicrmw add ", pointer, " ", address, ", i64 1 monotonic, align 8\n")
 	default:
-		x.raw("%%wb.old.%[1]d = load i64, %[2]s\n%%wb.new.%[1]d = add i64 %%wb.old.%[1]d, 1\nstore i64 %%wb.new.%[1]d, %[2]s\n", slot, pointer)
+		x.put("%wb.old.", n, " = load i64, ", pointer, " ", address, "\n")
+		x.put("%wb.new.", n, " = add i64 %wb.old.", n, ", 1\n")
+		x.put("store i64 %wb.new.", n, ", ", pointer, " ", address, "\n")
 	}
 }
 
 // countCondition picks between two addresses. Unlike arithmetic, that stays in bounds when the condition is poison.
 func (x *instrumenter) countCondition(condition ir.Value, slot int) {
 	address := "%wb.at." + strconv.Itoa(slot)
-	x.raw("%s = select i1 ", address)
+	pointer := x.target.pointerTo("i64")
+	x.put(address, " = select i1 ")
 	x.copy(ir.Ref(condition))
-	x.raw(", %[1]s %[2]s, %[1]s %[3]s\n", x.target.pointerTo("i64"), x.counter(slot), x.counter(slot+1))
+	x.put(", ", pointer, " ", x.counter(slot), ", ", pointer, " ", x.counter(slot+1), "\n")
 	x.count(address, slot)
 }
 

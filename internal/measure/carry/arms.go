@@ -79,16 +79,42 @@ func (l *linker) restarts(b *ir.Block) bool {
 	return slices.ContainsFunc(phis, func(phi *ir.Instr) bool {
 		was := l.old.instr(int(l.from[phi.Index]))
 		if was == nil || was.Op != ir.OpPhi {
-			return !l.trustsPaths
+			return false
 		}
-		for i, v := range phi.Args {
-			sameStart := func(old ir.Value) bool { return l.sameValue(v, old) }
-			if phi.Blocks[i].Index < b.Index && !(i < len(was.Args) && sameStart(was.Args[i])) && !slices.ContainsFunc(was.Args, sameStart) {
+		for i, pred := range phi.Blocks {
+			if pred.Index < b.Index && !l.isAmong(phi.Args[i], pred, was, i) {
 				return true
 			}
 		}
 		return false
 	})
+}
+
+// isAmong reports whether a value that comes from a block is one that a phi had. A preheader's phi may have come or gone.
+func (l *linker) isAmong(v ir.Value, from *ir.Block, was *ir.Instr, likeliest int) bool {
+	const mostWays = 32
+	if likeliest < len(was.Args) && l.sameValue(v, was.Args[likeliest]) {
+		return true
+	}
+	if len(was.Args) > mostWays {
+		return false
+	}
+	now, old := spelledOut(v, from), slices.Clone(was.Args)
+	for i, pred := range was.Blocks {
+		old = append(old, spelledOut(was.Args[i], pred)...)
+	}
+	isOld := func(v ir.Value) bool {
+		return slices.ContainsFunc(old, func(w ir.Value) bool { return l.sameValue(v, w) })
+	}
+	return len(old) <= mostWays && (isOld(v) || !slices.ContainsFunc(now, func(v ir.Value) bool { return !isOld(v) }))
+}
+
+// spelledOut returns the values of v if it is a phi of the block, and otherwise v.
+func spelledOut(v ir.Value, b *ir.Block) []ir.Value {
+	if phi, isInstr := v.(*ir.Instr); isInstr && phi.Op == ir.OpPhi && phi.Block == b {
+		return phi.Args
+	}
+	return []ir.Value{v}
 }
 
 func (l *linker) sameBlock(now, old *ir.Block) bool {

@@ -58,8 +58,7 @@ func (a *analyser) outlineOf(name string) *carry.Outline {
 }
 
 func (a *analyser) analyse(recorded *step.Step) (*analysedStep, error) {
-	// A module pass may change a function in a way that is only right beside its new callers.
-	s := &analysedStep{Step: recorded, whole: a.everyStep || recorded.Function == "" || changesGlobals(recorded)}
+	s := &analysedStep{Step: recorded, whole: a.everyStep || changesGlobals(recorded)}
 	outlines := make([]*outline, len(s.Changes))
 	for i, change := range s.Changes {
 		e, before := edit{name: nameOf(change), change: change, kills: true}, a.current[nameOf(change)]
@@ -101,10 +100,10 @@ func (a *analyser) parse(f *ir.Function) (parsed *ir.Function, release func(), e
 	return f.Parsed()
 }
 
-// changesGlobals reports whether a step did more than add or remove globals.
+// changesGlobals reports whether a step did more than add or remove globals. Those of LLVM, such as the list of constructors, count either way.
 func changesGlobals(s *step.Step) bool {
 	return slices.ContainsFunc(ir.Diff(s.Before, s.After).Globals, func(name string) bool {
-		return s.Before.Global(name) != nil && s.After.Global(name) != nil
+		return s.Before.Global(name) != nil && s.After.Global(name) != nil || strings.HasPrefix(name, "llvm.")
 	})
 }
 
@@ -114,10 +113,12 @@ func (a *analyser) examine(s *step.Step, e *edit, before, after *outline, shifte
 	case before == nil:
 		return true
 	case e.kills:
-		// What still runs cannot be deleted, unless its body moves to a library.
-		return after == nil && !before.Layout.Idle() && s.After.Func(e.name) != nil
+		// What still runs cannot be deleted, unless its body moves to a library or to an alias.
+		return after == nil && !before.Layout.Idle() && (s.After.Func(e.name) != nil || s.After.Global(e.name) != nil)
 	case convention(before.IR) != convention(after.IR):
 		return true
+	case s.Function == "" && !ir.SameBody(before.IR, after.IR):
+		return true // a module pass may change code in a way that is only right beside its new callers
 	case len(shifted) == 0 && e.change.Origins != nil:
 		return false
 	}

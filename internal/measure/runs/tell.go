@@ -9,7 +9,7 @@ import (
 )
 
 // batchBytes is how much text is parsed for the observer at a time.
-const batchBytes = 2 << 20
+const batchBytes = 1 << 20
 
 // batch is some counted steps, parsed.
 type batch struct {

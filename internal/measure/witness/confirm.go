@@ -22,7 +22,7 @@ const (
 // The premises are the real profile's. It fails only if a function cannot be parsed.
 func (s *Step) Confirm(ctx context.Context, site profile.Site, premises derive.Premises) (Outcome, error) {
 	outcome, err := s.confirmIn(ctx, s.localWorld(), s.localRoots(site), site, premises)
-	if err != nil || outcome == Confirmed || !s.seesWholeModule() {
+	if err != nil || outcome == Confirmed || !seesWholeModule(s.step) {
 		return outcome, err
 	}
 	whole, err := s.confirmIn(ctx, s.wholeWorld(), s.wholeRoots(site), site, premises)

@@ -5,11 +5,7 @@ import (
 	"context"
 	"maps"
 	"math"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
-	"sync/atomic"
 
 	"weighbridge/internal/derive"
 	"weighbridge/internal/derive/linear"
@@ -38,62 +34,6 @@ func distance(site profile.Site, a, b []uint64) float64 {
 	return profile.Error(profile.Claim{Weights: a}, b)
 }
 
-// Twin returns two runs such that no claim for a site is within the tolerance of both, and
-// false if it finds none. It prefers runs that take only the arms which the premises let run, and then the widest.
-func (s *Step) Twin(ctx context.Context, site profile.Site, premises derive.Premises, tolerance float64) (twin Twin, found bool) {
-	aims := s.aimsFor(site)
-	w := s.smallWorld(aims)
-	for _, effort := range twinEfforts {
-		for _, aim := range aims {
-			if twin, found = w.widestTwin(site, premises, tolerance); found {
-				return twin, true
-			}
-			w.searchOn(ctx, aim, effort)
-		}
-	}
-	return w.widestTwin(site, premises, tolerance)
-}
-
-var twinEfforts = efforts()
-
-func efforts() (all []int64) {
-	for _, f := range strings.Fields(cmp.Or(os.Getenv("EFF"), "1 2 4")) {
-		n, _ := strconv.Atoi(f)
-		all = append(all, int64(n))
-	}
-	return
-}
-func env(name string, d int64) int64 {
-	if n, err := strconv.Atoi(os.Getenv(name)); err == nil {
-		return int64(n)
-	}
-	return d
-}
-
-// Limits in operations.
-var (
-	twinUnit   = env("UNIT", 200_000)
-	twinBudget = env("CAP", 12) * twinUnit // of one function, after which a site gets only the first effort
-	twinFuel   = env("FUEL", 16_000)       // of one call; a longer one is seldom a sum of others
-)
-
-// searchOn aims the one search for the twins of a function at a site.
-func (w *world) searchOn(ctx context.Context, aim profile.Site, effort int64) {
-	root := aim.Func.Name
-	s := w.ongoing[root]
-	if s == nil {
-		s = search.New(w.after, root, search.Options{Globals: w.globals, Seed: uint64(w.searches), Fuel: twinFuel, Trials: callsPerRoot, Alike: alikeCalls})
-		w.ongoing[root], w.searches = s, w.searches+1
-	}
-	if s.Steps < twinBudget || effort == twinEfforts[0] && s.Steps < 2*twinBudget {
-		before := s.Steps
-		w.admit(s.More(ctx, effort*twinUnit, int(effort)*quietCalls, around(aim)))
-		OPS.Add(s.Steps - before)
-	}
-}
-
-var OPS atomic.Int64
-
 // Apart reports whether no claim for a site is within the tolerance of both counts.
 func Apart(site profile.Site, a, b []uint64, tolerance float64) bool {
 	return profile.Exceeds(distance(site, a, b), 2*tolerance)
@@ -105,7 +45,7 @@ func TwinOfCalls(ctx context.Context, before, after *ir.Module, root string, sit
 	w := newWorld(before, after, interp.NoGlobals)
 	w.search(ctx, root, search.Options{Globals: w.globals, Budget: effort * rootBudget, Patience: effort * quietCalls, Targets: around(site)})
 	// These runs are to be read, so the shortest will do.
-	return w.bestTwin(site, derive.Lookup(func(string) *derive.Known { return &derive.Known{} }, nil), tolerance, func(t Twin) (merit float64) {
+	return w.bestTwin(site, anyCounts, tolerance, func(t Twin) (merit float64) {
 		for _, part := range slices.Concat(t[0], t[1]) {
 			merit -= float64(part.Times) * float64(1+len(part.Input.Choices))
 		}

@@ -2,7 +2,6 @@ package witness
 
 import (
 	"slices"
-	"strings"
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
@@ -60,27 +59,4 @@ func (s *Step) copiesOf(source profile.Site) []profile.Site {
 		return append(slices.Clip(s.copies[source.Instr]), source)
 	}
 	return s.copies[source.Instr]
-}
-
-// mostSmallWorlds are kept. Findings come function by function, so an old world is seldom asked for again.
-const mostSmallWorlds = 4
-
-// smallWorld holds no more than the functions of some sites, so that their calls are few kinds of vector.
-func (s *Step) smallWorld(aims []profile.Site) *world {
-	if len(s.step.Changes) == 1 && len(s.affected) <= 1 {
-		return s.localWorld()
-	}
-	var roots []string
-	for _, aim := range aims {
-		roots = append(roots, aim.Func.Name)
-	}
-	slices.Sort(roots)
-	key := strings.Join(roots, "\x00")
-	if s.small[key] == nil {
-		if len(s.small) == mostSmallWorlds {
-			clear(s.small)
-		}
-		s.small[key] = s.worldOf(roots)
-	}
-	return s.small[key]
 }

@@ -1,7 +1,7 @@
 // Package witness tries a step out. It makes the same made-up calls before and after
 // the step, which gives true counts on both sides, and any mix of such calls is a possible run.
 //
-// confirm.go holds those counts against what derive makes of them, and twin.go looks for
+// confirm.go holds those counts against what derive makes of them, and twin_search.go looks for
 // two mixes that no pass could tell apart.
 package witness
 
@@ -32,11 +32,12 @@ type Step struct {
 	local    *world // nil until it is needed
 	whole    *world // likewise
 
-	small  map[string]*world            // for twins, by their roots
-	copies map[*ir.Instr][]profile.Site // the sites after the step, by the one that they came from
+	searches []*TwinSearch
+	searchAt map[string]*TwinSearch       // by their roots
+	copies   map[*ir.Instr][]profile.Site // the sites after the step, by the one that they came from
 }
 
 // New returns the witnesses of a step that may have changed the code or counts of the named definitions.
 func New(s *step.Step, affected []string) *Step {
-	return &Step{step: s, lineage: s.Lineage(), affected: affected, small: map[string]*world{}}
+	return &Step{step: s, lineage: s.Lineage(), affected: affected, searchAt: map[string]*TwinSearch{}}
 }

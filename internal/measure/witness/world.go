@@ -9,6 +9,7 @@ import (
 	"weighbridge/internal/engine/search"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
+	"weighbridge/internal/step"
 )
 
 // world is the two sides of a step, ready to be called, and the calls so far.
@@ -39,24 +40,27 @@ func newWorld(before, after *ir.Module, globals interp.Globals) *world {
 // localWorld holds just the functions that the step changed or affected.
 func (s *Step) localWorld() *world {
 	if s.local == nil {
-		names := slices.Clone(s.affected)
-		for _, change := range s.step.Changes {
-			names = append(names, cmp.Or(change.After, change.Before).Name)
-		}
-		s.local = s.worldOf(names)
+		s.local = worldOf(s.step, s.withInlined(s.changedOrAffected()))
 	}
 	return s.local
 }
 
-// worldOf holds some functions and those that were inlined into them. Their other callees are
+func (s *Step) changedOrAffected() []string {
+	names := slices.Clone(s.affected)
+	for _, change := range s.step.Changes {
+		names = append(names, cmp.Or(change.After, change.Before).Name)
+	}
+	return names
+}
+
+// worldOf holds the concerned functions. Their other callees are
 // opaque, as they are to the pass, which keeps calls short and frees their results.
-func (s *Step) worldOf(names []string) *world {
-	concerned, opaque := s.withInlined(names), map[string]bool{}
-	sides := []*ir.Module{s.step.Before.Fork(), s.step.After.Fork()}
+func worldOf(s *step.Step, concerned map[string]bool) *world {
+	opaque, sides := map[string]bool{}, []*ir.Module{s.Before.Fork(), s.After.Fork()}
 	for _, m := range sides {
 		for name := range concerned {
 			for _, callee := range callees(m.Func(name)) {
-				opaque[callee] = !concerned[callee] || !defines(s.step.Before, callee) && !defines(s.step.After, callee)
+				opaque[callee] = !concerned[callee] || !defines(s.Before, callee) && !defines(s.After, callee)
 			}
 		}
 	}
@@ -68,7 +72,7 @@ func (s *Step) worldOf(names []string) *world {
 		}
 	}
 	globals := interp.AllGlobals
-	if s.seesWholeModule() {
+	if seesWholeModule(s) {
 		globals = interp.ExternalGlobals
 	}
 	w := newWorld(sides[0], sides[1], globals)
@@ -84,7 +88,7 @@ func (s *Step) wholeWorld() *world {
 	return s.whole
 }
 
-func (s *Step) seesWholeModule() bool { return s.step.Function == "" }
+func seesWholeModule(s *step.Step) bool { return s.Function == "" }
 
 // withInlined returns the named functions, those that the step inlined into them, and so on.
 func (s *Step) withInlined(names []string) map[string]bool {
