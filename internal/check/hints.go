@@ -89,7 +89,7 @@ func (h *hintFollower) step(ctx context.Context, s *step.Step) error {
 	var findings []*finding.Finding
 	judge := newHintJudge(s, h.Options)
 	for _, change := range concerned {
-		if err := change.After.Load(); err != nil {
+		if err := change.Load(); err != nil {
 			return err
 		}
 		name := change.After.Name

@@ -40,7 +40,7 @@ func Presence(ctx context.Context, m *ir.Module, options Options) (*finding.Repo
 			if change.After == nil || !scope.Watches(change.After.Name) {
 				continue
 			}
-			if err := change.After.Load(); err != nil {
+			if err := change.Load(); err != nil {
 				return err
 			}
 			if change.Before != nil {

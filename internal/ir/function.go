@@ -49,12 +49,20 @@ const (
 )
 
 // Load parses the body if that has not happened. It is safe for concurrent use.
-func (f *Function) Load() error { return f.loadInto(func() *slabs { return new(slabs) }) }
+func (f *Function) Load() error { return f.LoadLike(Likeness{}) }
 
-func (f *Function) loadInto(store func() *slabs) error {
+// LoadLike is Load for a function that is much like an earlier version.
+func (f *Function) LoadLike(like Likeness) error {
+	if f.loaded.Load() {
+		return f.loadErr
+	}
+	return f.loadInto(new(slabs), like)
+}
+
+func (f *Function) loadInto(store *slabs, like Likeness) error {
 	f.load.Do(func() {
 		if f.Defined && f.Blocks == nil {
-			f.loadErr = parseBody(f, nil, store())
+			f.loadErr = parseBody(f, nil, store, like)
 		}
 		f.loaded.Store(true)
 	})
@@ -63,15 +71,15 @@ func (f *Function) loadInto(store func() *slabs) error {
 
 // Parsed returns f if it is loaded, and otherwise a loaded copy, so that f goes on holding only its text.
 // The caller may call release once nothing refers to the blocks and instructions of what it got.
-func (f *Function) Parsed() (parsed *Function, release func(), err error) {
+func (f *Function) Parsed(like Likeness) (parsed *Function, release func(), err error) {
 	if parsed = f; !f.loaded.Load() {
 		parsed = f.Unloaded()
 	}
 	if parsed == f {
-		return f, func() {}, f.Load()
+		return f, func() {}, f.LoadLike(like)
 	}
 	store := newBorrowingSlabs()
-	return parsed, store.release, parsed.loadInto(func() *slabs { return store })
+	return parsed, store.release, parsed.loadInto(store, like)
 }
 
 // Type returns the function's type.

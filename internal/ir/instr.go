@@ -8,21 +8,22 @@ import (
 // Instr is an instruction, or the operation of a constant expression.
 // The comments on [Op] say which fields each opcode uses.
 type Instr struct {
-	Op      Op
-	Unnamed bool   // Name is the number that LLVM gives it
-	Index   int    // position in the function; see Function.Renumber
-	Name    string // without % or quotes; empty if there is no result
-	Typ     *Type  // of the result; Void if there is none
-	Args    []Value
-	Blocks  []*Block // the successors of a terminator; the incoming blocks of a phi
-	Block   *Block   // nil once the instruction is removed
-	Flags   Words    // the keywords after the opcode: "nuw nsw", "inbounds", "volatile"
-	Pred    Pred
-	Elem    *Type  // what an alloca allocates; what a getelementptr indexes; a call's function type
-	Tail    string // the text after the operands: " seq_cst, align 4"
-	Call    *Call
-	Meta    Attachments
-	*Rare   // nil in most instructions: check it, or use the methods
+	Op       Op
+	Unnamed  bool   // Name is the number that LLVM gives it
+	detached bool   // it was parsed, and nothing but its Name refers to the text, so a copy does not keep that in memory
+	Index    int    // position in the function; see Function.Renumber
+	Name     string // without % or quotes; empty if there is no result
+	Typ      *Type  // of the result; Void if there is none
+	Args     []Value
+	Blocks   []*Block // the successors of a terminator; the incoming blocks of a phi
+	Block    *Block   // nil once the instruction is removed
+	Flags    Words    // the keywords after the opcode: "nuw nsw", "inbounds", "volatile"
+	Pred     Pred
+	Elem     *Type  // what an alloca allocates; what a getelementptr indexes; a call's function type
+	Tail     string // the text after the operands: " seq_cst, align 4"
+	Call     *Call
+	Meta     Attachments
+	*Rare    // nil in most instructions: check it, or use the methods
 
 	span span
 }

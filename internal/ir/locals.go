@@ -52,6 +52,14 @@ func (l *locals) find(key string) (found *local, known bool) {
 	return &l.all[len(l.all)-1], false
 }
 
+// defined returns the value of a name, or nil if it has none yet.
+func (l *locals) defined(key string) Value {
+	if place := *l.placeOf(key); place != 0 && l.all[place-1].firstAt == 0 {
+		return l.all[place-1].value
+	}
+	return nil
+}
+
 func (l *locals) placeOf(key string) *int32 {
 	if number, small := smallNumber(key); small && number < len(l.numbered) {
 		return &l.numbered[number]

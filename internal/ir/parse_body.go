@@ -9,6 +9,7 @@ type bodyParser struct {
 	locals   *locals
 	numInstr int
 	memo     *memo
+	copier   *copier // nil if there is no Likeness
 
 	current *Instr // the instruction being parsed, whose type is not settled
 
@@ -25,7 +26,7 @@ type bodyParser struct {
 // unknownType is the type of a value that no use has given a type yet.
 var unknownType = &Type{Kind: OtherKind, Keyword: "token"}
 
-func parseBody(f *Function, pending *pendingRefs, store *slabs) (err error) {
+func parseBody(f *Function, pending *pendingRefs, store *slabs, like Likeness) (err error) {
 	defer catch(&err)
 	p := &bodyParser{parser: newParser(f.Scope, f.source, f.body), function: f, store: store}
 	p.pending = pending
@@ -37,6 +38,11 @@ func parseBody(f *Function, pending *pendingRefs, store *slabs) (err error) {
 	p.locals = &p.memo.locals
 	p.locals.begin(min(strings.Count(f.source.text, "\n"), len(f.source.text)/8) + len(f.Params))
 	defer p.locals.end()
+	if like.helps(f) {
+		p.copier = &p.memo.copier
+		p.copier.begin(like)
+		defer p.copier.end()
+	}
 	for _, param := range f.Params {
 		named, taken := p.locals.find(localKey(param.Name, param.Unnamed))
 		if taken {
@@ -57,6 +63,9 @@ func parseBody(f *Function, pending *pendingRefs, store *slabs) (err error) {
 		b := p.block()
 		b.Index, b.Func = len(blocks), f
 		blocks = append(blocks, b)
+	}
+	if p.copier != nil {
+		p.adoptCopies()
 	}
 	p.checkAwaited()
 	f.Blocks, f.numInstr = blocks, p.numInstr
@@ -103,13 +112,27 @@ func (p *bodyParser) newBlock() *Block {
 }
 
 // statement parses an instruction with the debug records before it, its name and its attachments.
-func (p *bodyParser) statement() *Instr {
+func (p *bodyParser) statement() (in *Instr) {
 	var records []*Template
 	for p.kind == recordToken {
 		start := p.start
 		p.next()
 		records = append(records, p.bracketedTemplate(start))
 	}
+	if p.copier == nil {
+		in = p.namedOperation()
+	} else {
+		in = p.copyOrParse()
+	}
+	if records != nil {
+		if in.rare().Records = records; p.copier != nil {
+			p.copier.parsed = append(p.copier.parsed, in)
+		}
+	}
+	return in
+}
+
+func (p *bodyParser) namedOperation() *Instr {
 	start, named := p.start, p.kind == localToken
 	var in *Instr
 	usedAs := unknownType
@@ -124,12 +147,10 @@ func (p *bodyParser) statement() *Instr {
 	p.operation(in, named)
 	in.span = span{start: int32(start), meta: int32(p.previousEnd)}
 	for p.meta = p.meta[:0]; p.accept(','); {
-		p.meta = append(p.meta, p.knownAttachment())
+		attached := p.knownAttachment()
+		p.meta, in.detached = append(p.meta, attached), in.detached && attached.Node.number >= 0
 	}
 	in.Meta, in.span.end, p.current = p.store.meta.keep(p.meta), int32(p.previousEnd), nil
-	if records != nil {
-		in.rare().Records = records
-	}
 
 	switch {
 	case in.Typ.Kind == VoidKind && named:
@@ -142,12 +163,17 @@ func (p *bodyParser) statement() *Instr {
 		in.Name, in.Unnamed = numbered.Name, true
 		*numbered, in = *in, numbered
 	}
+	p.settleType(in, usedAs, start)
+	return in
+}
+
+// settleType holds the type of a result against the one that earlier uses gave it.
+func (p *bodyParser) settleType(in *Instr, usedAs *Type, at int) {
 	if in.Typ == unknownType {
 		in.Typ = usedAs
-	} else if usedAs != unknownType && !usedAs.Equal(in.Typ) {
-		p.failAt(start, "%s has type %s, but is used as %s", Ref(in), in.Typ, usedAs)
+	} else if usedAs != unknownType && usedAs != in.Typ && !usedAs.Equal(in.Typ) {
+		p.failAt(at, "%s has type %s, but is used as %s", Ref(in), in.Typ, usedAs)
 	}
-	return in
 }
 
 // value parses an operand of type t. With unknownType, a local may have any.

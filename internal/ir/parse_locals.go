@@ -71,9 +71,9 @@ func (p *bodyParser) defineValue(spelling string, at int) (in *Instr, usedAs *Ty
 	return in, in.Typ
 }
 
-// use finds the name in a stretch of the text, and awaits its definition if it is new.
-func (p *bodyParser) use(at hole) (found *local, known bool) {
-	if found, known = p.locals.find(p.keyAt(at)); !known {
+// use finds a name, and awaits its definition if it is new.
+func (p *bodyParser) use(key string, at hole) (found *local, known bool) {
+	if found, known = p.locals.find(key); !known {
 		found.firstAt = at.start
 		p.locals.awaited++
 	}
@@ -81,7 +81,7 @@ func (p *bodyParser) use(at hole) (found *local, known bool) {
 }
 
 func (p *bodyParser) localValue(at hole, t *Type) Value {
-	found, known := p.use(at)
+	found, known := p.use(p.keyAt(at), at)
 	switch {
 	case !known:
 		in := p.newInstr()
@@ -97,8 +97,10 @@ func (p *bodyParser) localValue(at hole, t *Type) Value {
 	return found.value
 }
 
-func (p *bodyParser) localBlock(at hole) *Block {
-	found, known := p.use(at)
+func (p *bodyParser) localBlock(at hole) *Block { return p.blockCalled(p.keyAt(at), at) }
+
+func (p *bodyParser) blockCalled(key string, at hole) *Block {
+	found, known := p.use(key, at)
 	if !known {
 		found.block = p.newBlock()
 	} else if found.block == nil {

@@ -12,8 +12,10 @@ type memo struct {
 	patterns map[string]*pattern // by the text, less the local names
 	key      []byte
 	holes    []hole
-	nodes    []*Node // by number, to spare the Scope's lock; nil where none has been seen
+	nodes    []*Node  // by number, to spare the Scope's lock; nil where none has been seen
+	kinds    []string // of attachments
 	locals   locals
+	copier   copier
 }
 
 // Limits on what a memo holds.
@@ -114,8 +116,10 @@ func (m *memo) learn(in *Instr, uses []use) {
 		for i, attrs := range call.ArgAttrs {
 			call.ArgAttrs[i] = cloned(attrs)
 		}
-		known.model.Call = call
+		known.model.Call, in.Call.Marker, in.Call.Attrs = call, call.Marker, call.Attrs
+		copy(in.Call.ArgAttrs, call.ArgAttrs)
 	}
+	in.Flags, in.Pred, in.Tail, in.detached = known.model.Flags, known.model.Pred, known.model.Tail, true
 	if m.patterns == nil || len(m.patterns) == maxPatterns {
 		m.patterns = make(map[string]*pattern)
 	}
@@ -156,7 +160,7 @@ func (p *bodyParser) skipTo(end int, isCall bool) bool {
 func (p *bodyParser) instantiate(in *Instr, known *pattern) {
 	model := &known.model
 	in.Op, in.Typ, in.Elem, in.Flags, in.Pred, in.Tail = model.Op, model.Typ, model.Elem, model.Flags, model.Pred, model.Tail
-	in.Args, in.Blocks = p.store.values.keep(model.Args), p.store.blocks.keep(model.Blocks)
+	in.Args, in.Blocks, in.detached = p.store.values.keep(model.Args), p.store.blocks.keep(model.Blocks), true
 	if model.Call != nil {
 		in.Call = p.store.copyCall(model.Call)
 	}
@@ -169,27 +173,41 @@ func (p *bodyParser) instantiate(in *Instr, known *pattern) {
 	}
 }
 
-// knownAttachment is attachment, but faster for a numbered node that has been seen before.
-func (p *bodyParser) knownAttachment() Attachment {
-	start := p.end + len(" !")
-	if p.kind != metaNameToken || !strings.HasPrefix(p.text[p.end:], " !") {
-		return p.attachment()
-	}
-	end := nameEnd(p.text, start)
-	number, small := smallNumber(p.text[start:end])
-	if !small || number >= maxNodes || p.at(end) == '\\' {
-		return p.attachment()
-	}
-	if number >= len(p.memo.nodes) {
+// knownAttachment is attachment, but faster for a numbered node that has been seen before, and with a kind that is no part of the text.
+func (p *bodyParser) knownAttachment() (found Attachment) {
+	number, end, isPlain := p.numberAhead()
+	if isPlain && number >= len(p.memo.nodes) {
 		p.memo.nodes = append(p.memo.nodes, make([]*Node, number+1-len(p.memo.nodes))...)
 	}
-	if node := p.memo.nodes[number]; node != nil && !node.replaced.Load() {
-		kind := p.token()[1:]
-		p.end = end
+	if isPlain && p.memo.nodes[number] != nil && !p.memo.nodes[number].replaced.Load() {
+		found, p.end = Attachment{p.token()[1:], p.memo.nodes[number]}, end
 		p.next()
-		return Attachment{kind, node}
+	} else if found = p.attachment(); isPlain {
+		p.memo.nodes[number] = found.Node
 	}
-	found := p.attachment()
-	p.memo.nodes[number] = found.Node
+	found.Kind = p.memo.kind(found.Kind)
 	return found
+}
+
+// numberAhead reads the 7 of `!prof !7`, if that is how the text goes on.
+func (p *bodyParser) numberAhead() (number, end int, isPlain bool) {
+	if p.kind != metaNameToken || !strings.HasPrefix(p.text[p.end:], " !") {
+		return 0, 0, false
+	}
+	start := p.end + len(" !")
+	end = nameEnd(p.text, start)
+	number, isPlain = smallNumber(p.text[start:end])
+	return number, end, isPlain && number < maxNodes && p.at(end) != '\\'
+}
+
+func (m *memo) kind(written string) string {
+	const mostKinds = 32
+	if i := slices.Index(m.kinds, written); i >= 0 {
+		return m.kinds[i]
+	}
+	kind := cloned(written)
+	if len(m.kinds) < mostKinds {
+		m.kinds = append(m.kinds, kind)
+	}
+	return kind
 }

@@ -171,7 +171,7 @@ func (p *moduleParser) failUnclosed(f *Function, start int) {
 	}
 	p.notePointerStyle()
 	f.source = excerpt{file: p.source.file, line: p.source.lineAt(start), text: p.text[start:]}
-	if err := parseBody(f, &pendingRefs{types: map[*Type]int{}, nodes: map[*Node]int{}}, new(slabs)); err != nil {
+	if err := parseBody(f, &pendingRefs{types: map[*Type]int{}, nodes: map[*Node]int{}}, new(slabs), Likeness{}); err != nil {
 		panic(err)
 	}
 	p.fail("the body of @%s never ends", Quote(f.Name))

@@ -3,6 +3,8 @@ package step
 import (
 	"slices"
 	"sort"
+
+	"weighbridge/internal/ir"
 )
 
 // Origin is the instruction of Step.Before that an instruction came from.
@@ -81,4 +83,23 @@ func (o Origins) All() []Origin {
 		}
 	}
 	return all
+}
+
+// LikenessTo returns what speeds up the parsing of After, given a loaded reading of Before.
+func (c Change) LikenessTo(before *ir.Function) ir.Likeness {
+	like := ir.Likeness{Earlier: before}
+	for _, s := range c.Origins {
+		if s.Same && before != nil && s.Func == before.Name {
+			like.Kept = append(like.Kept, ir.Kept{Start: s.Start, End: s.End, From: int(s.Index)})
+		}
+	}
+	return like
+}
+
+// Load parses After, if there is one. That is quicker if Before is loaded.
+func (c Change) Load() error {
+	if c.After == nil {
+		return nil
+	}
+	return c.After.LoadLike(c.LikenessTo(c.Before))
 }

@@ -43,7 +43,7 @@ func lower(p *program, source *ir.Function) (code *function, reusable bool) {
 	if p.madeUp { // whoever makes up calls reads the code too
 		_ = source.Load() // Parsed tells of the error
 	}
-	parsed, _, err := source.Parsed() // the lowered code refers to it, so it is never released
+	parsed, _, err := source.Parsed(ir.Likeness{}) // the lowered code refers to it, so it is never released
 	if code = (&function{source: parsed, err: err}); err != nil {
 		return code, true
 	}

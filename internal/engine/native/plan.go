@@ -173,7 +173,7 @@ func (p *planner) translate(ctx context.Context) error {
 	prints := make([]fingerprint, len(p.untranslated))
 	err := inParallel(ctx, p.jobs, len(p.untranslated), func(_ context.Context, i int) error {
 		v := p.untranslated[i]
-		f, release, err := v.f.Parsed()
+		f, release, err := v.f.Parsed(ir.Likeness{})
 		defer release()
 		if v.err = err; err == nil && !isStub(f) {
 			b, calls := &body{function: f.Name, slot: v.symbol.slot}, planCalls(f)

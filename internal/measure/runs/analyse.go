@@ -64,7 +64,7 @@ func (a *analyser) analyse(recorded *step.Step) (*analysedStep, error) {
 		e, before := edit{name: nameOf(change), change: change, kills: true}, a.current[nameOf(change)]
 		var shifted []string
 		if change.After != nil {
-			f, release, err := a.parse(change.After)
+			f, release, err := a.parse(change, before)
 			if err != nil {
 				return nil, err
 			}
@@ -92,12 +92,15 @@ func (a *analyser) analyse(recorded *step.Step) (*analysedStep, error) {
 
 func nameOf(change step.Change) string { return cmp.Or(change.After, change.Before).Name }
 
-func (a *analyser) parse(f *ir.Function) (parsed *ir.Function, release func(), err error) {
-	if a.shared -= f.TextSize(); a.shared >= 0 {
-		return f, func() {}, f.Load()
+func (a *analyser) parse(change step.Change, before *outline) (parsed *ir.Function, release func(), err error) {
+	if a.shared -= change.After.TextSize(); a.shared >= 0 {
+		return change.After, func() {}, change.Load()
 	}
-	a.shared = 0
-	return f.Parsed()
+	var like ir.Likeness
+	if a.shared = 0; before != nil {
+		like = change.LikenessTo(before.IR)
+	}
+	return change.After.Parsed(like)
 }
 
 // changesGlobals reports whether a step did more than add or remove globals. Those of LLVM, such as the list of constructors, count either way.

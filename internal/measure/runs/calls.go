@@ -96,8 +96,8 @@ func (r *repeater) run(ctx context.Context) (err error) {
 		}
 	}
 	r.begin()
+	r.analyser.shared = math.MaxInt // the observer gets each step at once
 	r.summary.Last, err = r.Optimizer.Record(ctx, r.made.Module, step.Request{Pipeline: r.Pipeline, Start: r.adopt, Step: func(s *step.Step) error {
-		r.analyser.shared = math.MaxInt // the observer gets each step at once
 		analysed, err := r.analyser.analyse(s)
 		if err != nil {
 			return err

@@ -160,7 +160,7 @@ func (c *counter) adopt(m *ir.Module) error {
 	if err := c.reread(m); err != nil {
 		return err
 	}
-	c.analyser = analyser{everyStep: c.EveryStep, current: map[string]*outline{}, shared: sharedBytes}
+	c.analyser.everyStep, c.analyser.current = c.EveryStep, map[string]*outline{}
 	c.latest = engine.Result{Counts: profile.ModuleCounts{}, Calls: profile.ModuleCalls{}}
 	for _, f := range m.Funcs() {
 		if s := c.states.Current(f.Name); f.Defined {

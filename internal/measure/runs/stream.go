@@ -4,56 +4,79 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 
 	"golang.org/x/sync/semaphore"
 
 	"weighbridge/internal/bug"
 	"weighbridge/internal/engine"
+	"weighbridge/internal/engine/interp"
 	"weighbridge/internal/ir"
 	"weighbridge/internal/memory"
+	"weighbridge/internal/profile"
 	"weighbridge/internal/step"
 )
 
-// Sizes, in bytes of text. The larger a window is, the more versions share a run.
+// pace says how many steps are counted together, in bytes of their text.
+type pace struct {
+	window int64 // the larger it is, the more versions share a run
+	ahead  int64 // that the optimiser may record beyond a full window
+	parsed int   // see analyser.shared
+}
+
+var (
+	// Where runs are dear, steps wait long, and so wait as text.
+	fewRuns = pace{window: 48 << 20, ahead: 12 << 20, parsed: 2 << 20}
+	// Where they cost less than parsing, the counting keeps up with the optimiser.
+	cheapRuns = pace{window: 2 << 20, ahead: 2 << 20, parsed: math.MaxInt}
+)
+
 const (
-	windowBytes = 48 << 20
-	aheadBytes  = 12 << 20 // that the optimiser may record beyond a full window
-	sharedBytes = 2 << 20  // see analyser.shared
-	buildBytes  = 1 << 20  // of versions to run, which the engine may build while the window fills
-	leastStep   = 4 << 10  // what a step takes beside its text
+	mostCheapArms = 200_000 // that an interpreted run takes
+	buildBytes    = 1 << 20 // of versions to run, which the engine may build while the window fills
+	leastStep     = 4 << 10 // what a step takes beside its text
 
 	everyStepWindow = 32 // steps, where each has a run to itself
 )
 
 // stream holds the steps that are recorded and not yet told to the observer.
 type stream struct {
-	steps  chan *analysedStep
-	window int64
-	room   *semaphore.Weighted
+	pace
+	steps chan *analysedStep
+	room  *semaphore.Weighted
 }
 
-func newStream() *stream {
+func (c *counter) newStream() *stream {
 	const shareOfMemory = 8
-	window := min(windowBytes, memory.Tightest().Room()/shareOfMemory)
-	return &stream{steps: make(chan *analysedStep, (window+aheadBytes)/leastStep), window: window, room: semaphore.NewWeighted(window + aheadBytes)}
+	var arms uint64
+	for _, counts := range c.input.counts {
+		arms += profile.Sum(counts)
+	}
+	p := fewRuns
+	if c.engine.Name() == interp.Name && arms <= mostCheapArms {
+		p = cheapRuns
+	}
+	p.window = min(p.window, memory.Tightest().Room()/shareOfMemory)
+	return &stream{pace: p, steps: make(chan *analysedStep, (p.window+p.ahead)/leastStep), room: semaphore.NewWeighted(p.window + p.ahead)}
 }
 
 // sizeOf never exceeds what is left beside a window that is not full.
-func sizeOf(s *step.Step) int64 {
+func (p pace) sizeOf(s *step.Step) int64 {
 	size := leastStep
 	for _, change := range s.Changes {
 		if change.After != nil {
 			size += change.After.TextSize()
 		}
 	}
-	return int64(min(size, aheadBytes))
+	return min(int64(size), p.ahead)
 }
 
 // follow records the pipeline, counts it window by window, and returns the last module.
 func (c *counter) follow(ctx context.Context) (*ir.Module, error) {
 	recording, stop := context.WithCancel(ctx)
 	defer stop()
-	c.stream = newStream()
+	c.stream = c.newStream()
+	c.analyser.shared = c.stream.parsed
 	var last *ir.Module
 	var recorder bug.Group
 	recorder.Go(func() (err error) {
@@ -77,7 +100,7 @@ func (c *counter) follow(ctx context.Context) (*ir.Module, error) {
 }
 
 func (c *counter) send(ctx context.Context, s *step.Step) error {
-	if err := c.stream.room.Acquire(ctx, sizeOf(s)); err != nil {
+	if err := c.stream.room.Acquire(ctx, c.stream.sizeOf(s)); err != nil {
 		return err
 	}
 	analysed, err := c.analyser.analyse(s)
@@ -110,7 +133,7 @@ func (c *counter) fillWindow(ctx context.Context) (window []*analysedStep, err e
 	ahead := &lookahead{counter: c, seen: map[*ir.Function]bool{}}
 	var size int64
 	for s := range c.stream.steps {
-		window, size = append(window, s), size+sizeOf(s.Step)
+		window, size = append(window, s), size+c.stream.sizeOf(s.Step)
 		if size >= c.stream.window || (c.EveryStep || c.input.unstable()) && len(window) == everyStepWindow {
 			break
 		}

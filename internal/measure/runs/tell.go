@@ -31,7 +31,7 @@ func (c *counter) tell(ctx context.Context, steps []*analysedStep) error {
 	parser.Go(func() error {
 		defer close(batches)
 		for len(steps) > 0 {
-			b, err := parseBatch(steps)
+			b, err := c.stream.parseBatch(steps)
 			if err != nil {
 				return err
 			}
@@ -55,14 +55,14 @@ func (c *counter) tell(ctx context.Context, steps []*analysedStep) error {
 	return cmp.Or(parser.Wait(), ctx.Err())
 }
 
-func parseBatch(steps []*analysedStep) (*batch, error) {
+func (p pace) parseBatch(steps []*analysedStep) (*batch, error) {
 	b := new(batch)
 	for i := 0; i < len(steps) && b.size < batchBytes; i++ {
 		versions, err := steps[i].versions()
 		if err != nil {
 			return nil, err
 		}
-		b.steps, b.versions, b.size = append(b.steps, steps[i]), append(b.versions, versions), b.size+sizeOf(steps[i].Step)
+		b.steps, b.versions, b.size = append(b.steps, steps[i]), append(b.versions, versions), b.size+p.sizeOf(steps[i].Step)
 	}
 	return b, nil
 }
@@ -72,7 +72,7 @@ func (s *analysedStep) versions() (map[string]*measure.Version, error) {
 	versions := make(map[string]*measure.Version, len(s.edits))
 	for _, e := range s.edits {
 		if versions[e.name] = nil; e.change.After != nil {
-			if err := e.change.After.Load(); err != nil {
+			if err := e.change.Load(); err != nil {
 				return nil, err
 			}
 			versions[e.name] = measure.NewVersion(e.change.After)
