@@ -25,6 +25,8 @@ type Change struct {
 	Link *Link
 	// Shifted names the callees of the calls that were not carried, on either side, and that may run. An indirect one has no name.
 	Shifted []string
+	// Redirected names the new callees of the calls that may have gone to another function before.
+	Redirected []string
 }
 
 type linker struct {
@@ -211,7 +213,18 @@ func (l *linker) link() Change {
 		link.from = nil
 	}
 	shifted := l.old.liveCallees(func(i int) bool { return !carriedOld[i] })
-	return Change{l.now, link, append(shifted, l.now.liveCallees(func(i int) bool { return !carriedNow[i] })...)}
+	return Change{l.now, link, append(shifted, l.now.liveCallees(func(i int) bool { return !carriedNow[i] })...), l.now.liveCallees(l.isRedirected)}
+}
+
+// isRedirected reports whether a call has a new callee. Finding out where a pointer leads changes
+// no count, unless an intrinsic gave the pointer: coro-elide then picks another part of the coroutine.
+func (l *linker) isRedirected(node int) bool {
+	origin := l.matches[node].origin
+	if origin == nil || origin.Call == nil || origin.CalleeName() == l.now.nodes[node].CalleeName() {
+		return false
+	}
+	pointer, isInstr := origin.Callee().(*ir.Instr)
+	return origin.CalleeName() != "" || isInstr && pointer.CallsIntrinsic()
 }
 
 // armsToCompare returns those arms of some nodes that something carried rests on. The others may well differ, as those of a rotated latch do.

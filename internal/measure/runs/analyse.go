@@ -71,6 +71,7 @@ func (a *analyser) analyse(recorded *step.Step) (*analysedStep, error) {
 			followed := carry.Follow(carry.Edit{After: f, Origins: s.OriginsOf(change), Before: a.outlineOf, KeepsPaths: change.Origins != nil && !s.OnLoop})
 			outlines[i], shifted = newOutline(followed.Outline), followed.Shifted
 			outlines[i].release = release
+			s.whole = s.whole || slices.ContainsFunc(followed.Redirected, func(name string) bool { return a.current[name] != nil })
 			e.after, e.link, e.kills = followed.Layout, followed.Link, f.IsStub()
 		}
 		if before != nil {
