@@ -25,3 +25,37 @@ func (s *Scope) GlobalsInMetadata() map[string]bool {
 	}
 	return names
 }
+
+// EachGlobal calls visit for each reference to a function or a global within a constant.
+func (c *Const) EachGlobal(visit func(name string)) {
+	c.Walk(func(part *Const) {
+		switch part.Kind {
+		case GlobalConst, BlockConst:
+			visit(part.Name)
+		case OtherConst:
+			GlobalsIn(part.Text, visit)
+		}
+	})
+}
+
+// EachGlobal does so for an instruction's operands.
+func (in *Instr) EachGlobal(visit func(name string)) {
+	for _, arg := range in.Args {
+		if c, ok := arg.(*Const); ok {
+			c.EachGlobal(visit)
+		}
+	}
+	if in.Rare != nil {
+		GlobalsIn(in.Form, visit)
+	}
+}
+
+// EachGlobal does so for a loaded function's header and operands.
+func (f *Function) EachGlobal(visit func(name string)) {
+	for _, extra := range f.Extras {
+		extra.Value.EachGlobal(visit)
+	}
+	for in := range f.Instrs() {
+		in.EachGlobal(visit)
+	}
+}

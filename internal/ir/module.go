@@ -133,6 +133,13 @@ func (m *Module) Fork() *Module {
 	return &fork
 }
 
+// Emptied returns a module for m's target and with its Scope, but without functions, globals and named metadata.
+func (m *Module) Emptied() *Module {
+	empty := NewModule()
+	empty.File, empty.Triple, empty.DataLayout, empty.Scope = m.File, m.Triple, m.DataLayout, m.Scope
+	return empty
+}
+
 // Compact makes the module print in LLVM's order, without the comments between
 // its parts and without the types, attribute groups, comdats and metadata that nothing uses.
 func (m *Module) Compact() { m.layout, m.trailer = nil, "" }

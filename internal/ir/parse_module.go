@@ -205,7 +205,7 @@ func (p *moduleParser) directive() {
 		}
 		p.punctuation('=')
 		value := Unquote(p.expect(stringToken, "a string"))
-		if p.seen[word] && (word == "source_filename" || len(p.module.funcs.chunks) > 0) {
+		if p.seen[word] && (word == "source_filename" || len(p.module.funcs.shelves) > 0) {
 			p.failRedefined(start, word)
 		}
 		p.seen[word] = true

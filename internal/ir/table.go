@@ -10,8 +10,8 @@ const chunkSize = 64
 // table is an ordered map whose forks share what they have not changed. A
 // pipeline makes one fork for each step, so a fork must not copy every entry.
 type table[T comparable] struct {
-	index  *slotIndex
-	chunks []*[chunkSize]T
+	index   *slotIndex
+	shelves []*[chunkSize]*[chunkSize]T // of chunks of entries
 }
 
 // slotIndex gives each name its place for good. All forks of a table share one.
@@ -49,11 +49,18 @@ func (x *slotIndex) snapshot() []string {
 	return x.names
 }
 
-func (t *table[T]) fork() table[T] { return table[T]{t.index, slices.Clone(t.chunks)} }
+func (t *table[T]) fork() table[T] { return table[T]{t.index, slices.Clone(t.shelves)} }
+
+func (t *table[T]) shelf(i int) *[chunkSize]*[chunkSize]T {
+	if i < len(t.shelves) {
+		return t.shelves[i]
+	}
+	return nil
+}
 
 func (t *table[T]) chunk(i int) *[chunkSize]T {
-	if i < len(t.chunks) {
-		return t.chunks[i]
+	if shelf := t.shelf(i / chunkSize); shelf != nil {
+		return shelf[i%chunkSize]
 	}
 	return nil
 }
@@ -72,24 +79,31 @@ func (t *table[T]) get(name string) (value T) {
 	return value
 }
 
-// set stores value, or removes the entry if value is zero. It copies the chunk, which forks may share.
+// set stores value, or removes the entry if value is zero. It copies the chunk and its shelf, which forks may share.
 func (t *table[T]) set(name string, value T) {
 	slot := t.index.add(name)
-	for slot/chunkSize >= len(t.chunks) {
-		t.chunks = append(t.chunks, nil)
+	at := slot / chunkSize
+	for at/chunkSize >= len(t.shelves) {
+		t.shelves = append(t.shelves, nil)
 	}
-	chunk := new([chunkSize]T)
-	if old := t.chunks[slot/chunkSize]; old != nil {
-		*chunk = *old
+	shelf, chunk := copyOf(t.shelves[at/chunkSize]), copyOf(t.chunk(at))
+	t.shelves[at/chunkSize], shelf[at%chunkSize], chunk[slot%chunkSize] = shelf, chunk, value
+}
+
+func copyOf[T any](old *[chunkSize]T) *[chunkSize]T {
+	fresh := new([chunkSize]T)
+	if old != nil {
+		*fresh = *old
 	}
-	chunk[slot%chunkSize] = value
-	t.chunks[slot/chunkSize] = chunk
+	return fresh
 }
 
 func (t *table[T]) all() []T {
 	var zero T
-	values := make([]T, 0, len(t.chunks)*chunkSize)
-	for _, chunk := range t.chunks {
+	slots := len(t.index.snapshot())
+	values := make([]T, 0, slots)
+	for i := 0; i*chunkSize < slots; i++ {
+		chunk := t.chunk(i)
 		if chunk == nil {
 			continue
 		}
@@ -120,14 +134,17 @@ func (t *table[T]) diff(u *table[T]) []string {
 		}
 		return changed
 	}
-	for i := range max(len(t.chunks), len(u.chunks)) {
-		if t.chunk(i) == u.chunk(i) {
-			continue
-		}
-		for slot := i * chunkSize; slot < (i+1)*chunkSize; slot++ {
+	for slot := 0; slot < len(names); {
+		switch chunk := slot / chunkSize; {
+		case t.shelf(chunk/chunkSize) == u.shelf(chunk/chunkSize):
+			slot += chunkSize * chunkSize
+		case t.chunk(chunk) == u.chunk(chunk):
+			slot += chunkSize
+		default:
 			if t.at(slot) != u.at(slot) {
 				changed = append(changed, names[slot])
 			}
+			slot++
 		}
 	}
 	return changed

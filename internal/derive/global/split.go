@@ -23,7 +23,7 @@ type splitter struct {
 
 // split returns how often each load sees each value, or nothing if that would take too many equations.
 func (r *reaching) split() map[*ir.Instr][]linear.Var {
-	const mostValues, mostInstrs = 3, 4000
+	const mostValues, mostInstrs, mostForAllGlobals = 3, 4000, 250_000
 	if r.runs != nil {
 		return r.runs
 	}
@@ -31,11 +31,12 @@ func (r *reaching) split() map[*ir.Instr][]linear.Var {
 	size := 0
 	for _, b := range r.funcs {
 		size += len(b.Code)
-		tooLarge := len(r.values) > mostValues || size > mostInstrs
+		tooLarge := len(r.values) > mostValues || size > mostInstrs || r.splitInstrs+size > mostForAllGlobals
 		if tooLarge || r.wild != 0 || r.exposed(b) || resumesElsewhere(b) {
 			return r.runs
 		}
 	}
+	r.splitInstrs += size
 	s := &splitter{r, map[*code.Body][]byValue{}, map[*code.Body][]byValue{}, map[*code.Body][]byValue{}}
 	entries := make([]byValue, len(r.funcs))
 	for i, b := range r.funcs {

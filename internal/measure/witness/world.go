@@ -53,21 +53,33 @@ func (s *Step) changedOrAffected() []string {
 	return names
 }
 
-// worldOf holds the concerned functions. Their other callees are
-// opaque, as they are to the pass, which keeps calls short and frees their results.
+// worldOf holds the concerned functions and what they refer to, so its cost does not depend on the module's size. Other
+// functions are opaque, as they are to the pass, which keeps calls short and frees their results.
 func worldOf(s *step.Step, concerned map[string]bool) *world {
-	opaque, sides := map[string]bool{}, []*ir.Module{s.Before.Fork(), s.After.Fork()}
-	for _, m := range sides {
-		for name := range concerned {
-			for _, callee := range callees(m.Func(name)) {
-				opaque[callee] = !concerned[callee] || !defines(s.Before, callee) && !defines(s.After, callee)
-			}
+	opaque, seen := map[string]bool{}, maps.Clone(concerned)
+	wholes, sides := []*ir.Module{s.Before, s.After}, []*ir.Module{s.Before.Emptied(), s.After.Emptied()}
+	queue := slices.Sorted(maps.Keys(concerned))
+	need := func(name string) {
+		if !seen[name] {
+			seen[name], queue = true, append(queue, name)
 		}
 	}
-	for _, m := range sides {
-		for _, name := range slices.Sorted(maps.Keys(opaque)) {
-			if f := m.Func(name); opaque[name] && f != nil && f.Defined {
-				m.SetFunc(f.Declaration())
+	for ; len(queue) > 0; queue = queue[1:] {
+		name := queue[0]
+		opaque[name] = !concerned[name] || !defines(s.Before, name) && !defines(s.After, name)
+		for i, whole := range wholes {
+			switch f, g := whole.Func(name), whole.Global(name); {
+			case g != nil:
+				if sides[i].SetGlobal(g); g.Init != nil {
+					g.Init.EachGlobal(need)
+				}
+			case f == nil:
+			case f.Defined && opaque[name]:
+				sides[i].SetFunc(f.Declaration())
+			default:
+				if sides[i].SetFunc(f); f.Load() == nil {
+					f.EachGlobal(need)
+				}
 			}
 		}
 	}

@@ -97,9 +97,9 @@ func (c *caller) consider(site callSite, callee *body) {
 	if !c.inlined[callee] {
 		c.inlined[callee], c.callees = true, append(c.callees, callee)
 	}
-	operandGlobals(site.call, func(name string) { c.gained[name]-- })
+	site.call.EachGlobal(func(name string) { c.gained[name]-- })
 	if c.symbols.dead(callee.f, c.gained[callee.f.Name]) {
-		functionGlobals(callee.f, func(name string) { c.gained[name]-- })
+		callee.f.EachGlobal(func(name string) { c.gained[name]-- })
 	}
 }
 

@@ -115,7 +115,7 @@ func (k *copier) copyBlock(b *ir.Block) {
 		}
 		k.instrs[in.Index] = copied
 		k.e.SetOrigin(copied, step.Origin{Func: k.callee.f.Name, Index: int32(in.Index), Via: k.via})
-		operandGlobals(copied, func(name string) { k.gained[name]++ })
+		copied.EachGlobal(func(name string) { k.gained[name]++ })
 	}
 }
 

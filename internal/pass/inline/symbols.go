@@ -25,7 +25,7 @@ func newSymbols(m *ir.Module) *symbols {
 	}
 	for _, g := range m.Globals() {
 		if g.Init != nil {
-			globalsOf(g.Init, func(name string) { s.uses[name]++ })
+			g.Init.EachGlobal(func(name string) { s.uses[name]++ })
 		}
 		s.comdats[g.Comdat()]++
 	}
@@ -58,7 +58,7 @@ func (s *symbols) order(funcs []*ir.Function) {
 			if callee, found := number[in.CalleeName()]; found && in.Call != nil {
 				calls[i] = append(calls[i], callee)
 			}
-			operandGlobals(in, func(name string) {
+			in.EachGlobal(func(name string) {
 				if target, found := number[name]; found {
 					named = append(named, target)
 				}
@@ -80,48 +80,16 @@ func (s *symbols) order(funcs []*ir.Function) {
 	slices.SortStableFunc(s.bottomUp, func(a, b string) int { return outer[number[a]] - outer[number[b]] })
 }
 
-func globalsOf(root *ir.Const, visit func(name string)) {
-	root.Walk(func(c *ir.Const) {
-		switch c.Kind {
-		case ir.GlobalConst, ir.BlockConst:
-			visit(c.Name)
-		case ir.OtherConst:
-			ir.GlobalsIn(c.Text, visit)
-		}
-	})
-}
-
-func operandGlobals(in *ir.Instr, visit func(name string)) {
-	for _, arg := range in.Args {
-		if c, ok := arg.(*ir.Const); ok {
-			globalsOf(c, visit)
-		}
-	}
-	if in.Rare != nil {
-		ir.GlobalsIn(in.Form, visit)
-	}
-}
-
-// functionGlobals visits each reference in a function's header and operands.
-func functionGlobals(f *ir.Function, visit func(name string)) {
-	for _, extra := range f.Extras {
-		globalsOf(extra.Value, visit)
-	}
-	for in := range f.Instrs() {
-		operandGlobals(in, visit)
-	}
-}
-
 // count adds a function's references to the uses, or takes them away.
 func (s *symbols) count(f *ir.Function, sign int) {
-	functionGlobals(f, func(name string) { s.uses[name] += sign })
+	f.EachGlobal(func(name string) { s.uses[name] += sign })
 	if sign < 0 {
 		return
 	}
 	pin := func(t *ir.Template) {
 		for _, v := range t.Values {
 			if c, ok := v.(*ir.Const); ok {
-				globalsOf(c, func(name string) { s.pinned[name] = true })
+				c.EachGlobal(func(name string) { s.pinned[name] = true })
 			}
 		}
 		for _, part := range t.Parts {
