@@ -31,7 +31,7 @@ type program struct {
 
 	mentions     map[string][]*ir.Instr // the calls of each function, and the plain accesses of each global
 	returnsTwice map[*code.Body][]*ir.Instr
-	splitInstrs int // so far, for all globals; each splits the callers of its users anew
+	splitInstrs  int // so far, for all globals; each splits the callers of its users anew
 }
 
 // BoundLoads ties the sites that test a changed global to what is stored in it, and reports whether there were any.

@@ -56,7 +56,10 @@ func TestForksShareCodeUntilItIsReleased(t *testing.T) {
 	fork := base.Fork()
 	fork.SetFunc(base.Func("main").Clone())
 	e := New(engine.Options{}).(*interpreter)
-	enginetest.Results(t, e, base, fork, base)
+	if enginetest.Results(t, e, base, fork, base); len(e.linker.cache.functions) != 2 {
+		t.Errorf("kept %d functions, though only a module in the middle of the batch has the third", len(e.linker.cache.functions))
+	}
+	enginetest.Results(t, e, base, fork)
 	if n := len(e.linker.cache.functions); n != 3 {
 		t.Errorf("lowered %d functions, want @same and two of @main", n)
 	}

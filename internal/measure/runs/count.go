@@ -155,7 +155,7 @@ func (c *counter) countWhole(ctx context.Context, s *analysedStep, results []eng
 		edited[e.name], names = true, append(names, e.name)
 	}
 	for _, f := range s.After.Funcs() {
-		if f.Defined && !edited[f.Name] && !(c.keepsCounts(f.Name, first) && slices.Equal(first.Counts[f.Name], again.Counts[f.Name])) {
+		if f.Defined && !edited[f.Name] && (!c.keepsCounts(f.Name, first) || !slices.Equal(first.Counts[f.Name], again.Counts[f.Name])) {
 			names = append(names, f.Name)
 		}
 	}
