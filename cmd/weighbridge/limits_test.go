@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -77,6 +78,19 @@ func TestTooMuchForACapOnMemoryIsRefusedInWords(t *testing.T) {
 		if output, err := exec.CommandContext(t.Context(), "sh", args...).CombinedOutput(); !strings.HasPrefix(string(output), "weighbridge: "+want) {
 			t.Errorf("want %s, got %v and:\n%.500s", want, err, output)
 		}
+	}
+}
+
+func TestAnAllocationThatFailsIsToldInWordsAndLeavesNothing(t *testing.T) {
+	t.Parallel()
+	// With a setting of the user's, nothing watches the heap.
+	scratch := t.TempDir()
+	command := exec.CommandContext(t.Context(), "sh", capped(1700, "opt", testkit.WriteFile(t, "chain.ll", longChain(400_000)))...)
+	command.Env = append(command.Environ(), "GOGC=off", "TMPDIR="+scratch)
+	output, _ := command.CombinedOutput()
+	want := regexp.MustCompile("^weighbridge: out of memory: the job needs more than .* leaves for it\n$")
+	if left, _ := os.ReadDir(scratch); !want.Match(output) || command.ProcessState.ExitCode() != statusTrouble || len(left) > 0 {
+		t.Errorf("%v, leaving %v:\n%.500s", command.ProcessState, left, output)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"weighbridge/internal/bug"
 
@@ -42,7 +43,7 @@ func run(args []string) int {
 	if len(args) > 0 && args[0] == "wrap" {
 		return execute(context.Background(), args) // the tool gets its arguments, environment and signals as they came
 	}
-	spareAddressSpace()
+	superviseUnderCap()
 	if len(args) > 0 && args[0] == "opt" {
 		tuneCollector(roomyHeapOfOpt)
 	} else {
@@ -69,10 +70,12 @@ func execute(ctx context.Context, args []string) int {
 	return statusTrouble
 }
 
-// interruptible returns a context that the first signal cancels, so that commands can tidy up. A second signal kills.
+// interruptible returns a context that the first signal cancels, so that commands can tidy up. A second signal kills,
+// unless it follows at once: a terminal signals both a supervisor and this process, and the first passes it on.
 func interruptible() (context.Context, context.CancelFunc) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	context.AfterFunc(ctx, stop)
+	const echo = 100 * time.Millisecond
+	context.AfterFunc(ctx, func() { time.AfterFunc(echo, stop) })
 	return ctx, stop
 }
 

@@ -5,7 +5,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"syscall"
 
 	"weighbridge/internal/engine"
 	"weighbridge/internal/memory"
@@ -18,18 +17,6 @@ const (
 	// The built-in passes keep their whole module and make much garbage, so collecting it is dear.
 	roomyHeapOfOpt = 1 << 30
 )
-
-// spareAddressSpace starts weighbridge again with one arena for malloc, if `ulimit -v` is set. A build that
-// links glibc, as `go install` does by default, otherwise reserves 64 MiB for each thread and never uses it.
-func spareAddressSpace() {
-	const setting = "MALLOC_ARENA_MAX"
-	if runtime.GOOS != "linux" || !memory.LimitsAddressSpace() || os.Getenv(setting) != "" {
-		return
-	}
-	if self, err := os.Executable(); err == nil && os.Setenv(setting, "1") == nil {
-		_ = syscall.Exec(self, os.Args, os.Environ()) // if that fails, there is only less room
-	}
-}
 
 // tuneCollector trades memory for speed, unless the user has tuned the collector.
 func tuneCollector(roomy int64) {

@@ -63,8 +63,10 @@ var Tightest = sync.OnceValue(func() Cap {
 	)
 })
 
-// LimitsAddressSpace reports whether `ulimit -v` is set.
-func LimitsAddressSpace() bool { return resourceLimit(syscall.RLIMIT_AS) < math.MaxInt64 }
+// LimitsMapping reports whether `ulimit -v` or `ulimit -d` is set, under which an allocation can fail.
+func LimitsMapping() bool {
+	return min(resourceLimit(syscall.RLIMIT_AS), resourceLimit(syscall.RLIMIT_DATA)) < math.MaxInt64
+}
 
 type limit struct {
 	name           string

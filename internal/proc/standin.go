@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -13,10 +14,11 @@ import (
 // StandIn is a program that runs in this process's stead: with its streams, environment and process
 // group, and for as long as it likes. Whoever started this process sets the limits.
 type StandIn struct {
-	Path  string
-	Args  []string // with the name that the program sees as its own
-	Stdin *os.File // closed here once the program has it, unless it is os.Stdin
-	Env   []string // "NAME=value", added to this process's environment
+	Path   string
+	Args   []string // with the name that the program sees as its own
+	Stdin  *os.File // closed here once the program has it, unless it is os.Stdin
+	Env    []string // "NAME=value", added to this process's environment
+	Stderr *os.File // nil for this process's
 }
 
 // Ending is how a program ended.
@@ -46,7 +48,7 @@ func (s StandIn) Run(started func()) (Ending, error) {
 	if s.Env != nil {
 		env = (&exec.Cmd{Env: append(os.Environ(), s.Env...)}).Environ()
 	}
-	process, err := os.StartProcess(s.Path, s.Args, &os.ProcAttr{Env: env, Files: []*os.File{s.Stdin, os.Stdout, os.Stderr}, Sys: attr})
+	process, err := os.StartProcess(s.Path, s.Args, &os.ProcAttr{Env: env, Files: []*os.File{s.Stdin, os.Stdout, cmp.Or(s.Stderr, os.Stderr)}, Sys: attr})
 	if s.Stdin != os.Stdin {
 		s.Stdin.Close()
 	}
