@@ -58,21 +58,51 @@ func (x *importer) verbatim(out *strings.Builder, text string, scope *Scope, com
 	x.relocate(out, text, scope, nil)
 }
 
-// rendered writes what render spells from the fields of something in the given scope.
-func (x *importer) rendered(out *strings.Builder, scope *Scope, render func(*writer)) {
-	if x.definesAllOf(scope) {
-		w := writer{nodeRef: x.nodeRef}
-		render(&w)
-		out.WriteString(w.String())
-		return
-	}
-	var marked []*Node
+// draft is text with markers for the nodes that have no number yet.
+type draft struct {
+	text   string
+	marked []*Node
+}
+
+// draft returns what render spells from the fields of something in the given scope. It changes nothing, so several may run at once.
+func (x *importer) draft(scope *Scope, render func(*writer)) (d draft) {
+	isHome := x.definesAllOf(scope)
 	w := writer{nodeRef: func(n *Node) string {
-		marked = append(marked, n)
-		return string(rune(markerByte)) + strconv.Itoa(len(marked)-1)
+		if isHome && x.isHomeNode(n) {
+			return "!" + strconv.Itoa(n.number)
+		}
+		d.marked = append(d.marked, n)
+		return string(rune(markerByte)) + strconv.Itoa(len(d.marked)-1)
 	}}
 	render(&w)
-	x.relocate(out, w.String(), scope, marked)
+	d.text = w.String()
+	return d
+}
+
+func (x *importer) isHomeNode(n *Node) bool {
+	return n.number >= 0 && n.scope == x.home && x.homeNodes[n.number]
+}
+
+// place writes a draft, and numbers its nodes.
+func (x *importer) place(out *strings.Builder, scope *Scope, d draft) {
+	switch {
+	case !x.definesAllOf(scope):
+		x.relocate(out, d.text, scope, d.marked)
+	case strings.Count(d.text, string(rune(markerByte))) != len(d.marked): // a string holds that byte too
+		x.relocate(out, d.text, nil, d.marked)
+	default:
+		for i, n := range d.marked {
+			before, after, _ := strings.Cut(d.text, string(rune(markerByte)))
+			out.WriteString(before)
+			out.WriteString(x.nodeRef(n))
+			d.text = after[len(strconv.Itoa(i)):]
+		}
+		out.WriteString(d.text)
+	}
+}
+
+func (x *importer) rendered(out *strings.Builder, scope *Scope, render func(*writer)) {
+	x.place(out, scope, x.draft(scope, render))
 }
 
 // relocate copies text with its references renumbered. Markers and holes stand for nodes.
@@ -150,7 +180,7 @@ func (x *importer) groupRef(scope *Scope, number int) string {
 
 func (x *importer) nodeRef(n *Node) string {
 	switch {
-	case n.number >= 0 && n.scope == x.home && x.homeNodes[n.number]:
+	case x.isHomeNode(n):
 		return "!" + strconv.Itoa(n.number)
 	case n.number < 0 && (n.scope != nil || n.Kind() == "DIExpression"):
 		var inPlace strings.Builder

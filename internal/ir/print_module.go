@@ -17,7 +17,7 @@ func (m *Module) WriteTo(w io.Writer) (int64, error) {
 // bytes and its place; metadata that is new or from another module gets fresh numbers.
 func (m *Module) String() string {
 	p := &modulePrinter{module: m, importer: newImporter(m)}
-	if m.layout != nil {
+	if p.draftFunctions(); m.layout != nil {
 		return p.inPlace()
 	}
 	text := p.compact()
@@ -31,6 +31,8 @@ type modulePrinter struct {
 	*importer
 	module *Module
 	out    strings.Builder
+	drafts map[*Function]draft
+	drafted int // bytes
 }
 
 func (p *modulePrinter) function(f *Function) {
@@ -39,7 +41,16 @@ func (p *modulePrinter) function(f *Function) {
 		return
 	}
 	p.needComdat(f.Scope, f.Comdat())
-	p.rendered(&p.out, f.Scope, func(w *writer) { w.function(f) })
+	p.place(&p.out, f.Scope, p.drafts[f])
+}
+
+// draftFunctions spells the functions that were edited, on all cores.
+func (p *modulePrinter) draftFunctions() {
+	edited := slices.DeleteFunc(p.module.Funcs(), (*Function).verbatim)
+	p.drafts = make(map[*Function]draft, len(edited))
+	for i, d := range EachFunc(edited, func(f *Function) draft { return p.draft(f.Scope, func(w *writer) { w.function(f) }) }) {
+		p.drafts[edited[i]], p.drafted = d, p.drafted+len(d.text)
+	}
 }
 
 func (p *modulePrinter) global(g *Global) {
@@ -116,7 +127,7 @@ func (p *modulePrinter) inPlace() string {
 			placed[entityKey{e.kind, e.name}] = true
 		}
 	}
-	p.out.Grow(size + size/16)
+	p.out.Grow(size + size/16 + p.drafted)
 	directives := m.standingDirectives()
 
 	typesAt, globalsDone := -1, false

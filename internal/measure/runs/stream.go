@@ -49,13 +49,15 @@ type stream struct {
 func (c *counter) newStream() *stream {
 	const shareOfMemory = 8
 	var arms uint64
-	for _, counts := range c.input.counts {
-		arms += profile.Sum(counts)
+	var text int64
+	for name, counts := range c.input.counts {
+		arms, text = arms+profile.Sum(counts), text+int64(c.input.module.Func(name).TextSize())
 	}
 	p := fewRuns
 	if c.engine.Name() == interp.Name && arms <= mostCheapArms {
 		p = cheapRuns
 	}
+	p.window = max(p.window, 2*text) // each window ends with a run of all that code
 	p.window = min(p.window, memory.Tightest().Room()/shareOfMemory)
 	return &stream{pace: p, steps: make(chan *analysedStep, (p.window+p.ahead)/leastStep), room: semaphore.NewWeighted(p.window + p.ahead)}
 }
