@@ -31,8 +31,8 @@ func auditGenerated(l *lab) error {
 	group.SetLimit(runtime.NumCPU())
 	for seed := first; seed < first+programs; seed++ {
 		group.Go(func() error {
-			program, turn := generate.New(seed), seed/generate.Period
-			level, cflags := []string{"-O2", "-O3"}[turn%2], []string{"", "-mavx2"}[turn/2%2]
+			program := generate.New(seed)
+			level, cflags := flagsOf(seed)
 			run, unrun, err := l.checkBothWays(program, level, cflags)
 			mu.Lock()
 			defer mu.Unlock()
@@ -56,22 +56,35 @@ func auditGenerated(l *lab) error {
 	return nil
 }
 
-// checkBothWays gives a program its exact profile, and checks that with an audit and without a run.
-func (l *lab) checkBothWays(program generate.Program, level, cflags string) (run, unrun *finding.Report, err error) {
+// generated returns the path of a generated program's IR with its exact profile.
+func (l *lab) generated(program generate.Program, cflags string) (string, error) {
 	source := filepath.Join(l.dir, program.Name)
 	if err := os.WriteFile(source, []byte(program.Source), 0o600); err != nil {
-		return nil, nil, err
+		return "", err
 	}
 	if strings.HasSuffix(source, ".cpp") {
 		cflags += " -std=c++20"
 	}
-	if _, err := l.time(l.weighbridge, "measure", source, "--opt", l.llvm.Opt, "--cflags="+cflags, "-o", source+".ll"); err != nil {
+	_, err := l.time(l.weighbridge, "measure", source, "--opt", l.llvm.Opt, "--cflags="+cflags, "-o", source+".ll")
+	return source + ".ll", err
+}
+
+// flagsOf takes each theme through both levels, with AVX2 and without.
+func flagsOf(seed int) (level, cflags string) {
+	turn := seed / generate.Period
+	return []string{"-O2", "-O3"}[turn%2], []string{"", "-mavx2"}[turn/2%2]
+}
+
+// checkBothWays checks a program with an audit and without a run.
+func (l *lab) checkBothWays(program generate.Program, level, cflags string) (run, unrun *finding.Report, err error) {
+	input, err := l.generated(program, cflags)
+	if err != nil {
 		return nil, nil, err
 	}
-	if run, _, err = l.checkAt(level, source+".ll", "--audit"); err != nil {
+	if run, _, err = l.checkAt(level, input, "--audit"); err != nil {
 		return nil, nil, err
 	}
-	unrun, _, err = l.checkAt(level, source+".ll", "--no-run")
+	unrun, _, err = l.checkAt(level, input, "--no-run")
 	return run, unrun, err
 }
 

@@ -2,39 +2,89 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"runtime"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
-
-	"weighbridge/internal/ir"
-	"weighbridge/internal/report"
 )
 
+// scaling grows one thing at a time, and takes from each check the time that plain opt needs for the same work.
 func scaling(l *lab) error {
-	header("input", "small", "ten times as large", "ratio")
-	for _, shape := range []struct {
-		name  string
-		size  int
-		build func(size int) string
-	}{
-		{"200 functions, then 2,000", 200, func(n int) string { return syntheticProgram(n, 2) }},
-		{"one function of 200 tests, then 2,000", 200, func(n int) string { return syntheticProgram(1, n) }},
-	} {
-		small, err := l.ownTime(shape.build(shape.size))
-		if err != nil {
-			return err
-		}
-		large, err := l.ownTime(shape.build(10 * shape.size))
-		if err != nil {
-			return err
-		}
-		row(shape.name, small, large, ratio(large, small))
+	const loadsOfOneGlobal = "@g = internal global i32 0\ndefine void @work(i32 %k) {\n" +
+		"{{  %v$i = load i32, ptr @g\n  store volatile i32 %v$i, ptr @sink\n  call void @set(i32 %k)\n}}  ret void\n}\n" +
+		"define void @set(i32 %k) noinline {\n  store i32 7, ptr @g\n  ret void\n}\n"
+	module := func(build func(int) string) func(int) (cost, error) {
+		return func(size int) (cost, error) { return l.moduleBeyondOpt(build(size)) }
 	}
-	fmt.Println("\nProcessor time of check -O2 without opt's own, on the interpreter; the median of 3 runs.")
+	header("what grows", "from", "CPU", "tenfold", "ratio", "peak", "tenfold", "ratio")
+	for _, shape := range []struct {
+		name    string
+		size    int
+		measure func(size int) (cost, error)
+	}{
+		{"functions", 200, module(func(n int) string { return syntheticProgram(n, 2) })},
+		{"blocks of one function", 600, module(func(n int) string { return syntheticProgram(1, n/3) })},
+		{"findings of one step", 250, module(growingInput{text: loadsOfOneGlobal}.program)},
+		{"files of a log", 20, l.logBeyondOpt},
+		{"loops of one function", 15, module(growingInput{text: "define void @work(i32 %k) {\nat0:\n{{" + countedLoop + "}}  ret void\n}\n"}.program)},
+	} {
+		small, err := shape.measure(shape.size)
+		if err != nil {
+			return err
+		}
+		large, err := shape.measure(10 * shape.size)
+		if err != nil {
+			return err
+		}
+		row(shape.name, shape.size, small.cpu, large.cpu, ratio(large.cpu, small.cpu), mebibytes(small.peak), mebibytes(large.peak), ratio(large.peak, small.peak))
+	}
+	fmt.Printf("\nProcessor time of check, less that of plain opt; the median of %d runs.\n", scalingRuns)
 	return nil
+}
+
+const scalingRuns = 3
+
+func (l *lab) moduleBeyondOpt(text string) (cost, error) {
+	plain, profiled := filepath.Join(l.dir, "plain.ll"), filepath.Join(l.dir, "grown.ll")
+	if err := os.WriteFile(plain, []byte(text), 0o600); err != nil {
+		return cost{}, err
+	}
+	if _, err := l.time(l.weighbridge, "measure", plain, "--engine", "interp", "-o", profiled); err != nil {
+		return cost{}, err
+	}
+	optimising, err := l.median(scalingRuns, l.llvm.Opt, "-O2", "-disable-output", profiled)
+	if err != nil {
+		return cost{}, err
+	}
+	return l.checkBeyond(optimising.cpu, profiled, "-O2")
+}
+
+func (l *lab) logBeyondOpt(files int) (cost, error) {
+	tests, err := l.litTests(files)
+	if err != nil {
+		return cost{}, err
+	}
+	log := filepath.Join(filepath.Dir(tests[0].path), "log")
+	var plain time.Duration
+	for _, test := range tests {
+		command := []string{l.llvm.Opt, "-disable-output", "-passes=" + test.passes, test.path}
+		optimising, err := l.time(command...)
+		if err != nil {
+			return cost{}, err
+		}
+		plain += optimising.cpu
+		if _, err := l.time(append([]string{l.weighbridge, "wrap", "--log", log, "--inject", "--"}, command...)...); err != nil {
+			return cost{}, err
+		}
+	}
+	return l.checkBeyond(plain, log)
+}
+
+func (l *lab) checkBeyond(plain time.Duration, args ...string) (cost, error) {
+	checking, err := l.median(scalingRuns, slices.Concat([]string{l.weighbridge, "check", "--opt", l.llvm.Opt, "--format", "json", "--fail-on", "none"}, args)...)
+	checking.cpu -= plain
+	return checking, err
 }
 
 // syntheticProgram has functions that each run a loop over a chain of tests, which -O2 rotates, threads and merges.
@@ -75,44 +125,4 @@ then%[1]d:
 	}
 	text.WriteString("  %next = add i32 %k, 1\n  %more = icmp ult i32 %next, 4\n  br i1 %more, label %loop, label %done\ndone:\n  ret i32 0\n}\n")
 	return text.String()
-}
-
-// ownTime checks a module in this process, whose processor time leaves out that of opt.
-func (l *lab) ownTime(text string) (time.Duration, error) {
-	var times []time.Duration
-	for range 3 {
-		runtime.GC()
-		start := processorTime()
-		if err := l.checkInProcess(text); err != nil {
-			return 0, err
-		}
-		times = append(times, processorTime()-start)
-	}
-	slices.Sort(times)
-	return times[1], nil
-}
-
-func (l *lab) checkInProcess(text string) error {
-	m, err := ir.Parse("synthetic.ll", text)
-	if err != nil {
-		return err
-	}
-	program, err := l.job.Open(l.ctx, m)
-	if err != nil {
-		return err
-	}
-	defer program.Close()
-	result, err := program.Check(l.ctx, "default<O2>")
-	if err != nil {
-		return err
-	}
-	return report.Text(io.Discard, result, report.TextOptions{Top: 10})
-}
-
-func processorTime() time.Duration {
-	var usage syscall.Rusage
-	if syscall.Getrusage(syscall.RUSAGE_SELF, &usage) != nil {
-		return 0
-	}
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }

@@ -5,6 +5,7 @@ func workloads() []workload {
 		{name: "csmith", summary: "check -O2 on csmith seeds 1 to 19, beside the stock recipe", run: checkCsmith},
 		{name: "dumps", summary: "the same, with the recipe's dumping timed in full", run: checkCsmithWithDumps, long: true},
 		{name: "programs", summary: "check -O2 on three real programs, beside plain opt and the stock recipe", run: checkPrograms},
+		{name: "lit", summary: "check --inject on a directory of lit tests, beside their opt commands; LLVM_TESTS names one", run: checkLitTests},
 		{name: "builds", summary: "wrap --count, check and --feed on three real programs, beside clang alone and its second profile", run: checkBuilds, long: true},
 		{name: "parse", summary: "reading all of duktape's IR, beside opt", run: parseDuktape},
 		{name: "interp", summary: "the interpreter on a compute-bound program, beside lli", run: interpretCompute},
@@ -17,8 +18,8 @@ func workloads() []workload {
 		{name: "sites", summary: "the calls, trip counts and blocks that are off after opt -O2, and then after repair", run: repairOtherSites, long: true},
 		{name: "audit", summary: "how sound and narrow the bounds are over -O2, and whether a run confirms --no-run", run: auditPrograms, long: true},
 		{name: "audit-csmith", summary: "the same on 100 csmith programs", run: auditCsmith, long: true},
-		{name: "shortcuts", summary: "whether the findings on 100 csmith programs are those of --every-step", run: compareWithEveryStep, long: true},
+		{name: "shortcuts", summary: "whether the findings on 100 csmith programs and 100 generated ones are those of --every-step", run: compareWithEveryStep, long: true},
 		{name: "generated", summary: "the audit on 300 programs with callbacks, virtual calls, exceptions, coroutines, setjmp and vector loops", run: auditGenerated, long: true},
-		{name: "scaling", summary: "weighbridge's own time when the input grows tenfold", run: scaling},
+		{name: "scaling", summary: "the time and memory of check when its input grows tenfold", run: scaling},
 	}
 }
