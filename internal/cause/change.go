@@ -15,10 +15,14 @@ type Change struct {
 	before, after *ir.Function
 	lineage       *step.Lineage
 	loops         *cfg.Forest
+	locator       finding.Locator
+	size          int
 }
 
 // Between takes loaded definitions. before is nil if the step made the function.
-func Between(before, after *ir.Function) *Change { return &Change{before: before, after: after} }
+func Between(before, after *ir.Function) *Change {
+	return &Change{before: before, after: after, locator: finding.Locator{Func: after}, size: after.NumInstrs()}
+}
 
 func (c *Change) analyse() {
 	s := &step.Step{Before: ir.NewModule(), After: ir.NewModule(), Changes: []step.Change{{Before: c.before, After: c.after}}}
@@ -31,7 +35,7 @@ func (c *Change) analyse() {
 
 // Pattern returns that of a finding in the function.
 func (c *Change) Pattern(f *finding.Finding) Pattern {
-	site, found := f.Locate(c.after)
+	site, found := c.locator.Locate(f)
 	switch {
 	case c.before == nil:
 		return Pattern{Role: Role(f.Site), Relation: InNewFunction}

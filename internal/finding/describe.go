@@ -25,18 +25,37 @@ func New(stepIndex int, pass string, site profile.Site, claim profile.Claim) *Fi
 
 // Locate returns the finding's site in fn, which is its function after its step, loaded.
 func (f *Finding) Locate(fn *ir.Function) (profile.Site, bool) {
-	if f.Site.OfFlow() {
-		return f.locateBlock(fn)
-	}
-	if f.Site.OfCall() {
-		return f.locateCall(fn)
-	}
-	for _, s := range profile.Sites(fn) {
-		if s.Kind == f.Site && (s.Kind == profile.Entry || s.Block().Name == f.Block && s.Instr.Name == f.Instruction) {
-			return s, true
+	return (&Locator{Func: fn}).Locate(f)
+}
+
+// Locator finds the sites of many findings in one function.
+type Locator struct {
+	Func  *ir.Function
+	sites map[siteName]profile.Site
+}
+
+type siteName struct {
+	kind               profile.SiteKind
+	block, instruction string
+}
+
+// Locate is as Finding.Locate.
+func (l *Locator) Locate(f *Finding) (profile.Site, bool) {
+	switch {
+	case f.Site.OfFlow():
+		return f.locateBlock(l.Func)
+	case f.Site.OfCall():
+		return f.locateCall(l.Func)
+	case f.Site == profile.Entry:
+		return profile.Site{Kind: profile.Entry, Func: l.Func, Arms: 1}, true
+	case l.sites == nil:
+		l.sites = map[siteName]profile.Site{}
+		for _, s := range profile.Sites(l.Func)[1:] {
+			l.sites[siteName{s.Kind, s.Block().Name, s.Instr.Name}] = s
 		}
 	}
-	return profile.Site{}, false
+	site, found := l.sites[siteName{f.Site, f.Block, f.Instruction}]
+	return site, found
 }
 
 // PlaceOf names a site.

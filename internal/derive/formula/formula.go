@@ -33,7 +33,8 @@ type Finder struct {
 // general is the step, solved with no count known.
 type general struct {
 	*solve.Solution
-	counts map[linear.Var]count
+	counts     map[linear.Var]count
+	vocabulary *linear.Vocabulary
 }
 
 // New returns the finder for the step of a solution.
@@ -82,6 +83,7 @@ func newGeneral(actual *code.Sides, exits *code.Exits) *general {
 		arms = nil
 	}
 	eq.System.Propagate()
+	g.vocabulary = eq.System.Given(func(v linear.Var) bool { return g.counts[v].site.Func != nil })
 	return g
 }
 
@@ -135,8 +137,7 @@ func (g *general) express(site profile.Site, premises code.Premises) (all []expr
 	if a == nil || a.After == nil {
 		return nil
 	}
-	given := func(v linear.Var) bool { return g.counts[v].site.Func != nil }
-	for _, form := range eq.System.Express(a.After[site.Slot:][:site.Arms], given, g.price(site, premises)) {
+	for _, form := range g.vocabulary.Express(a.After[site.Slot:][:site.Arms], g.price(site, premises)) {
 		if len(form.Terms) > mostTerms {
 			return nil
 		}

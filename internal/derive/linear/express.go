@@ -2,6 +2,7 @@ package linear
 
 import (
 	"encoding/binary"
+	"iter"
 	"slices"
 )
 
@@ -14,43 +15,91 @@ type Form struct {
 // Price says how much a multiple of a given variable burdens a form.
 type Price func(v Var, negative, scaled bool) int
 
-// Express returns for each target a cheap form, over the given variables alone, that equals it in every
-// solution, or nil if the nearest equations give none. Propagate must have been called.
-func (s *System) Express(targets []Var, given func(Var) bool, price Price) []Form {
-	const firstRows, mostRows, mostWork = 256, 4096, 500_000
-	e := &elimination{system: s, given: given, pivots: map[Var]sparse{}}
-	rows := s.nearest(targets, mostRows)
-	for done, batch := 0, firstRows; ; batch *= 2 {
-		for ; done < min(batch, len(rows)) && e.work < mostWork; done++ {
-			e.add(s.rows[rows[done]])
-		}
-		if forms := e.forms(targets, price); forms != nil || done == len(rows) || e.work >= mostWork {
-			return forms
-		}
-	}
+// Vocabulary is the variables of a system that forms may use.
+type Vocabulary struct {
+	system *System
+	given  func(Var) bool
+	leads  map[Var][]int32 // for a variable that is not given, a few of its equations that have one that is
 }
 
-// nearest returns at most so many equations that open variables connect the targets to, the nearest first.
-func (s *System) nearest(targets []Var, most int) (rows []int32) {
-	reached, seenVars, seenRows := slices.Clone(targets), map[Var]bool{}, map[int32]bool{}
-	for next := 0; next < len(reached) && len(rows) < most; next++ {
-		if s.Fixed(reached[next]) {
+// Given returns a vocabulary. Propagate must have been called.
+func (s *System) Given(given func(Var) bool) *Vocabulary {
+	const mostLeads = 4
+	v := &Vocabulary{s, given, map[Var][]int32{}}
+	for row, terms := range s.rows {
+		if !slices.ContainsFunc(terms, func(t Term) bool { return given(t.Var) }) {
 			continue
 		}
-		for u := s.vars[reached[next]].rows; u >= 0; u = s.uses[u].next {
-			row := s.uses[u].row
-			if seenRows[row] {
-				continue
+		for _, t := range terms {
+			if !given(t.Var) && len(v.leads[t.Var]) < mostLeads {
+				v.leads[t.Var] = append(v.leads[t.Var], int32(row))
 			}
-			seenRows[row], rows = true, append(rows, row)
-			for _, t := range s.rows[row] {
-				if !seenVars[t.Var] {
-					seenVars[t.Var], reached = true, append(reached, t.Var)
+		}
+	}
+	return v
+}
+
+// Express returns for each target a cheap form that equals it in every solution, or nil if the nearest equations give none.
+func (v *Vocabulary) Express(targets []Var, price Price) []Form {
+	const firstRows, mostRows, mostWork = 256, 4096, 500_000
+	e := &elimination{system: v.system, given: v.given, pivots: map[Var]sparse{}}
+	done, batch := 0, firstRows
+	for row := range v.nearest(targets) {
+		if done == batch {
+			if forms := e.forms(targets, price); forms != nil || done == mostRows {
+				return forms
+			}
+			batch *= 2
+		}
+		e.add(row)
+		if done++; e.work >= mostWork {
+			break
+		}
+	}
+	return e.forms(targets, price)
+}
+
+// nearest yields the equations that open variables connect the targets to, the nearest first. A variable that very
+// many have, such as the count of a block with a thousand selects, gives them in turns, and its leads in the first.
+func (v *Vocabulary) nearest(targets []Var) iter.Seq[[]Term] {
+	const rowsInATurn = 64
+	type turn struct {
+		of   Var
+		from int32 // an entry of uses
+	}
+	return func(yield func([]Term) bool) {
+		var turns []turn
+		s, seenVars, seenRows := v.system, map[Var]bool{}, map[int32]bool{}
+		reach := func(x Var) {
+			if !seenVars[x] && !s.Fixed(x) {
+				seenVars[x], turns = true, append(turns, turn{x, s.vars[x].rows})
+			}
+		}
+		for _, x := range targets {
+			reach(x)
+		}
+		var rows []int32
+		for next := 0; next < len(turns); next++ {
+			t := turns[next]
+			for rows = rows[:0]; t.from >= 0 && len(rows) < rowsInATurn; t.from = s.uses[t.from].next {
+				rows = append(rows, s.uses[t.from].row)
+			}
+			if t.from >= 0 {
+				rows, turns = append(rows, v.leads[t.of]...), append(turns, t)
+			}
+			for _, row := range rows {
+				if seenRows[row] {
+					continue
+				}
+				if seenRows[row] = true; !yield(s.rows[row]) {
+					return
+				}
+				for _, term := range s.rows[row] {
+					reach(term.Var)
 				}
 			}
 		}
 	}
-	return rows[:min(len(rows), most)]
 }
 
 // elimination rids equations of the variables that are not given. Those stand at their
