@@ -71,10 +71,11 @@ func mustCheck(t *testing.T, m *ir.Module, options setup) *finding.Report {
 	return report
 }
 
-func fromC(t *testing.T, path string) *ir.Module {
+func fromC(t *testing.T, path string, flags ...string) *ir.Module {
 	t.Helper()
 	m, err := load.Module(t.Context(), []string{testkit.Path(t, path)}, load.Options{
 		Toolchain: func() (*toolchain.Toolchain, error) { return llvm22(t.Context()) },
+		CFlags:    flags,
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -176,6 +177,7 @@ func TestShortcutsGiveTheFindingsOfRunningEveryStep(t *testing.T) {
 	inputs := map[string]input{
 		"calls -O2": {calls, "default<O2>", "interp"}, "calls -O3": {calls, "default<O3>", "interp"},
 		"calls native": {calls, "default<O3>", "native"},
+		"coroutine":    {fromC(t, "internal/check/testdata/elided.cpp", "-std=c++20"), "default<O2>", "native"},
 	}
 	for _, seed := range []int{2, 5, 7, 12} {
 		inputs[fmt.Sprint("csmith ", seed)] = input{testkit.Module(t, testkit.Csmith(t, seed)), "default<O2>", "interp"}
@@ -183,7 +185,7 @@ func TestShortcutsGiveTheFindingsOfRunningEveryStep(t *testing.T) {
 	for name, in := range inputs {
 		t.Run(name, func(t *testing.T) {
 			fast := mustCheck(t, in.module, optionsFor(t, in.pipeline, in.engine, record.Plugin))
-			options := interpreted(t, in.pipeline)
+			options := optionsFor(t, in.pipeline, "auto", record.Plugin)
 			options.EveryStep = true
 			slow := mustCheck(t, in.module, options)
 			expectLines(t, lines(fast.Findings), lines(slow.Findings)...)

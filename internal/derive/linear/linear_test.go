@@ -151,3 +151,22 @@ func TestMain(m *testing.M) {
 	}
 	m.Run()
 }
+
+func TestAFormIsFoundBehindThousandsOfUnrelatedEquations(t *testing.T) {
+	s := New()
+	open := func() Var { return s.Bounded(0, Inf) }
+	runs, entry := open(), open()
+	var taken Var
+	for i := range 10_000 {
+		if i == 5000 {
+			s.Add(Term{1, runs}, Term{-1, entry})
+		}
+		taken = open()
+		s.Add(Term{1, taken}, Term{-2, runs})
+	}
+	s.Propagate()
+	forms := s.Given(func(v Var) bool { return v == entry }).Express([]Var{taken}, func(Var, bool, bool) int { return 1 })
+	if len(forms) != 1 || len(forms[0].Terms) != 1 || forms[0].Terms[0] != (Term{2, entry}) || forms[0].Over != 1 {
+		t.Errorf("got %v, want twice the entry count", forms)
+	}
+}
