@@ -24,12 +24,13 @@ func wantsAnimation(w io.Writer) bool {
 
 // progressBar shows a check's progress on a terminal, and nothing elsewhere.
 type progressBar struct {
-	cmd     *cobra.Command
-	stderr  io.Writer
-	display *mpb.Progress
-	bar     *mpb.Bar
-	latest  atomic.Pointer[check.Progress]
-	words   atomic.Pointer[string] // shown in its place, once the check is over
+	cmd      *cobra.Command
+	stderr   io.Writer
+	display  *mpb.Progress
+	bar      *mpb.Bar
+	latest   atomic.Pointer[check.Progress]
+	recorded atomic.Int64
+	words    atomic.Pointer[string] // shown in its place, once the check is over
 }
 
 // showProgress follows a job. It takes over the command's standard error until clear, since
@@ -41,7 +42,7 @@ func showProgress(cmd *cobra.Command, j *job.Job) *progressBar {
 	}
 	p.display = mpb.New(mpb.WithOutput(p.stderr), mpb.WithWidth(30))
 	cmd.SetErr(p.display)
-	j.Progress = p.update
+	j.Progress, j.Recorded = p.update, func(steps int) { p.recorded.Store(int64(steps)) }
 	p.bar = p.display.AddBar(0,
 		mpb.PrependDecorators(decor.Spinner(nil), decor.Name(" checking ")),
 		mpb.AppendDecorators(decor.Any(p.status), decor.Name(", "), decor.Elapsed(decor.ET_STYLE_GO)),
@@ -53,9 +54,12 @@ func (p *progressBar) status(decor.Statistics) string {
 	if words := p.words.Load(); words != nil {
 		return *words
 	}
-	latest := p.latest.Load()
-	if latest == nil {
+	latest, recorded := p.latest.Load(), int(p.recorded.Load())
+	switch {
+	case latest == nil && recorded == 0:
 		return "starting"
+	case latest == nil:
+		return report.Count(recorded, "step") + " recorded"
 	}
 	return fmt.Sprintf("%s, %s", report.Count(latest.Steps, "step"), report.Count(latest.Findings, "finding"))
 }

@@ -38,6 +38,7 @@ type Options struct {
 	TwinSteps    int  // if set, look for twins only in the first so many steps of each pass that have findings
 	KeepEvidence bool // set Finding.Evidence
 	Progress     func(Progress)
+	Recorded     func(steps int) // see measure.Request
 }
 
 // stepsPerFunction is about how many steps -O2 makes for each function that runs.
@@ -72,6 +73,7 @@ func (f *follower) follow(ctx context.Context, source measure.Source) (*ir.Modul
 	defer f.twins.abandon()
 	summary, err := source.Follow(ctx, measure.Request{
 		Optimizer: f.Optimizer, Pipeline: f.Pipeline, Scope: f.scope, Jobs: f.Jobs, EveryStep: f.EveryStep, Feed: f.mender != nil && f.mender.Feeds(),
+		Recorded: f.Recorded,
 	}, f)
 	if f.report == nil {
 		return nil, err

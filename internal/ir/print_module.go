@@ -29,9 +29,9 @@ func (m *Module) String() string {
 
 type modulePrinter struct {
 	*importer
-	module *Module
-	out    strings.Builder
-	drafts map[*Function]draft
+	module  *Module
+	out     strings.Builder
+	drafts  map[*Function]draft
 	drafted int // bytes
 }
 

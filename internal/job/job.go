@@ -56,6 +56,7 @@ type Options struct {
 	EveryStep, Audit, KeepEvidence, NoTwins bool // see check.Options
 
 	Progress func(check.Progress)
+	Recorded func(steps int)
 	Loaded   func(input string, m *ir.Module) // is told of each input, before they are linked
 	Notify   func(message string)             // is told of warnings and of long waits
 	Remarks  io.Writer                        // for the printers and remarks of the built-in passes
@@ -111,7 +112,8 @@ func (j *Job) checkOptions(ctx context.Context, pipeline string) (check.Options,
 	return check.Options{
 		Optimizer: j.Optimizer, Pipeline: pipeline,
 		Tolerance: j.Tolerance, MinCount: j.MinCount, Function: j.function, Pass: j.Pass,
-		Jobs: j.Jobs, EveryStep: j.EveryStep, Audit: j.Audit, NoTwins: j.NoTwins, KeepEvidence: j.KeepEvidence, Progress: j.Progress,
+		Jobs: j.Jobs, EveryStep: j.EveryStep, Audit: j.Audit, NoTwins: j.NoTwins, KeepEvidence: j.KeepEvidence,
+		Progress: j.Progress, Recorded: j.Recorded,
 	}, err
 }
 

@@ -30,6 +30,8 @@ type Request struct {
 	Jobs      int  // at least 1
 	EveryStep bool // take no shortcut
 	Feed      bool // the observer returns weights, so the optimiser must wait for it
+	// Recorded, unless nil, is told of steps that may wait long for their counts. Another goroutine calls it.
+	Recorded func(steps int)
 }
 
 // Scope is what the user asked about. A source may leave the counts outside it unknown.

@@ -105,6 +105,9 @@ func (c *counter) send(ctx context.Context, s *step.Step) error {
 	if err := c.stream.room.Acquire(ctx, c.stream.sizeOf(s)); err != nil {
 		return err
 	}
+	if c.Recorded != nil {
+		c.Recorded(s.Index)
+	}
 	analysed, err := c.analyser.analyse(s)
 	if err == nil {
 		c.stream.steps <- analysed
