@@ -10,10 +10,10 @@ import (
 	"weighbridge/internal/memory"
 )
 
-// The heap may grow to five times what is live, but between the least and a roomy size. Above that it grows by two fifths.
+// The heap may grow to five times what is live, but between the least and a roomy size. Above that it grows by a third.
 const (
 	leastHeap = 64 << 20
-	roomyHeap = 176 << 20
+	roomyHeap = 160 << 20
 	// The built-in passes keep their whole module and make much garbage, so collecting it is dear.
 	roomyHeapOfOpt = 1 << 30
 )
@@ -35,7 +35,7 @@ func tuneCollector(roomy int64) {
 			notify(os.Stderr, memory.Tightest().Exceeded("the job").Error())
 			os.Exit(statusTrouble)
 		}
-		debug.SetGCPercent(int(100*max(min(5*live, roomy), leastHeap, live+live*2/5)/live - 100))
+		debug.SetGCPercent(int(100*max(min(5*live, roomy), leastHeap, live+live/3)/live - 100))
 		runtime.AddCleanup(new([4]*int), retune, struct{}{}) // runs after the next collection
 	}
 	retune(struct{}{})

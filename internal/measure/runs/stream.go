@@ -26,7 +26,7 @@ type pace struct {
 
 var (
 	// Where runs are dear, steps wait long, and so wait as text.
-	fewRuns = pace{window: 48 << 20, ahead: 12 << 20, parsed: 2 << 20}
+	fewRuns = pace{window: 36 << 20, ahead: 8 << 20, parsed: 2 << 20}
 	// Where they cost less than parsing, the counting keeps up with the optimiser.
 	cheapRuns = pace{window: 2 << 20, ahead: 2 << 20, parsed: math.MaxInt}
 )
