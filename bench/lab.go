@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -81,8 +82,15 @@ func (l *lab) timeCommand(command proc.Command) (cost, error) {
 	return c, nil
 }
 
+// forgetOwnPeak is for Linux, where a child's peak memory starts at its parent's.
+func forgetOwnPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0o200) // other systems have no such file
+}
+
 // median runs a command several times and returns the run of middle length.
 func (l *lab) median(runs int, args ...string) (cost, error) {
+	forgetOwnPeak()
 	costs := make([]cost, runs)
 	for i := range costs {
 		var err error

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"weighbridge/internal/derive/rule"
+	"weighbridge/internal/memory"
 )
 
 // Inf is the upper bound of a variable that has none.
@@ -92,7 +93,7 @@ func (s *System) Bounded(lo, hi uint64) Var {
 	if hi <= huge {
 		v.hi = int64(hi)
 	}
-	s.vars = append(s.vars, v)
+	s.vars = memory.Push(s.vars, v)
 	return Var(len(s.vars) - 1)
 }
 
@@ -161,10 +162,10 @@ func (s *System) add(row []Term) {
 		return
 	}
 	index := int32(len(s.rows))
-	s.rows, s.rules = append(s.rows, row), append(s.rules, s.Rules)
+	s.rows, s.rules = memory.Push(s.rows, row), memory.Push(s.rules, s.Rules)
 	s.queue, s.queued = append(s.queue, index), append(s.queued, true)
 	for _, t := range row {
-		s.uses = append(s.uses, use{index, s.vars[t.Var].rows})
+		s.uses = memory.Push(s.uses, use{index, s.vars[t.Var].rows})
 		s.vars[t.Var].rows = int32(len(s.uses) - 1)
 	}
 	s.small, s.around = nil, nil
@@ -330,7 +331,7 @@ func (s *System) move(id Var, upper bool, to int64, row int32) {
 	}
 	s.broken = s.broken || v.lo > v.hi
 	s.small, s.around = nil, nil
-	s.trail = append(s.trail, tightening{row, v.last, upper})
+	s.trail = memory.Push(s.trail, tightening{row, v.last, upper})
 	v.last = int32(len(s.trail) - 1)
 	for u := v.rows; u >= 0; u = s.uses[u].next {
 		if r := s.uses[u].row; !s.queued[r] {

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"weighbridge/internal/ir"
+	"weighbridge/internal/memory"
 	"weighbridge/internal/step"
 )
 
@@ -138,7 +139,7 @@ func (e *Editor) Preds(b *ir.Block) []*ir.Block { return e.blocks[b.Index].preds
 // NewBlock adds an empty block after another. An empty name gives it a number.
 func (e *Editor) NewBlock(name string, after *ir.Block) *ir.Block {
 	b := &ir.Block{Name: name, Index: len(e.blocks), Func: e.Func}
-	e.blocks = append(e.blocks, blockState{})
+	e.blocks = memory.Push(e.blocks, blockState{})
 	e.Func.Blocks = append(e.Func.Blocks, b)
 	e.link(b, after)
 	e.changed = true
@@ -213,7 +214,7 @@ func (e *Editor) InsertAfter(followers map[*ir.Instr]*ir.Instr) {
 
 func (e *Editor) adopt(in *ir.Instr) {
 	in.Index = len(e.instrs)
-	e.instrs = append(e.instrs, instrState{})
+	e.instrs = memory.Push(e.instrs, instrState{})
 	e.changed = true
 }
 
