@@ -120,6 +120,7 @@ func checkBuilds(l *lab) error {
 
 // count makes the first profile and the plain and counted programs, and checks the log.
 func (b *pgoBuild) count(figures *buildFigures) error {
+	forgetOwnPeak()
 	if _, err := b.compile(nil, "instrumented", "-fprofile-generate="+b.dir); err != nil {
 		return err
 	}
