@@ -58,7 +58,7 @@ func (b *blamedStep) callsOfIdleCallers(site profile.Site) (calls []derive.Call)
 			continue
 		}
 		for in := range change.Before.Instrs() {
-			if in.Call != nil && leadsTo(b.step.Before, in.CalleeName(), site.Func.Name, map[string]bool{}) {
+			if in.Call != nil && b.leadsTo(in.CalleeName(), site.Func.Name, map[string]bool{}) {
 				calls = append(calls, derive.Call{Instr: in})
 			}
 		}
@@ -66,15 +66,19 @@ func (b *blamedStep) callsOfIdleCallers(site profile.Site) (calls []derive.Call)
 	return calls
 }
 
-// leadsTo reports whether a function of m is another, or may call it by name.
-func leadsTo(m *ir.Module, from, to string, seen map[string]bool) bool {
-	f := m.Func(from)
-	if from == to || seen[from] || f == nil || !f.Defined || f.Load() != nil {
+// leadsTo reports whether a function is another, or may call it by name before the step.
+func (b *blamedStep) leadsTo(from, to string, seen map[string]bool) bool {
+	loads := func(f *ir.Function) bool { return f != nil && f.Defined && f.Load() == nil }
+	f := b.step.Before.Func(from)
+	if from == to || seen[from] || !loads(f) {
 		return from == to
+	}
+	if whole := b.input.Module.Func(from); f.IsStub() && loads(whole) {
+		f = whole // it never ran, so the steps lack its code
 	}
 	seen[from] = true
 	for in := range f.Instrs() {
-		if in.Call != nil && leadsTo(m, in.CalleeName(), to, seen) {
+		if in.Call != nil && b.leadsTo(in.CalleeName(), to, seen) {
 			return true
 		}
 	}

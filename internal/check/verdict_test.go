@@ -204,3 +204,21 @@ func TestAnEntryCountThatAnIdleCallerMisledIsInherited(t *testing.T) {
 		t.Errorf("got %q", lines(findings))
 	}
 }
+
+func TestAnIdleCallerMisleadsThroughAFunctionThatIsNotRecorded(t *testing.T) {
+	// @small never ran, and is too small to take @inner in before @idle takes them both.
+	text := strings.NewReplacer(
+		"@inner() alwaysinline", "@inner()",
+		"  store volatile i32 1, ptr @sink\n", strings.Repeat("  store volatile i32 1, ptr @sink\n", 20),
+		"call void @outer()\n", "call void @small()\n",
+	).Replace(idleCaller) + `
+define void @small() minsize optsize !prof !{!"function_entry_count", i64 0} {
+  call void @inner()
+  ret void
+}`
+	findings := mustCheck(t, testkit.Parse(t, text), interpreted(t, "require<profile-summary>,cgscc(inline)")).Findings
+	i := slices.IndexFunc(findings, func(f *finding.Finding) bool { return f.Function == "inner" })
+	if i < 0 || findings[i].Verdict != finding.Inherited {
+		t.Errorf("got %q", lines(findings))
+	}
+}
