@@ -172,20 +172,21 @@ func TestShortcutsGiveTheFindingsOfRunningEveryStep(t *testing.T) {
 	type input struct {
 		module           *ir.Module
 		pipeline, engine string
+		reference        string // the engine of --every-step
 	}
 	calls := fromC(t, "internal/check/testdata/calls.c")
 	inputs := map[string]input{
-		"calls -O2": {calls, "default<O2>", "interp"}, "calls -O3": {calls, "default<O3>", "interp"},
-		"calls native": {calls, "default<O3>", "native"},
-		"coroutine":    {fromC(t, "internal/check/testdata/elided.cpp", "-std=c++20"), "default<O2>", "native"},
+		"calls -O2": {calls, "default<O2>", "interp", "interp"}, "calls -O3": {calls, "default<O3>", "interp", "interp"},
+		"calls native": {calls, "default<O3>", "native", "interp"},
+		"coroutine":    {fromC(t, "internal/check/testdata/elided.cpp", "-std=c++20"), "default<O2>", "native", "native"},
 	}
 	for _, seed := range []int{2, 5, 7, 12} {
-		inputs[fmt.Sprint("csmith ", seed)] = input{testkit.Module(t, testkit.Csmith(t, seed)), "default<O2>", "interp"}
+		inputs[fmt.Sprint("csmith ", seed)] = input{testkit.Module(t, testkit.Csmith(t, seed)), "default<O2>", "interp", "interp"}
 	}
 	for name, in := range inputs {
 		t.Run(name, func(t *testing.T) {
 			fast := mustCheck(t, in.module, optionsFor(t, in.pipeline, in.engine, record.Plugin))
-			options := optionsFor(t, in.pipeline, "auto", record.Plugin)
+			options := optionsFor(t, in.pipeline, in.reference, record.Plugin)
 			options.EveryStep = true
 			slow := mustCheck(t, in.module, options)
 			expectLines(t, lines(fast.Findings), lines(slow.Findings)...)
