@@ -11,7 +11,7 @@ import (
 
 // Explain sets the Cause, Shape and FunctionSize of a finding in the changed function.
 func (c *Change) Explain(f *finding.Finding) {
-	f.FunctionSize = c.size
+	f.FunctionSize = c.after.NumInstrs()
 	if f.Step == 0 {
 		name(f, string(f.Site))
 	} else {

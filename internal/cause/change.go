@@ -16,12 +16,11 @@ type Change struct {
 	lineage       *step.Lineage
 	loops         *cfg.Forest
 	locator       finding.Locator
-	size          int
 }
 
 // Between takes loaded definitions. before is nil if the step made the function.
 func Between(before, after *ir.Function) *Change {
-	return &Change{before: before, after: after, locator: finding.Locator{Func: after}, size: after.NumInstrs()}
+	return &Change{before: before, after: after, locator: finding.Locator{Func: after}}
 }
 
 func (c *Change) analyse() {
