@@ -2,6 +2,7 @@ package ir
 
 import (
 	"iter"
+	"sort"
 	"sync"
 	"sync/atomic"
 )
@@ -136,6 +137,16 @@ func (f *Function) IsStub() bool {
 
 // NumInstrs returns the number of instructions at the last Load or Renumber.
 func (f *Function) NumInstrs() int { return f.numInstr }
+
+// InstrAt returns the instruction that has an Index, or nil.
+func (f *Function) InstrAt(index int) *Instr {
+	at := sort.Search(len(f.Blocks), func(i int) bool { return f.Blocks[i].Term().Index >= index })
+	if index < 0 || at == len(f.Blocks) {
+		return nil
+	}
+	instrs := f.Blocks[at].Instrs
+	return instrs[index-instrs[0].Index]
+}
 
 // SetMeta attaches node to an instruction of f, or to f itself if in is nil.
 // A nil node removes the attachment. The rest of f's text stays as it was read.

@@ -2,7 +2,6 @@ package ir
 
 import (
 	"slices"
-	"sort"
 	"strings"
 )
 
@@ -63,7 +62,7 @@ func (c *copier) candidate(index int) *Instr {
 	if at := from - c.block.Instrs[0].Index; at == len(c.block.Instrs) {
 		c.block = blocks[c.block.Index+1]
 	} else if at < 0 || at > len(c.block.Instrs) {
-		c.block = blocks[sort.Search(len(blocks), func(i int) bool { return blocks[i].Term().Index >= from })]
+		c.block = c.Earlier.InstrAt(from).Block
 	}
 	return c.block.Instrs[from-c.block.Instrs[0].Index]
 }

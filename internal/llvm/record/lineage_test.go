@@ -15,10 +15,8 @@ import (
 func instrAt(t *testing.T, m *ir.Module, function string, index int32) *ir.Instr {
 	t.Helper()
 	if f := definition(m, function); f != nil {
-		for _, b := range f.Blocks {
-			if at := int(index) - b.Instrs[0].Index; at < len(b.Instrs) {
-				return b.Instrs[at]
-			}
+		if in := f.InstrAt(int(index)); in != nil {
+			return in
 		}
 	}
 	t.Fatalf("an origin names instruction %d of @%s, and there is none", index, function)

@@ -77,7 +77,7 @@ func (l *linker) restarts(b *ir.Block) bool {
 		return false
 	}
 	return slices.ContainsFunc(phis, func(phi *ir.Instr) bool {
-		was := l.old.instr(int(l.from[phi.Index]))
+		was := l.old.IR.InstrAt(int(l.from[phi.Index]))
 		if was == nil || was.Op != ir.OpPhi {
 			return false
 		}

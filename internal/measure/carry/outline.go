@@ -2,7 +2,6 @@ package carry
 
 import (
 	"hash/maphash"
-	"sort"
 
 	"weighbridge/internal/ir"
 	"weighbridge/internal/profile"
@@ -91,15 +90,6 @@ func (o *Outline) node(index int) *node {
 		return nil
 	}
 	return &o.nodes[o.nodeAt[index]-1]
-}
-
-// instr returns nil if there is none of that Index.
-func (o *Outline) instr(index int) *ir.Instr {
-	blocks := o.IR.Blocks
-	if at := sort.Search(len(blocks), func(i int) bool { return blocks[i].Term().Index >= index }); index >= 0 && at < len(blocks) {
-		return blocks[at].Instrs[index-blocks[at].Instrs[0].Index]
-	}
-	return nil
 }
 
 func (o *Outline) kindOf(item int32) profile.ValueKind {
