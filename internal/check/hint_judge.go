@@ -190,11 +190,7 @@ func closing(site profile.Site) derive.Premises {
 			known.Counts[site.Slot+arm] = derive.Interval{}
 		}
 	}
-	return anyCounts().With(map[string]*derive.Known{site.Func.Name: known})
-}
-
-func anyCounts() derive.Premises {
-	return derive.Lookup(func(string) *derive.Known { return &derive.Known{} }, derive.AssumeReturns())
+	return derive.AnyCounts(derive.AssumeReturns()).With(map[string]*derive.Known{site.Func.Name: known})
 }
 
 // closedArms returns the arms of a site that a hint closes and the code does not, or nil if those are none or all.
@@ -204,7 +200,7 @@ func (j *hintJudge) closedArms(result *derive.Result, site profile.Site) (closed
 		return nil, nil
 	}
 	if j.open == nil {
-		if j.open, err = derive.Step(j.step, anyCounts()); err != nil {
+		if j.open, err = derive.Step(j.step, derive.AnyCounts(derive.AssumeReturns())); err != nil {
 			return nil, err
 		}
 	}

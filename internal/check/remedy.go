@@ -44,8 +44,7 @@ func (a *advisor) advise(ctx context.Context, found *finding.Finding, site profi
 		return err
 	}
 	if reached && (determined || !a.NoTwins) {
-		anyCounts := derive.Lookup(func(string) *derive.Known { return &derive.Known{} }, nil)
-		if twin, exists := a.witnesses.Twin(ctx, site, anyCounts, a.Tolerance); exists {
+		if twin, exists := a.witnesses.Twin(ctx, site, derive.AnyCounts(nil), a.Tolerance); exists {
 			setTwin(found, site, twin)
 		}
 	}

@@ -103,6 +103,11 @@ func Measured(counts profile.ModuleCounts, exits *Exits) Premises {
 // Lookup returns the premises that a function gives when asked. It returns nil for a definition that never ran.
 func Lookup(known func(name string) *Known, exits *Exits) Premises { return code.Lookup(known, exits) }
 
+// AnyCounts returns the premises that know nothing of any function's counts.
+func AnyCounts(exits *Exits) Premises {
+	return Lookup(func(string) *Known { return &Known{} }, exits)
+}
+
 // KnownOf returns the counts of some like runs of a function, or nil if it never ran.
 func KnownOf(counts profile.Counts, runs uint64) *Known { return bound.KnownOf(counts, runs) }
 

@@ -138,7 +138,7 @@ func formulasHold(t *testing.T, m *ir.Module, pipeline string) (found int) {
 	t.Helper()
 	eachStep(t, m, pipeline, func(s *step.Step, before, after profile.ModuleCounts) {
 		// Under premises that say nothing, no formula is dropped for disagreeing with the counts.
-		result := mustDerive(t, s, derive.Lookup(func(string) *derive.Known { return &derive.Known{} }, derive.AssumeReturns()))
+		result := mustDerive(t, s, derive.AnyCounts(derive.AssumeReturns()))
 		for _, name := range result.Functions() {
 			for _, site := range profile.Sites(s.After.Func(name)) {
 				if after[name] == nil {

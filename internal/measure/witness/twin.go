@@ -45,7 +45,7 @@ func TwinOfCalls(ctx context.Context, before, after *ir.Module, root string, sit
 	w := newWorld(before, after, interp.NoGlobals)
 	w.search(ctx, root, search.Options{Globals: w.globals, Budget: effort * rootBudget, Patience: effort * quietCalls, Targets: around(site)})
 	// These runs are to be read, so the shortest will do.
-	return w.bestTwin(site, anyCounts, tolerance, func(t Twin) (merit float64) {
+	return w.bestTwin(site, derive.AnyCounts(nil), tolerance, func(t Twin) (merit float64) {
 		for _, part := range slices.Concat(t[0], t[1]) {
 			merit -= float64(part.Times) * float64(1+len(part.Input.Choices))
 		}

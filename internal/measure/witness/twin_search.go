@@ -37,10 +37,8 @@ func (s *Step) AskTwin(site profile.Site, premises derive.Premises, found func(T
 	for name := range t.concerned {
 		known[name] = premises.Of(name)
 	}
-	t.quests = append(t.quests, quest{site, aims, anyCounts.With(known), found})
+	t.quests = append(t.quests, quest{site, aims, derive.AnyCounts(nil).With(known), found})
 }
-
-var anyCounts = derive.Lookup(func(string) *derive.Known { return &derive.Known{} }, nil)
 
 // searchFor returns one whose world holds no more than the functions of some sites, so that their calls are few kinds of vector.
 func (s *Step) searchFor(aims []profile.Site) *TwinSearch {
