@@ -39,6 +39,16 @@ func (l *lab) measured(name string) (string, error) {
 	return path, err
 }
 
+// writeMeasured writes a program in IR with its exact profile.
+func (l *lab) writeMeasured(path, text string) error {
+	plain := filepath.Join(l.dir, "plain.ll")
+	if err := os.WriteFile(plain, []byte(text), 0o600); err != nil {
+		return err
+	}
+	_, err := l.time(l.weighbridge, "measure", plain, "--engine", "interp", "-o", path)
+	return err
+}
+
 // csmith returns the profiled IR of a random program.
 func (l *lab) csmith(seed int) (string, error) {
 	source := filepath.Join(l.dir, "csmith"+strconv.Itoa(seed)+".c")

@@ -13,12 +13,8 @@ func passGrowth(l *lab) error {
 	for _, input := range growingInputs() {
 		var paths [2]string
 		for i, size := range []int{repeats, 10 * repeats} {
-			plain := filepath.Join(l.dir, "plain.ll")
 			paths[i] = filepath.Join(l.dir, fmt.Sprintf("grown-%d.ll", size))
-			if err := os.WriteFile(plain, []byte(input.program(size)), 0o600); err != nil {
-				return err
-			}
-			if _, err := l.time(l.weighbridge, "measure", plain, "--engine", "interp", "-o", paths[i]); err != nil {
+			if err := l.writeMeasured(paths[i], input.program(size)); err != nil {
 				return err
 			}
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,11 +45,8 @@ func scaling(l *lab) error {
 const scalingRuns = 3
 
 func (l *lab) moduleBeyondOpt(text string) (cost, error) {
-	plain, profiled := filepath.Join(l.dir, "plain.ll"), filepath.Join(l.dir, "grown.ll")
-	if err := os.WriteFile(plain, []byte(text), 0o600); err != nil {
-		return cost{}, err
-	}
-	if _, err := l.time(l.weighbridge, "measure", plain, "--engine", "interp", "-o", profiled); err != nil {
+	profiled := filepath.Join(l.dir, "grown.ll")
+	if err := l.writeMeasured(profiled, text); err != nil {
 		return cost{}, err
 	}
 	optimising, err := l.median(scalingRuns, l.llvm.Opt, "-O2", "-disable-output", profiled)
